@@ -1,0 +1,120 @@
+import copy
+import pickle
+import weakref
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import tinygrad_edu as tg
+
+
+@pytest.mark.parametrize(
+    ("data", "dtype"),
+    [
+        (1, "f8"),
+        ([True], "f8"),
+        (np.float32(1), "f4"),
+        (np.uint8([1]), "f4"),
+        (np.int64([1]), "f8"),
+        (10**30, "f8"),
+    ],
+)
+def test_a_tensor_holds_floats(data, dtype):
+    assert tg.Tensor(data).dtype == dtype
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("3", "real numbers"),
+        (None, "real numbers"),
+        ([1j], "real numbers"),
+        ([[1], [1, 2]], "different lengths"),
+    ],
+)
+def test_other_data_is_refused(data, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        tg.Tensor(data)
+
+
+def test_data_is_copied_in_and_out():
+    source = np.ones(2)
+    x = tg.Tensor(source)
+    source[0] = x.numpy()[1] = np.asarray(x)[1] = x.detach().data[0] = 7
+    assert_array_equal(x.data, [1, 1])
+
+
+def test_other_numpy_functions_work_or_say_why_not():
+    data, x = tg.Tensor([3, 1, 2]), tg.Tensor([3, 1, 2], requires_grad=True)
+    assert_array_equal(np.sort(data), [1, 2, 3])
+    assert np.sum(data, where=[True, False, True]) == 5
+    assert (np.argmax(x), np.isnan(x).any(), np.allclose(x, data)) == (0, False, True)
+    for call in (
+        np.sort,
+        np.arctan,
+        np.add.reduce,
+        lambda x: np.sum(x, where=True),
+        lambda x: np.hstack([x, x]),
+    ):
+        with pytest.raises(TypeError, match=r"\.numpy\(\)"):
+            call(x)
+    total = np.zeros(3)
+    with pytest.raises(TypeError, match="total = total"):
+        total += x
+    assert not total.any()
+    with pytest.raises(ValueError, match="read-only"):
+        np.copyto(data, 0)
+
+
+def test_assignment_that_would_lose_a_gradient_is_refused():
+    x = tg.Tensor([1, 2], requires_grad=True)
+    for target, value in [(x * 2, 0), (tg.Tensor([0, 0]), x[0])]:
+        with pytest.raises(RuntimeError, match=r"np\.where"):
+            target[0] = value
+
+
+def test_a_held_intermediate_has_its_gradient():
+    hidden = tg.Tensor(np.ones(1000), requires_grad=True) * 2
+    (hidden * 3).sum().backward()
+    assert_array_equal(hidden.grad, np.full(1000, 3))
+
+
+@pytest.mark.parametrize("retain_graph", [False, True])
+def test_backward_frees_large_arrays_unless_told_to_keep_them(retain_graph):
+    data = tg.Tensor(np.ones(1000))
+    hidden = np.exp(data) * tg.Tensor(1.0, requires_grad=True)
+    arrays, loss = [weakref.ref(hidden.data), weakref.ref(data.data)], hidden.sum()
+    del hidden, data
+    loss.backward(retain_graph=retain_graph)
+    assert [array() is not None for array in arrays] == [retain_graph] * 2
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+def test_a_copy_drops_the_history(clone):
+    y = tg.Tensor([1.0], requires_grad=True)
+    for _ in range(5000):
+        y = y + 1
+    twin = clone(y.named("y"))
+    assert (twin.item(), twin.name, twin.node.op) == (5001, "y", None)
+    assert not np.shares_memory(twin.data, y.data)
+
+
+def test_a_result_has_its_operands_subclass():
+    class Special(tg.Tensor):
+        pass
+
+    assert type(np.exp(tg.Tensor(1) * Special(2))) is Special
+
+
+def test_a_users_op_without_a_rule_or_with_a_bad_one_is_explained():
+    double = tg.Op(lambda x: 2 * x)
+    with pytest.raises(NotImplementedError, match="no backward rule for its input 'x'"):
+        tg.grad(double)(1.0)
+    double.rule("x")(lambda g, y, x: g[:2])
+    with pytest.raises(ValueError, match=r"returned shape \(2,\) for an input of shape \(3,\)"):
+        tg.jacobian(double)([1, 2, 3])
+    with pytest.raises(ValueError, match="no input named 'z'"):
+        double.rule("z")

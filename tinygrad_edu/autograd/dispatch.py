@@ -1,0 +1,73 @@
+"""What happens when a NumPy function is given a tensor: it is recorded, or it is safe, or it fails."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.autograd.graph import recording
+from tinygrad_edu.autograd.numpy_api import RECORDED
+from tinygrad_edu.autograd.op import Op, Options, Recorder
+
+# These look at a tensor's shape and dtype, never at its values.
+_BLIND = (np.zeros_like, np.ones_like, np.empty_like)
+
+_signature = functools.cache(inspect.signature)
+
+
+def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> Any:
+    """Call a NumPy function some of whose arguments are tensors."""
+    ours = RECORDED.get(function)
+    if ours and _accepts(ours, args, kwargs):
+        result = ours(*args, **kwargs)
+        if result is not NotImplemented:
+            return result
+
+    at_stake = recording.get() and function not in _BLIND
+    at_stake = at_stake and any(getattr(x, "requires_grad", False) for x in _leaves([args, kwargs]))
+    if at_stake and kwargs.get("out") is not None:
+        raise TypeError(
+            "An array cannot hold a tensor's gradient, so `array += tensor` and `out=` would lose "
+            "it. Write `total = total + tensor`, or use tensor.numpy() if you want only the value."
+        )
+    result = function(*_unwrap(args), **_unwrap(kwargs))
+    if at_stake and any(map(_is_inexact, _leaves(result))):
+        how = " with these arguments" if ours else ""
+        raise TypeError(
+            f"np.{function.__name__} has no derivative here{how}, so the gradient would be lost. "
+            "If you want only the value, pass tensor.numpy(); to differentiate it, define a tg.Op."
+        )
+    return result.copy() if isinstance(result, np.ndarray) and result.base is not None else result
+
+
+def _accepts(ours: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> bool:
+    if isinstance(ours, Op):
+        return not kwargs
+    try:
+        _signature(ours).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def _is_inexact(value: Any) -> bool:
+    return isinstance(value, float) or (hasattr(value, "dtype") and value.dtype.kind in "fc")
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    else:
+        yield value
+
+
+def _unwrap(value: Any) -> Any:
+    """Swap tensors for read-only views: NumPy must not write to a tensor unnoticed."""
+    if isinstance(value, dict):
+        return {key: _unwrap(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_unwrap, value))
+    return np.broadcast_to(value.data, value.data.shape) if isinstance(value, Recorder) else value

@@ -1,0 +1,102 @@
+"""The computation graph: a record of which op made which value from which others.
+
+Every tensor has a `Node`. A node points only backwards, at the nodes it was computed from, so a
+graph has no cycles and vanishes as soon as you drop its result.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array, Shape
+
+# One clock dates every node and every write. An input is always older than its result, so
+# sorting by time is all it takes to put a graph in order.
+clock = itertools.count(1).__next__
+
+# Context variables, so that one thread never disturbs another.
+recording: ContextVar[bool] = ContextVar("recording", default=True)
+scope: ContextVar[Any] = ContextVar("scope", default=None)  # the layer being called, if any
+
+
+def _nobody() -> None:
+    return None
+
+
+class Node:
+    """One step, `value = op(*inputs, **options)`; or, with no op, a leaf: a parameter or data."""
+
+    __slots__ = (
+        *("op", "inputs", "options", "parents", "value", "shape", "dtype", "needs_grad"),
+        *("time", "written", "used", "freed", "tensor", "name", "scope", "gradients"),
+    )
+
+    def __init__(
+        self,
+        value: Array,
+        needs_grad: bool = False,
+        op: Any = None,
+        inputs: Sequence[Array] = (),
+        options: Any = None,
+        parents: Sequence["Node | None"] = (),
+    ) -> None:
+        self.op = op
+        self.inputs = inputs
+        self.options = options
+        self.parents = parents  # the node behind each input, or None for a plain number
+        self.value: Array = None if op is None else value  # a leaf's stays with its tensor
+        self.shape: Shape = value.shape
+        self.dtype: np.dtype[Any] = value.dtype
+        self.needs_grad = needs_grad
+        self.tensor: Callable[[], Any] = _nobody  # a weak reference to the tensor, for its .grad
+
+        self.time = clock()
+        self.written = 0  # when the tensor was last changed in place
+        self.used = self.freed = False  # what backward() has done here
+
+        # The rest is only for pictures.
+        self.name: str | None = None
+        self.scope = scope.get()
+        self.gradients: dict[int, Array] | None = None  # of a backward() begun here, by node time
+
+    def __repr__(self) -> str:
+        kind = "the tensor" if self.op is None else f"the result of {self.op.name}"
+        return f"{kind} {self.name!r}" if self.name else f"{kind} of shape {self.shape}"
+
+
+def ancestors(root: Node, follow: Callable[[Node], bool] = lambda node: True) -> list[Node]:
+    """The root and every node behind it that `follow` lets through, oldest first."""
+    found, seen = [root], {root, None}
+    for node in found:  # the list grows as we go: no recursion, however deep the graph
+        for parent in node.parents:
+            if parent not in seen and parent and follow(parent):
+                seen.add(parent)
+                found.append(parent)
+    found.sort(key=attrgetter("time"))
+    return found
+
+
+def between(sources: Sequence[Node], root: Node) -> list[Node]:
+    """The nodes on any path from one of the sources to the root, oldest first."""
+    start = min(source.time for source in sources)
+    reached, path = set(sources), []
+    for node in ancestors(root, lambda node: node.time >= start):
+        if node in reached or not reached.isdisjoint(node.parents):
+            reached.add(node)
+            path.append(node)
+    return path
+
+
+@contextmanager
+def set_recording(on: bool) -> Iterator[None]:
+    """Turn the recording of ops on or off for a block."""
+    token = recording.set(on)
+    try:
+        yield
+    finally:
+        recording.reset(token)

@@ -1,0 +1,415 @@
+"""The Tensor: an array that remembers how it was computed."""
+
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from tinygrad_edu.arrays import Array, Axis, Shape, all_finite, as_floats, float_dtype, is_array
+from tinygrad_edu.autograd import memory, mistakes, numpy_api
+from tinygrad_edu.autograd.backward import backpropagate, check_unchanged, needs_grad
+from tinygrad_edu.autograd.dispatch import call_numpy
+from tinygrad_edu.autograd.graph import Node, ancestors, clock, recording
+from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
+from tinygrad_edu.autograd.ops import activations, elementary, indexing, linalg, reductions, shapes
+from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative, power, subtract
+from tinygrad_edu.autograd.ops.piecewise import absolute
+
+_NUMBERS = (int, float, np.integer, np.floating)
+
+
+class Origin(NamedTuple):
+    """The scores that a tensor of probabilities came from, so that a loss can go back to them."""
+
+    activation: str
+    logits: "Tensor"
+
+
+class Tensor(Recorder):
+    """An array of floats that records what is done to it, so that it can be differentiated.
+
+    Use it as you would a NumPy array, with operators, indexing and NumPy's own functions.
+
+    >>> w = tg.Tensor(2.0, requires_grad=True, name="w")
+    >>> J = 0.5 * (w * -2 + 8 - 2) ** 2
+    >>> J.backward()
+    >>> J.item(), w.grad
+    (2.0, array(-4.))
+    """
+
+    __slots__ = ("__weakref__", "_data", "_grad", "_grad_time", "node", "origin")
+
+    def __init__(
+        self,
+        data: Any,
+        requires_grad: bool = False,
+        *,
+        name: str | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        if isinstance(data, Tensor):
+            mistakes.check_leaving_graph(data.node, "Tensor()")
+        value = as_floats(plain(data), dtype)
+        self._attach(value, Node(value, bool(requires_grad)))
+        self.node.name = None if name is None else str(name)
+
+    def _attach(self, value: Array, node: Node) -> None:
+        self._data = value
+        self.node = node
+        self._grad: Array = None
+        self.origin: Origin | None = None
+        node.tensor = weakref.ref(self)
+
+    @classmethod
+    def wrap(cls, value: Array, node: Node | None = None) -> Self:
+        """For the library's own use: adopt a float array that nobody else will change."""
+        tensor = cls.__new__(cls)
+        tensor._attach(value, node or Node(value))
+        return tensor
+
+    # Forward: every op on a tensor comes through here.
+
+    def record(self, op: Op, operands: Sequence[Any], options: Options) -> "Tensor":
+        """Run an op on the operands' arrays, and give the result a node that points back at them."""
+        inputs: list[Array] = []
+        parents: list[Node | None] = []
+        kind, wanted = Tensor, False
+        for x in operands:
+            if isinstance(x, Tensor):
+                inputs.append(x._data)
+                parents.append(x.node)
+                wanted = wanted or x.node.needs_grad
+                if type(x) is not Tensor:
+                    kind = type(x)
+            elif isinstance(x, _NUMBERS):  # left unwrapped, so that float32 stays float32
+                inputs.append(x)
+                parents.append(None)
+            else:  # copied, in case the caller changes it; labels and masks keep their dtype
+                exact = is_array(x) and len(inputs) not in op.rules and x.dtype.kind in "biu"
+                inputs.append(x.copy() if exact else as_floats(x))
+                parents.append(Node(inputs[-1]))
+        for name in options:
+            options[name] = memory.snapshot(options[name])
+
+        try:
+            y = memory.owned(op.run(inputs, options), inputs)
+        except (ValueError, IndexError) as error:
+            raise mistakes.shape_error(op, inputs, error) from None
+        if y.dtype.kind != "f":
+            y = as_floats(y)
+
+        if not recording.get():
+            return kind.wrap(y)
+        node = Node(y, wanted, op, inputs, options, parents)
+        if y.ndim == 2 and op in mistakes.COMPARING_OPS:
+            mistakes.check_column_against_vector(node)
+        return kind.wrap(y, node)
+
+    # Backward.
+
+    def backward(self, grad: Any = None, retain_graph: bool = False) -> None:
+        """Add this tensor's gradient to the `.grad` of everything that it was computed from.
+
+        `grad` weights the elements of a tensor that has more than one. Afterwards the graph's
+        large arrays are freed, unless `retain_graph` keeps them for another pass or a picture.
+        """
+        seed = self._seed(grad)
+        path = ancestors(self.node, needs_grad)
+        check_unchanged(path)
+        held, kept, finite = [], {}, True
+        with np.errstate(all="ignore"):  # we look for NaN once, below, and say where it began
+            for node, g in backpropagate(path, seed):
+                if node.op is None:
+                    finite = finite and all_finite(g)
+                else:
+                    node.used = True
+                if (tensor := node.tensor()) is not None:
+                    held.append((tensor, g))
+                if retain_graph or g.size <= memory.HAND_SIZED:
+                    kept[node.time] = g
+        if not finite:
+            mistakes.explain_non_finite(path, seed)
+        for tensor, g in held:
+            tensor._add_to_grad(g)
+        self.node.gradients = kept
+        if not retain_graph:
+            memory.release(self.node)
+
+    def _seed(self, grad: Any) -> Array:
+        if not self.requires_grad:
+            raise RuntimeError(
+                "backward() has nothing to do: this result needs no gradient. Create an input "
+                "with requires_grad=True, and compute the result outside tg.no_grad()."
+            )
+        if grad is None and self.size != 1:
+            raise RuntimeError(
+                f"backward() starts from one number, but this tensor has shape {self.shape}. "
+                "Call .sum() or .mean() first, or pass grad= with that shape."
+            )
+        return np.ones_like(self._data) if grad is None else self._like_data(grad, "grad")
+
+    def _add_to_grad(self, g: Array) -> None:
+        if self._grad is None:
+            self._grad, self._grad_time = memory.owned(g, [g]), clock()
+        else:
+            mistakes.check_gradient_cleared(self.node, self._grad, self._grad_time)
+            self._grad = memory.owned(self._grad + g, [])
+
+    @property
+    def grad(self) -> NDArray[Any] | None:
+        """The sum of the gradients so far, shaped like the tensor. Set it to None to clear it."""
+        return self._grad  # type: ignore[no-any-return]
+
+    @grad.setter
+    def grad(self, value: Any) -> None:
+        self._grad = None if value is None else self._like_data(value, ".grad")
+        self._grad_time = clock()
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether `backward()` computes a gradient for this tensor."""
+        return self.node.needs_grad
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        if wanted and not self.requires_grad:
+            self.mark_written()  # graphs recorded earlier did not keep track of it
+            self.node.op, self.node.parents, self.node.inputs = None, (), ()
+        elif not wanted and self.node.op is not None and self.requires_grad:
+            raise RuntimeError("Only a leaf can stop needing a gradient. Use .detach() instead.")
+        self.node.needs_grad = bool(wanted)
+
+    # Writing. Each write is dated, so that backward() can refuse a graph that it has outdated.
+
+    @property
+    def data(self) -> Array:
+        """The array itself, not a copy. `t.data -= step` and `t.data = new` change the tensor."""
+        return self._data
+
+    @data.setter
+    def data(self, value: Any) -> None:
+        if value is not self._data:
+            self._data = self._like_data(value, ".data")
+        self.mark_written()
+
+    def mark_written(self) -> None:
+        """Note that the array has been changed in place."""
+        self.node.written, self.origin = clock(), None
+
+    def _like_data(self, value: Any, what: str) -> Array:
+        array = as_floats(plain(value), self.dtype)
+        if array.shape != self.shape:
+            raise ValueError(
+                f"{what} must have the tensor's shape {self.shape}, not {array.shape}."
+            )
+        return array
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        computed = self.requires_grad and self.node.op is not None
+        if computed or (getattr(value, "requires_grad", False) and recording.get()):
+            raise RuntimeError(
+                "Assigning to elements is not recorded, so a gradient would be lost. Build a new "
+                "tensor with np.where, np.stack or np.concatenate instead."
+            )
+        self._data[_as_index(index)] = plain(value)
+        self.mark_written()
+
+    def _update(self, op: Op, other: Any) -> "Tensor":
+        """`t += x` changes a parameter in place, and makes a new tensor out of anything else."""
+        if not self.requires_grad or self.node.op is not None:
+            return self._apply(op, self, other)
+        if recording.get():
+            raise RuntimeError(
+                f"Changing {self.node} in place would make it part of its own history. "
+                "Update parameters inside `with tg.no_grad():`."
+            )
+        self._data[...] = self._like_data(op(self, other), "The updated value")
+        self.mark_written()
+        return self
+
+    # Leaving the graph.
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy of the values, as a plain array."""
+        return np.array(self._data)
+
+    def item(self) -> float:
+        """The value of a one-element tensor, as a Python number."""
+        if self.size != 1:
+            raise ValueError(f"A tensor of shape {self.shape} is not one number. Use .numpy().")
+        return float(self._data.item())
+
+    def detach(self) -> Self:
+        """A copy with no history, which the gradient treats as a constant."""
+        return self.wrap(self._data.copy())
+
+    def named(self, name: str) -> Self:
+        """Give the tensor a name for pictures and messages, and return it."""
+        self.node.name = str(name)
+        return self
+
+    def __float__(self) -> float:
+        mistakes.check_leaving_graph(self.node, "float()")
+        return self.item()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        mistakes.check_leaving_graph(self.node, "np.asarray()")
+        return np.array(self._data, dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copying or pickling keeps the values and drops the history."""
+        return _restore, (type(self), self._data, self.requires_grad, self.name, self._grad)
+
+    def __repr__(self) -> str:
+        details = [np.array2string(self._data, separator=", ", prefix="Tensor(")]
+        details += [f"dtype={self.dtype}"] * (self.dtype != np.float64)
+        details += ["requires_grad=True"] * self.requires_grad
+        details += [f"name={self.name!r}"] * (self.name is not None)
+        return f"Tensor({', '.join(details)})"
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
+
+    # From here on, a tensor only imitates an ndarray, a line at a time.
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+        return call_numpy(ufunc if method == "__call__" else getattr(ufunc, method), args, kwargs)
+
+    def __array_function__(
+        self, function: Callable[..., Any], _: Any, args: Any, kwargs: Any
+    ) -> Any:
+        return call_numpy(function, args, kwargs)
+
+    def _apply(self, op: Op, *operands: Any, **options: Any) -> "Tensor":
+        return self.record(op, operands, options)
+
+    # fmt: off
+    @property
+    def name(self) -> str | None: return self.node.name
+    @property
+    def shape(self) -> Shape: return self.node.shape
+    @property
+    def ndim(self) -> int: return len(self.node.shape)
+    @property
+    def size(self) -> int: return int(self._data.size)
+    @property
+    def dtype(self) -> np.dtype[Any]: return self.node.dtype
+    @property
+    def T(self) -> "Tensor": return self.transpose()
+
+    def __add__(self, other: Any) -> "Tensor": return self.record(add, (self, other), {})
+    def __radd__(self, other: Any) -> "Tensor": return self.record(add, (other, self), {})
+    def __sub__(self, other: Any) -> "Tensor": return self.record(subtract, (self, other), {})
+    def __rsub__(self, other: Any) -> "Tensor": return self.record(subtract, (other, self), {})
+    def __mul__(self, other: Any) -> "Tensor": return self.record(multiply, (self, other), {})
+    def __rmul__(self, other: Any) -> "Tensor": return self.record(multiply, (other, self), {})
+    def __truediv__(self, other: Any) -> "Tensor": return self.record(divide, (self, other), {})
+    def __rtruediv__(self, other: Any) -> "Tensor": return self.record(divide, (other, self), {})
+    def __pow__(self, other: Any) -> "Tensor": return self.record(power, (self, other), {})
+    def __rpow__(self, other: Any) -> "Tensor": return self.record(power, (other, self), {})
+    def __matmul__(self, other: Any) -> "Tensor": return self._apply(linalg.matmul, self, other)
+    def __rmatmul__(self, other: Any) -> "Tensor": return self._apply(linalg.matmul, other, self)
+    def __neg__(self) -> "Tensor": return self._apply(negative, self)
+    def __pos__(self) -> "Tensor": return self
+    def __abs__(self) -> "Tensor": return self._apply(absolute, self)
+
+    def __iadd__(self, other: Any) -> "Tensor": return self._update(add, other)
+    def __isub__(self, other: Any) -> "Tensor": return self._update(subtract, other)
+    def __imul__(self, other: Any) -> "Tensor": return self._update(multiply, other)
+    def __itruediv__(self, other: Any) -> "Tensor": return self._update(divide, other)
+    def __ipow__(self, other: Any) -> "Tensor": return self._update(power, other)
+
+    def __lt__(self, other: Any) -> Array: return self._data < plain(other)
+    def __le__(self, other: Any) -> Array: return self._data <= plain(other)
+    def __gt__(self, other: Any) -> Array: return self._data > plain(other)
+    def __ge__(self, other: Any) -> Array: return self._data >= plain(other)
+    def __eq__(self, other: object) -> Array: return self._data == plain(other)
+    def __ne__(self, other: object) -> Array: return self._data != plain(other)
+    __hash__ = object.__hash__
+
+    def __bool__(self) -> bool: return bool(self._data)
+    def __int__(self) -> int: return int(self.item())
+    def __len__(self) -> int: return len(self._data)
+    def __iter__(self) -> Iterator["Tensor"]: return (self[i] for i in range(len(self)))
+
+    def exp(self) -> "Tensor": return self._apply(elementary.exp, self)
+    def log(self) -> "Tensor": return self._apply(elementary.log, self)
+    def sqrt(self) -> "Tensor": return self._apply(elementary.sqrt, self)
+    def tanh(self) -> "Tensor": return self._apply(elementary.tanh, self)
+    def relu(self) -> "Tensor": return self.record(activations.relu, (self,), {})
+    def dot(self, other: Any) -> Array: return numpy_api.dot(self, other)
+    def argmax(self, axis: int | None = None) -> Array: return self._data.argmax(axis)
+    # fmt: on
+
+    def __getitem__(self, index: Any) -> "Tensor":
+        return self._apply(indexing.gather, self, index=_as_index(index))
+
+    def sum(self, axis: Axis = None, keepdims: bool = False) -> "Tensor":
+        return self._apply(reductions.sum, self, axis=axis, keepdims=keepdims)
+
+    def mean(self, axis: Axis = None, keepdims: bool = False) -> "Tensor":
+        return self._apply(reductions.mean, self, axis=axis, keepdims=keepdims)
+
+    def max(self, axis: Axis = None, keepdims: bool = False) -> "Tensor":
+        return self._apply(reductions.max, self, axis=axis, keepdims=keepdims)
+
+    def min(self, axis: Axis = None, keepdims: bool = False) -> "Tensor":
+        return self._apply(reductions.min, self, axis=axis, keepdims=keepdims)
+
+    def transpose(self, *axes: Any) -> "Tensor":
+        result: Tensor = numpy_api.transpose(self, _unpacked(axes) if axes else None)
+        return result
+
+    def astype(self, dtype: DTypeLike) -> "Tensor":
+        result = self._apply(shapes.astype, self, dtype=float_dtype(dtype).name)
+        result.origin = self.origin
+        return result
+
+    def reshape(self, *shape: Any) -> "Tensor":
+        result = self._apply(shapes.reshape, self, shape=_unpacked(shape))
+        if self.origin and (
+            self.origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]
+        ):
+            result.origin = self.origin
+        return result
+
+    def sigmoid(self) -> "Tensor":
+        result = self._apply(activations.sigmoid, self)
+        result.origin = Origin("sigmoid", self)
+        return result
+
+    def softmax(self, axis: int = -1) -> "Tensor":
+        result = self._apply(activations.softmax, self, axis=axis)
+        if axis in (-1, self.ndim - 1):
+            result.origin = Origin("softmax", self)
+        return result
+
+
+def _unpacked(arguments: tuple[Any, ...]) -> Any:
+    """Read `reshape(2, 3)` and `reshape((2, 3))` alike."""
+    if len(arguments) == 1 and not isinstance(arguments[0], int | np.integer):
+        return None if arguments[0] is None else tuple(arguments[0])
+    return arguments
+
+
+def _as_index(index: Any) -> tuple[Any, ...]:
+    """An index as a tuple. A tensor of whole numbers, such as labels, may be a part of it."""
+    parts = list(index) if isinstance(index, tuple) else [index]
+    for i, part in enumerate(parts):
+        if isinstance(part, Tensor):
+            parts[i] = part.data.astype(np.intp)
+            if np.any(parts[i] != part.data):
+                raise IndexError("A tensor used as an index must hold whole numbers.")
+        elif hasattr(part, "__array__") and not is_array(part) and np.ndim(part):
+            parts[i] = np.asarray(part)  # a pandas column, say
+    return tuple(parts)
+
+
+def _restore(
+    kind: type[Tensor], data: Array, wanted: bool, name: str | None, grad: Array
+) -> Tensor:
+    tensor = kind.wrap(data.copy())
+    tensor.node.needs_grad, tensor.node.name, tensor.grad = wanted, name, grad
+    return tensor

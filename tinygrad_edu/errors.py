@@ -1,0 +1,61 @@
+"""How the library tells you that something is wrong."""
+
+import difflib
+import inspect
+import math
+import numbers
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class MistakeWarning(UserWarning):
+    """The code runs, but it very likely does not do what you meant.
+
+    Where you did mean it, `warnings.simplefilter("ignore", tg.MistakeWarning)` silences it.
+    """
+
+
+def warn(message: str) -> None:
+    """Issue a `MistakeWarning` that points at the caller's own line, not at the library's."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(("tinygrad_edu.", "numpy.")):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, MistakeWarning, stacklevel=level)
+
+
+def suggestion(name: object, valid: Iterable[str]) -> str:
+    """The valid name nearest to a misspelt one, followed by all of them.
+
+    >>> suggestion("rleu", ["relu", "tanh"])
+    "Did you mean 'relu'? The choices are: relu, tanh."
+    """
+    choices = {choice.lower(): choice for choice in valid}
+    nearest = difflib.get_close_matches(str(name).lower()[:100], choices, n=1, cutoff=0.5)
+    guess = f"Did you mean {choices[nearest[0]]!r}? " if nearest else ""
+    return f"{guess}The choices are: {', '.join(choices.values())}."
+
+
+def look_up(kind: str, name: object, table: Mapping[str, T]) -> T:
+    """The table's entry for a name in any letter case, or an error that suggests one."""
+    for key, entry in table.items():
+        if isinstance(name, str) and key.lower() == name.strip().lower():
+            return entry
+    raise ValueError(f"Unknown {kind} {name!r}. {suggestion(name, table)}")
+
+
+def whole_number(name: str, value: Any, minimum: int = 1) -> int:
+    """Check a setting that counts something."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+    return int(value)
+
+
+def number(name: str, value: Any, low: float = 0.0, below: float = math.inf) -> float:
+    """Check a setting that must lie in the range `low <= value < below`."""
+    if not isinstance(value, numbers.Real) or not low <= float(value) < below:
+        limit = f" and below {below:g}" if below < math.inf else ""
+        raise ValueError(f"{name} must be a number of at least {low:g}{limit}, not {value!r}.")
+    return float(value)

@@ -1,0 +1,42 @@
+"""The one source of randomness: initial weights, shuffling and dropout all draw from here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
+
+from tinygrad_edu.errors import whole_number
+
+_shared = np.random.default_rng()
+_private: ContextVar[np.random.Generator] = ContextVar("generator")
+
+
+def generator() -> np.random.Generator:
+    """The generator to draw from, here and now."""
+    return _private.get(_shared)
+
+
+def set_seed(seed: int) -> None:
+    """Make everything random that follows repeat exactly. NumPy's own seed is left alone.
+
+    >>> set_seed(0)
+    >>> first = generator().random()
+    >>> set_seed(0)
+    >>> generator().random() == first
+    True
+    """
+    fresh = np.random.default_rng(whole_number("The seed", seed, minimum=0))
+    generator().bit_generator.state = fresh.bit_generator.state
+
+
+@contextmanager
+def seeded(seed: int | Sequence[int]) -> Iterator[None]:
+    """Give a block its own generator, leaving the shared one and other threads undisturbed."""
+    token = _private.set(np.random.default_rng(seed))
+    try:
+        yield
+    finally:
+        _private.reset(token)
