@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _seeded(doctest_namespace):
     tg.set_seed(0)
-    doctest_namespace.update(np=np, tg=tg, nn=getattr(tg, "nn", None))
+    doctest_namespace.update(np=np, tg=tg, nn=tg.nn)
 
 
 @pytest.fixture

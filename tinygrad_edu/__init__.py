@@ -1,3 +1,69 @@
-from tinygrad_edu.autograd import *
+"""A readable autograd framework on NumPy, for learning and teaching neural networks."""
+
+from tinygrad_edu import data, evaluation, nn, training
+from tinygrad_edu.autograd import (
+    Op,
+    Tensor,
+    avg_pool1d,
+    avg_pool2d,
+    conv1d,
+    conv2d,
+    grad,
+    gradcheck,
+    hessian,
+    jacobian,
+    jvp,
+    leaky_relu,
+    log_softmax,
+    logsumexp,
+    max_pool1d,
+    max_pool2d,
+    no_grad,
+    relu,
+    sigmoid,
+    sigmoid_cross_entropy,
+    softmax,
+    softmax_cross_entropy,
+    softplus,
+    value_and_grad,
+)
 from tinygrad_edu.errors import MistakeWarning
+from tinygrad_edu.loading import load
 from tinygrad_edu.random import set_seed
+from tinygrad_edu.training import Model, Sequential
+
+__all__ = [
+    "MistakeWarning",
+    "Model",
+    "Op",
+    "Sequential",
+    "Tensor",
+    "avg_pool1d",
+    "avg_pool2d",
+    "conv1d",
+    "conv2d",
+    "data",
+    "evaluation",
+    "grad",
+    "gradcheck",
+    "hessian",
+    "jacobian",
+    "jvp",
+    "leaky_relu",
+    "load",
+    "log_softmax",
+    "logsumexp",
+    "max_pool1d",
+    "max_pool2d",
+    "nn",
+    "no_grad",
+    "relu",
+    "set_seed",
+    "sigmoid",
+    "sigmoid_cross_entropy",
+    "softmax",
+    "softmax_cross_entropy",
+    "softplus",
+    "training",
+    "value_and_grad",
+]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 import tinygrad_edu as tg
-from tinygrad_edu.autograd.ops import indexing, linalg, patches
+from tinygrad_edu import nn
+from tinygrad_edu.autograd.ops import indexing, linalg, normalization, patches
 
 _rng = np.random.default_rng(0)
 
@@ -370,3 +371,20 @@ row(
     lambda t, p: sum(t.nn.functional.pad(p[:, :, i], (0, 0, i, 1 - i)) for i in (0, 1)),
     lambda p: sum(np.pad(p[:, :, i], [(0, 0), (i, 1 - i), (0, 0)]) for i in (0, 1)),
 )
+
+row(
+    "normalize",
+    lambda x: normalization.normalize(x, 1.0, 2.0),
+    [normal(2, 3)],
+    lambda t, x: (x - 1) / 2,
+    lambda x: (x - 1) / 2,
+)
+row(
+    "batch normalization",
+    lambda x, a, b: normalization.scale_and_shift(normalization.standardize(x, epsilon=0.1), a, b),
+    [normal(4, 2, 3), normal(3), normal(3)],
+    channels_first(lambda F, x, a, b: F.batch_norm(x, None, None, a, b, training=True, eps=0.1)),
+    lambda x, a, b: (x - x.mean((0, 1))) / np.sqrt(x.var((0, 1)) + 0.1) * a + b,
+)
+row("L2", nn.L2(0.3), [normal(2, 3)], lambda t, W: 0.3 * (W**2).sum(), lambda W: 0.3 * (W**2).sum())
+row("L1", nn.L1(0.3), [normal(2, 3)], lambda t, W: 0.3 * abs(W).sum(), lambda W: 0.3 * abs(W).sum())

@@ -198,6 +198,13 @@ class Tensor(Recorder):
         """Note that the array has been changed in place."""
         self.node.written, self.origin = clock(), None
 
+    def become(self, value: Array) -> None:
+        """For the library's own use: start afresh as a leaf with this array, of any float dtype."""
+        self.mark_written()
+        old = self.node
+        self._attach(value, Node(value, old.needs_grad))
+        self.node.name = old.name
+
     def _like_data(self, value: Any, what: str) -> Array:
         array = as_floats(plain(value), self.dtype)
         if array.shape != self.shape:

@@ -1,0 +1,85 @@
+"""Reading a pair of truths and predictions, so that no metric is ever fooled by their form."""
+
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.tables import as_array, as_numbers, check_same_length, is_missing
+
+
+def as_labels(data: Any, name: str) -> Array:
+    """Class labels, whole numbers or text: `(m,)`, or `(m, k)` for several labels at once."""
+    array = as_array(data, name)
+    if array.dtype.kind == "O" and array.ndim and array.size:
+        cells = array.ravel().tolist()
+        if set(map(type, cells)) == {str}:
+            array = array.astype(str)
+        elif gaps := [i for i, cell in enumerate(cells) if is_missing(cell)]:
+            raise ValueError(
+                f"{name} has a missing label in row {gaps[0]}. Drop or label that row."
+            )
+    if array.dtype.kind not in "US" or not array.size or not array.ndim:
+        array = as_numbers(array, name)
+    if array.dtype.kind == "f" and (fractional := array != np.floor(array)).any():
+        raise ValueError(
+            f"{name} must hold class labels, but it holds {array[fractional][0]:g}. Turn "
+            "probabilities or logits into labels with `p >= 0.5` or `p.argmax(axis=1)`; for "
+            "quantities, use regression."
+        )
+    array = array.astype(np.int64) if array.dtype.kind == "f" else array
+    return without_column_axis(array)
+
+
+def without_column_axis(array: Array) -> Array:
+    return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
+
+
+def check_paired(y: Array, yhat: Array, name: str = "yhat") -> None:
+    check_same_length(y, yhat, ("y", name))
+    if y.shape != yhat.shape:
+        raise ValueError(
+            f"y has shape {y.shape}, but {name} has shape {yhat.shape}. They must match: turn "
+            "one-hot rows or scores into labels with .argmax(axis=1)."
+        )
+
+
+def label_pair(y: Any, yhat: Any) -> tuple[Array, Array]:
+    y, yhat = as_labels(y, "y"), as_labels(yhat, "yhat")
+    check_paired(y, yhat)
+    if (y.dtype.kind in "US") != (yhat.dtype.kind in "US"):
+        raise ValueError(
+            f"y has labels like {y.flat[0].item()!r}, but yhat like {yhat.flat[0].item()!r}, so none "
+            "could match. Use text in both or numbers in both."
+        )
+    if y.ndim > 2 or (y.ndim == 2 and not np.isin([y, yhat], (0, 1)).all()):
+        raise ValueError(f"Labels of shape {y.shape} must be a column of 0 and 1 for each label.")
+    return y, yhat
+
+
+def number_pair(y: Any, yhat: Any) -> tuple[Array, Array]:
+    """Both as float64, in which unsigned integers cannot wrap round."""
+    y, yhat = without_column_axis(as_numbers(y, "y")), without_column_axis(as_numbers(yhat, "yhat"))
+    check_paired(y, yhat)
+    return y.astype(np.float64, copy=False), yhat.astype(np.float64, copy=False)
+
+
+def encode(y: Array, yhat: Array) -> tuple[Array, Array, Array]:
+    """The classes that occur, in order, and both sets of labels as positions among them."""
+    classes = np.union1d(np.unique(y), np.unique(yhat))
+    return classes, np.searchsorted(classes, y), np.searchsorted(classes, yhat)
+
+
+def positive_label(classes: Array, pos_label: Any) -> Any:
+    """Which of two classes is the "yes": 1 or True, unless the caller says otherwise."""
+    known = classes.tolist()
+    if len(known) > 2:
+        raise ValueError(
+            f"There are {len(known)} classes, but this needs a yes and a no. For precision, recall "
+            'and F1, pass average="macro" or average=None; otherwise compare, as in `y == label`.'
+        )
+    if pos_label in known or (
+        len(known) == 1 and isinstance(pos_label, str) == isinstance(known[0], str)
+    ):
+        return pos_label
+    raise ValueError(f"The labels are {known}. Say which one is positive, with pos_label=.")

@@ -1,0 +1,37 @@
+"""Opening any saved model."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tinygrad_edu import model_file
+from tinygrad_edu.model_file import ModelFileError, PathLike
+from tinygrad_edu.training import Sequential, saving
+from tinygrad_edu.training.architecture import Decoder, MissingClassError, name_of
+
+
+def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ()) -> Any:
+    """The model that `model.save(path)` wrote, ready to predict or to carry on training.
+
+    A file holds no code, so pass your own classes and functions, as in `custom_objects=[MyLayer]`.
+    """
+    if not isinstance(custom_objects, Mapping):
+        custom_objects = {name_of(thing): thing for thing in custom_objects}
+    try:
+        description, arrays = model_file.read(path)
+        return saving.restore(
+            description, arrays, Decoder({"Sequential": Sequential}, custom_objects)
+        )
+    except ModelFileError:
+        raise
+    except MissingClassError as error:
+        raise ModelFileError(path, str(error)) from None
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ModelFileError(path, f"it does not describe a whole model: {cause}.") from error

@@ -1,0 +1,54 @@
+"""The parts of a network: layers, losses, optimizers and penalties, under Keras's names."""
+
+from tinygrad_edu.nn.convolutional import Conv1D, Conv2D
+from tinygrad_edu.nn.dense import Dense
+from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.losses import (
+    BinaryCrossentropy,
+    CategoricalCrossentropy,
+    MeanAbsoluteError,
+    MeanSquaredError,
+    SparseCategoricalCrossentropy,
+)
+from tinygrad_edu.nn.normalization import BatchNormalization, Normalization
+from tinygrad_edu.nn.optimizers import SGD, Adam, RMSprop
+from tinygrad_edu.nn.pooling import (
+    AveragePooling1D,
+    AveragePooling2D,
+    GlobalAveragePooling1D,
+    GlobalAveragePooling2D,
+    MaxPooling1D,
+    MaxPooling2D,
+)
+from tinygrad_edu.nn.regularizers import L1, L2
+from tinygrad_edu.nn.simple import Activation, Dropout, Flatten, Input, Reshape
+
+__all__ = [
+    "L1",
+    "L2",
+    "SGD",
+    "Activation",
+    "Adam",
+    "AveragePooling1D",
+    "AveragePooling2D",
+    "BatchNormalization",
+    "BinaryCrossentropy",
+    "CategoricalCrossentropy",
+    "Conv1D",
+    "Conv2D",
+    "Dense",
+    "Dropout",
+    "Flatten",
+    "GlobalAveragePooling1D",
+    "GlobalAveragePooling2D",
+    "Input",
+    "Layer",
+    "MaxPooling1D",
+    "MaxPooling2D",
+    "MeanAbsoluteError",
+    "MeanSquaredError",
+    "Normalization",
+    "RMSprop",
+    "Reshape",
+    "SparseCategoricalCrossentropy",
+]

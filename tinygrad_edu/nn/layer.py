@@ -1,0 +1,230 @@
+"""The Layer: a function that owns its weights, and creates them when it first sees an input."""
+
+import copy
+import inspect
+import math
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from tinygrad_edu.arrays import Array, as_floats, float_dtype
+from tinygrad_edu.autograd.graph import scope
+from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.errors import suggestion
+from tinygrad_edu.nn import initializers
+from tinygrad_edu.nn.attributes import Settings, walk
+from tinygrad_edu.tables import as_numbers
+
+# While a file is loading, new weights take no memory: the file has yet to show that it holds them.
+placeholders_only: ContextVar[bool] = ContextVar("placeholders_only", default=False)
+
+
+class Call(NamedTuple):
+    """One call of a layer. Nested layers inherit `training` from it, and nodes remember it."""
+
+    layer: "Layer"
+    outer: "Call | None"
+    training: bool
+
+
+class Layer(Settings):
+    """The base of every layer and model. A subclass needs nothing but `call`.
+
+    Tensors that need a gradient and other layers are found among its attributes, also inside lists
+    and dicts. Create weights in `build` if their shape depends on the input. If `call` has a
+    `training` parameter, it is filled in.
+
+    >>> class Scale(nn.Layer):
+    ...     def build(self, input_shape):
+    ...         self.factor = self.add_weight(input_shape[-1:], "ones")
+    ...     def call(self, x):
+    ...         return x * self.factor
+    >>> Scale()([[1, 2]])
+    Tensor([[1., 2.]], dtype=float32, requires_grad=True)
+    """
+
+    # Defaults live on the class, so that a subclass need not call super().__init__().
+    name: str = ""
+    dtype: np.dtype[Any] = np.dtype(np.float32)
+    built = False
+    input_shape: tuple[int | None, ...] | None = None
+    casts_input: ClassVar[bool] = True
+    _trainable = True
+    _declared: frozenset[Tensor] = frozenset()  # weights, even while they need no gradient
+    _frozen: frozenset[Tensor] = frozenset()  # those that will need one again when thawed
+    _call_takes_training: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        *,
+        name: str | None = None,
+        dtype: DTypeLike | None = None,
+        trainable: bool = True,
+        input_shape: Sequence[int | None] | None = None,
+        **unknown: Any,
+    ) -> None:
+        for argument in unknown:
+            valid = [*self.setting_names(), "name", "dtype", "trainable", "input_shape"]
+            hint = suggestion(argument, valid)
+            raise TypeError(f"{type(self).__name__} has no argument {argument!r}. {hint}")
+        self.name = "" if name is None else str(name)
+        self.dtype = self.dtype if dtype is None else float_dtype(dtype)
+        self.input_shape = None if input_shape is None else (None, *np.ravel(input_shape).tolist())
+        self._trainable = bool(trainable)
+
+    def __init_subclass__(cls) -> None:
+        cls._call_takes_training = "training" in inspect.signature(cls.call).parameters
+
+    def build(self, input_shape: Sequence[Any]) -> None:
+        """Create the weights for inputs of this shape, whose first entry, the batch size, is None."""
+        self.input_shape, self.built = (None, *input_shape[1:]), True
+        self._declared = frozenset(self._own_weights())
+        if not self._trainable:
+            self.trainable = False
+
+    def call(self, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        """Compute the output. Call the layer itself, `layer(x)`, rather than this method."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method call(self, x).")
+
+    def __call__(self, x: Any, training: bool | None = None) -> Tensor:
+        if not (self.built and isinstance(x, Tensor) and x.node.dtype is self.dtype):
+            x = self._prepare(x)
+        outer = scope.get()
+        if training is None:
+            training = outer is not None and outer.training
+        token = scope.set(tuple.__new__(Call, (self, outer, training)))  # Call(...), but quicker
+        try:
+            return self.call(x, training=training) if self._call_takes_training else self.call(x)
+        finally:
+            scope.reset(token)
+
+    def _prepare(self, x: Any) -> Tensor:
+        if not isinstance(x, Tensor):
+            numbers = x if isinstance(x, np.ndarray) and x.dtype.kind == "f" else as_numbers(x, "x")
+            x = Tensor(numbers, dtype=self.input_dtype)
+        tensor: Tensor = x.astype(self.dtype) if self.casts_input and x.dtype != self.dtype else x
+        if not self.built:
+            self.build_once((None, *tensor.shape[1:]))
+        return tensor
+
+    def build_once(self, input_shape: Sequence[Any]) -> None:
+        """For the library's own use: run a subclass's `build`, and then the bookkeeping in ours."""
+        self.build(input_shape)
+        Layer.build(self, input_shape)
+
+    @property
+    def input_dtype(self) -> np.dtype[Any]:
+        """What plain data is cast to on its way in."""
+        return self.dtype
+
+    # Weights.
+
+    def add_weight(
+        self,
+        shape: Sequence[int] = (),
+        initializer: initializers.Initializer | str = "glorot_uniform",
+        trainable: bool = True,
+        name: str | None = None,
+    ) -> Tensor:
+        """A new weight, to be kept in an attribute. One that is not trainable is still saved."""
+        if placeholders_only.get():
+            weight = Tensor.wrap(np.broadcast_to(np.zeros((), self.dtype), shape))
+            weight.node.needs_grad, weight.node.name = trainable, name
+        else:
+            values = initializers.get(initializer)(tuple(shape))
+            weight = Tensor(np.broadcast_to(values, shape), trainable, name=name, dtype=self.dtype)
+        self._declared |= {weight}
+        return weight
+
+    def named_layers(self) -> dict[str, "Layer"]:
+        """This layer (named "") and every layer inside it, once each, under dotted names."""
+        found = {id(self): ("", self)}
+        for place in walk(self, Layer):
+            if isinstance(place.value, Layer):
+                found.setdefault(id(place.value), (place.path, place.value))
+        return dict(found.values())
+
+    def named_weights(self) -> dict[str, Tensor]:
+        """Every weight, trainable or not, once each, under a dotted name."""
+        names: dict[Tensor, str] = {}
+        for place in walk(self, Layer):
+            if place.owner.is_weight(place.value):
+                names.setdefault(place.value, place.path)
+        return {name: weight for weight, name in names.items()}
+
+    def is_weight(self, value: object) -> bool:
+        """Whether an attribute's value is a weight, rather than a setting or a stored result."""
+        return isinstance(value, Tensor) and (
+            (value.node.needs_grad and value.node.op is None) or value in self._declared
+        )
+
+    def _own_weights(self) -> Iterator[Tensor]:
+        return (p.value for p in walk(self, Layer) if p.owner is self and self.is_weight(p.value))
+
+    @property
+    def weights(self) -> list[Tensor]:
+        """Every weight, trainable or not, in Keras's order."""
+        return list(self.named_weights().values())
+
+    def parameters(self) -> list[Tensor]:
+        """The weights that training changes."""
+        return [weight for weight in self.weights if weight.requires_grad]
+
+    def count_params(self) -> int:
+        """How many numbers the weights hold."""
+        return sum(math.prod(weight.shape) for weight in self.weights)
+
+    def get_weights(self) -> list[Array]:
+        """A copy of each weight. The list is empty until the layer is built."""
+        return [weight.numpy() for weight in self.weights]
+
+    def set_weights(self, values: Sequence[Any]) -> None:
+        """Replace every weight, in the order of `get_weights`."""
+        weights, arrays = self.weights, [as_floats(plain(value)) for value in values]
+        expected, given = [w.shape for w in weights], [array.shape for array in arrays]
+        if expected != given:
+            cure = "" if self.built else " Build it first: call it once, or give it an Input."
+            raise ValueError(f"{self} has weights of shapes {expected}, but got {given}.{cure}")
+        for weight, array in zip(weights, arrays, strict=True):
+            weight.data = array
+
+    @property
+    def trainable(self) -> bool:
+        """Set this to False, at any time, to freeze the layer and everything inside it."""
+        return self._trainable
+
+    @trainable.setter
+    def trainable(self, trainable: bool) -> None:
+        for layer in self.named_layers().values():
+            layer._trainable = bool(trainable)
+            layer._declared |= frozenset(layer._own_weights())
+            learnt = layer._frozen | {weight for weight in layer._declared if weight.requires_grad}
+            for weight in learnt:
+                weight.requires_grad, weight.grad = bool(trainable), None
+            layer._frozen = frozenset() if trainable else learnt
+
+    def penalized_weights(self) -> dict[Tensor, Any]:
+        """Each parameter's regularizer. The attribute `w_regularizer` applies to the weight `w`."""
+        return {
+            weight: regularizer
+            for layer in self.named_layers().values()
+            for name, weight in vars(layer).items()
+            if isinstance(weight, Tensor) and weight.requires_grad
+            if (regularizer := getattr(layer, f"{name}_regularizer", None))
+        }
+
+    def astype(self, dtype: DTypeLike) -> Self:
+        """A copy of the layer that computes in another precision."""
+        twin = copy.deepcopy(self)
+        for weight in twin.weights:
+            weight.become(weight.data.astype(float_dtype(dtype)))
+        for layer in twin.named_layers().values():
+            layer.dtype = float_dtype(dtype)
+        return twin
+
+    def __repr__(self) -> str:
+        return type(self).__name__ + (f" {self.name!r}" if self.name else "")

@@ -1,0 +1,115 @@
+"""Layers that bring every feature to a similar scale, so that one learning rate suits them all."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from tinygrad_edu.arrays import Array, all_finite
+from tinygrad_edu.autograd.ops.normalization import normalize, scale_and_shift, standardize
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.errors import number, warn
+from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.tables import as_numbers
+
+
+def _normalized(x: Tensor, mean: Array, std: Array) -> Tensor:
+    statistics = Tensor.wrap(mean.copy()).named("μ"), Tensor.wrap(std).named("σ")
+    y: Tensor = normalize(x, *statistics)
+    return y
+
+
+class Normalization(Layer):
+    """`(x - mean) / std`, with statistics that `adapt` learns once from the training data.
+
+    `axis` is the axis of the features; with None, all values share one mean, as suits pixels.
+
+    >>> layer = nn.Normalization()
+    >>> layer.adapt([[200, 12], [240, 14]])
+    >>> layer([[240, 13]]).numpy()
+    array([[1., 0.]], dtype=float32)
+    """
+
+    def __init__(self, axis: int | Sequence[int] | None = -1, **layer_options: Any) -> None:
+        super().__init__(**layer_options)
+        self.axis = axis
+
+    def _feature_axes(self, ndim: int) -> tuple[int, ...]:
+        axes = () if self.axis is None else normalize_axis_tuple(self.axis, ndim)
+        if 0 in axes:
+            raise ValueError(
+                f"{self} needs (examples, features). Use X.reshape(-1, 1) or axis=None."
+            )
+        return tuple(sorted(axes))
+
+    def build(self, input_shape: Sequence[Any]) -> None:
+        shape = [input_shape[axis] for axis in self._feature_axes(len(input_shape))]
+        self.mean = self.add_weight(shape, "zeros", trainable=False)
+        self.variance = self.add_weight(shape, "ones", trainable=False)
+        self.count = self.add_weight((), "zeros", trainable=False)
+        super().build(input_shape)
+
+    def adapt(self, data: Any) -> None:
+        """Learn the mean and variance of each feature. Give it the training set only."""
+        X = as_numbers(data, "X")
+        X = X[:, None] if X.ndim == 1 else X
+        if not self.built:
+            self.build_once(X.shape)
+        pooled = tuple(set(range(X.ndim)) - set(self._feature_axes(X.ndim)))
+        mean = X.mean(pooled, dtype=np.float64, keepdims=True)
+        chunks = np.array_split(X, math.ceil(X.size / 1e6))  # to spare a float64 copy of all of X
+        squares = sum(((chunk - mean) ** 2).sum(pooled) for chunk in chunks)
+        self.set_weights([mean.squeeze(pooled), squares * mean.size / X.size, len(X)])
+
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        axes = self._feature_axes(x.ndim)
+        if tuple(x.shape[axis] for axis in axes) != self.mean.shape:
+            raise ValueError(f"{self} has {self.mean.size} features, but got shape {x.shape}.")
+        if training and not self.count.data and not self.mean.data.any():
+            warn(f"{self} has no statistics, so it does nothing. Call layer.adapt(X_train) first.")
+        shape = [n if axis in axes else 1 for axis, n in enumerate(x.shape)][1:]
+        # A feature that never varied is left unscaled: dividing by 0 would blow up any new value.
+        std = np.sqrt(self.variance.data + (self.variance.data < 1e-14))
+        return _normalized(x, self.mean.data.reshape(shape), std.reshape(shape))
+
+
+class BatchNormalization(Layer):
+    """Standardize each channel over the batch, then scale by `gamma` and shift by `beta`.
+
+    Outside training, or when frozen, it uses the moving averages of the batches it has seen.
+    """
+
+    def __init__(self, momentum: float = 0.99, epsilon: float = 1e-3, **layer_options: Any) -> None:
+        super().__init__(**layer_options)
+        self.momentum = number("momentum", momentum, below=1)
+        self.epsilon = number("epsilon", epsilon)
+
+    def build(self, input_shape: Sequence[Any]) -> None:
+        channels = input_shape[-1:]
+        self.gamma = self.add_weight(channels, "ones")
+        self.beta = self.add_weight(channels, "zeros")
+        self.moving_mean = self.add_weight(channels, "zeros", trainable=False)
+        self.moving_variance = self.add_weight(channels, "ones", trainable=False)
+        super().build(input_shape)
+
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        if x.shape[-1:] != self.gamma.shape:
+            raise ValueError(f"{self} has {self.gamma.size} channels, but got shape {x.shape}.")
+        if training and self.trainable:
+            self._update_statistics(x.data.reshape(-1, x.shape[-1]))
+            x = standardize(x, epsilon=self.epsilon)
+        else:
+            std = np.sqrt(self.moving_variance.data + self.epsilon)
+            x = _normalized(x, self.moving_mean.data, std)
+        y: Tensor = scale_and_shift(x, self.gamma, self.beta)
+        return y
+
+    def _update_statistics(self, rows: Array) -> None:
+        mean, variance = rows.mean(0), rows.var(0)
+        if all_finite(variance):  # a batch that overflowed must not spoil the model
+            self.moving_mean.data += (1 - self.momentum) * (mean - self.moving_mean.data)
+            self.moving_variance.data += (1 - self.momentum) * (
+                variance - self.moving_variance.data
+            )

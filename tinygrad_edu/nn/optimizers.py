@@ -1,0 +1,113 @@
+"""Optimizers: rules for turning a gradient into a step downhill.
+
+The formulas are written with in-place operations, which spare a new array for each term.
+"""
+
+import math
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.errors import look_up, number
+from tinygrad_edu.nn.optimizer import Optimizer
+
+
+class SGD(Optimizer):
+    """Gradient descent: `w -= learning_rate · g`. With `momentum`, past steps carry on.
+
+    >>> w = tg.Tensor(3.0, requires_grad=True)
+    >>> (w**2).backward()
+    >>> nn.SGD(0.25).step([w])
+    >>> w.item()
+    1.5
+    """
+
+    average_names = ("velocity",)
+
+    def __init__(
+        self, learning_rate: float = 0.01, momentum: float = 0.0, nesterov: bool = False
+    ) -> None:
+        super().__init__(learning_rate)
+        self.momentum = number("momentum", momentum, below=1)
+        self.nesterov = bool(nesterov)
+
+    def compute_step(self, g: Array, t: int, *averages: Array) -> None:
+        (velocity,) = averages
+        g *= self.learning_rate
+        if self.momentum:
+            velocity *= self.momentum
+            velocity += g
+            g[...] = g + self.momentum * velocity if self.nesterov else velocity
+
+
+class RMSprop(Optimizer):
+    """`w -= learning_rate · g / sqrt(v + ε)`, where `v` is a moving average of `g²`."""
+
+    average_names = ("v",)
+
+    def __init__(
+        self, learning_rate: float = 0.001, rho: float = 0.9, epsilon: float = 1e-7
+    ) -> None:
+        super().__init__(learning_rate)
+        self.rho = number("rho", rho, below=1)
+        self.epsilon = number("epsilon", epsilon, low=1e-30)
+
+    def compute_step(self, g: Array, t: int, *averages: Array) -> None:
+        (v,) = averages
+        v += (1 - self.rho) * (g * g - v)
+        g *= self.learning_rate / np.sqrt(v + self.epsilon)
+
+
+class Adam(Optimizer):
+    """A learning rate for each parameter: faster where its gradient is steady, slower where not.
+
+        m = β₁·m + (1 - β₁)·g        the gradient's moving average
+        v = β₂·v + (1 - β₂)·g²       its square's moving average
+        w -= learning_rate · m̂ / (sqrt(v̂) + ε)
+
+    `m̂ = m / (1 - β₁ᵗ)` and `v̂ = v / (1 - β₂ᵗ)` correct for the averages having started at zero.
+    """
+
+    average_names = ("m", "v")
+
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-8,
+    ) -> None:
+        super().__init__(learning_rate)
+        self.beta_1 = number("beta_1", beta_1, below=1)
+        self.beta_2 = number("beta_2", beta_2, below=1)
+        self.epsilon = number("epsilon", epsilon, low=1e-30)
+
+    def compute_step(self, g: Array, t: int, *averages: Array) -> None:
+        m, v = averages
+        g *= 1 - self.beta_1
+        m *= self.beta_1
+        m += g
+
+        g *= g
+        g *= (1 - self.beta_2) / (1 - self.beta_1) ** 2
+        v *= self.beta_2
+        v += g
+
+        # Both corrections are folded into the two scalars, which saves two passes over the arrays.
+        root = math.sqrt(1 - self.beta_2**t)
+        np.sqrt(v, g)
+        g += self.epsilon * root
+        np.divide(m, g, g)
+        g *= self.learning_rate * root / (1 - self.beta_1**t)
+
+
+BY_NAME: dict[str, type[SGD | RMSprop | Adam]] = {"sgd": SGD, "rmsprop": RMSprop, "adam": Adam}
+
+
+def get(optimizer: Optimizer | str) -> Optimizer:
+    """An optimizer from its Keras name."""
+    if isinstance(optimizer, type):
+        raise TypeError(f"Create the optimizer with parentheses: {optimizer.__name__}().")
+    if isinstance(optimizer, Optimizer):
+        return optimizer
+    return look_up("optimizer", optimizer, BY_NAME)()

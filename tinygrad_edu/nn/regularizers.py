@@ -1,0 +1,69 @@
+"""Penalties on large weights, added to the loss to make a model prefer simple answers."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.autograd.labels import operand
+from tinygrad_edu.autograd.op import Function, Op, plain
+from tinygrad_edu.errors import look_up, number, whole_number
+from tinygrad_edu.nn.attributes import Settings
+
+
+@Op.define("factor * sum(W ** 2)")
+def l2_penalty(W: Array, *, factor: float) -> Array:
+    return factor * np.vdot(W, W)
+
+
+@l2_penalty.rule("W", "g * 2 * factor * W")
+def l2_penalty_grad(g: Array, y: Array, W: Array, *, factor: float) -> Array:
+    return g * 2 * factor * W
+
+
+@Op.define("factor * sum(abs(W))")
+def l1_penalty(W: Array, *, factor: float) -> Array:
+    return factor * np.abs(W).sum()
+
+
+@l1_penalty.rule("W", "g * factor * sign(W)")
+def l1_penalty_grad(g: Array, y: Array, W: Array, *, factor: float) -> Array:
+    return g * factor * np.sign(plain(W))
+
+
+class L2(Settings):
+    """Adds `l2 · Σw²` to the loss, as in Keras. It shrinks every weight a little.
+
+    >>> print(nn.L2(0.1)([1, 2]))
+    0.5
+    """
+
+    def __init__(self, l2: float = 0.01) -> None:
+        self.l2 = number("The L2 factor", l2)
+
+    @classmethod
+    def from_lambda(cls, lambda_: float, m: int) -> Self:
+        """The textbook's `λ / (2m) · Σw²`, for `m` training examples."""
+        return cls(number("lambda_", lambda_) / (2 * whole_number("m", m)))
+
+    def __call__(self, weight: Any) -> Array:
+        return l2_penalty(operand(weight), factor=self.l2)
+
+
+class L1(Settings):
+    """Adds `l1 · Σ|w|` to the loss. It pushes the least useful weights to zero."""
+
+    def __init__(self, l1: float = 0.01) -> None:
+        self.l1 = number("The L1 factor", l1)
+
+    def __call__(self, weight: Any) -> Array:
+        return l1_penalty(operand(weight), factor=self.l1)
+
+
+def get(regularizer: Function | str | None) -> Function | None:
+    """A regularizer from its name, or any function from a weight to one number."""
+    if isinstance(regularizer, int | float | type):
+        raise TypeError(f"A regularizer is an object such as nn.L2(0.01), not {regularizer!r}.")
+    if regularizer is None or callable(regularizer):
+        return regularizer
+    return L2() if look_up("regularizer", regularizer, {"l2": True, "l1": False}) else L1()

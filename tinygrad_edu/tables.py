@@ -1,0 +1,96 @@
+"""Reading the data that users hand to `fit` and `predict`: arrays, lists, tensors, DataFrames."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+
+
+def as_array(data: Any, name: str) -> Array:
+    """The data as an ndarray, of whatever dtype, without a copy where none is needed."""
+    try:
+        return np.asarray(data.numpy() if hasattr(data, "numpy") else data)
+    except ValueError:
+        raise ValueError(f"The rows of {name} have different lengths. Make them equal.") from None
+
+
+def as_numbers(data: Any, name: str) -> Array:
+    """The data as an ndarray with at least one row, all of finite numbers."""
+    array = as_array(data, name)
+    if array.ndim == 0:
+        raise ValueError(f"{name} must be an array, list or DataFrame of rows, not {data!r:.60}.")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty: its shape is {array.shape}. Give it at least one row.")
+    if array.dtype.kind not in "biuf":
+        array = _from_objects(array, data, name)
+    # The extremes reveal any NaN or infinity, without a mask as large as the data.
+    if array.dtype.kind == "f" and not (np.isfinite(array.min()) and np.isfinite(array.max())):
+        place = np.unravel_index(np.isfinite(array).argmin(), array.shape)
+        raise ValueError(
+            f"{name} holds {array[place]} in {describe_place(place, data)}, and one such value "
+            "spoils every sum that it enters. Drop those rows or fill the gaps, with the mean say."
+        )
+    return array
+
+
+def _from_objects(array: Array, data: Any, name: str) -> Array:
+    cells = np.asarray(data, dtype=object) if isinstance(data, list | tuple) else array
+    for place, cell in np.ndenumerate(cells):
+        if not isinstance(cell, numbers.Real | np.bool_):
+            found = "a missing value" if is_missing(cell) else f"the text {str(cell)!r:.40}"
+            raise ValueError(
+                f"{name} holds {found} in {describe_place(place, data)}, where a number is needed. "
+                "Fill gaps, convert text with pd.to_numeric, and encode categories: features with "
+                "pd.get_dummies, labels with np.unique(y, return_inverse=True)."
+            )
+    return cells.astype(np.float64)
+
+
+def is_missing(cell: Any) -> bool:
+    """Whether a cell is None, NaN, or one of pandas' markers for a gap."""
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType") or bool(cell != cell)
+
+
+def describe_place(place: Sequence[Any], data: Any) -> str:
+    """Such as "row 3, column 'age'"."""
+    if len(place) != 2:
+        return f"row {place[0]}"
+    names = column_names(data)
+    return f"row {place[0]}, column {repr(names[place[1]]) if names else place[1]}"
+
+
+def column_names(data: Any) -> list[str] | None:
+    """A DataFrame's column names. Columns that are merely numbered have none."""
+    columns = list(getattr(data, "columns", ()))
+    return [str(name) for name in columns] if any(isinstance(c, str) for c in columns) else None
+
+
+def in_column_order(data: Any, names: Sequence[str] | None) -> Any:
+    """A DataFrame's columns, matched by name to those that a model was trained on."""
+    found = column_names(data)
+    if names is None or found is None or found == list(names):
+        return data
+    position = {name: i for i, name in enumerate(found)}
+    if missing := [name for name in names if name not in position]:
+        raise ValueError(
+            f"The model was trained on columns that this table lacks: {missing}. It has {found}."
+        )
+    if len(position) != len(found):
+        raise ValueError(f"Columns cannot be matched by name when a name repeats: {found}.")
+    return data.iloc[:, [position[name] for name in names]]
+
+
+def check_same_length(first: Any, second: Any, names: tuple[str, str] = ("X", "y")) -> None:
+    if len(first) != len(second):
+        raise ValueError(
+            f"{names[0]} has {len(first)} rows, but {names[1]} has {len(second)}. Each example needs "
+            "one row in both; if the examples are in columns, transpose with .T."
+        )
+
+
+def take_rows(data: Any, rows: Array) -> Any:
+    """These rows of the data. A DataFrame stays a DataFrame."""
+    return data.iloc[rows] if hasattr(data, "iloc") else as_array(data, "the data")[rows]

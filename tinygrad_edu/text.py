@@ -1,0 +1,23 @@
+"""Laying results out as plain text."""
+
+from collections.abc import Iterable, Sequence
+
+
+def format_table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> str:
+    """Columns in line, the first `left` of them flush left and the others flush right.
+
+    >>> print(format_table(["name", "n"], [["a", 100]]))
+    name    n
+    ─────────
+    a     100
+    """
+    lines = [[str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    padded = [
+        "  ".join(
+            cell.ljust(width) if i < left else cell.rjust(width)
+            for i, (cell, width) in enumerate(zip(line, widths, strict=True))
+        ).rstrip()
+        for line in lines
+    ]
+    return "\n".join([padded[0], "─" * (sum(widths) + 2 * len(widths) - 2), *padded[1:]])

@@ -1,0 +1,21 @@
+"""Models and their training. The loop itself is in `loop.py`."""
+
+from tinygrad_edu.training.callbacks import (
+    Callback,
+    EarlyStopping,
+    History,
+    LearningRateScheduler,
+    ModelCheckpoint,
+)
+from tinygrad_edu.training.model import Model
+from tinygrad_edu.training.sequential import Sequential
+
+__all__ = [
+    "Callback",
+    "EarlyStopping",
+    "History",
+    "LearningRateScheduler",
+    "Model",
+    "ModelCheckpoint",
+    "Sequential",
+]

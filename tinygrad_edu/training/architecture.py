@@ -1,0 +1,134 @@
+"""Layers, losses and optimizers as JSON, and back. Only names are stored, never code."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu import nn
+from tinygrad_edu.autograd import functions
+from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.nn import activations, initializers, losses
+from tinygrad_edu.nn.attributes import Settings
+
+DEEPEST = 40  # levels of nesting
+
+# The names in this table are part of the file format, so none may ever change.
+BUILT_IN: dict[str, Any] = {
+    **{name: getattr(nn, name) for name in nn.__all__},
+    **activations.BY_NAME,
+    **initializers.BY_NAME,
+    "tg.leaky_relu": functions.leaky_relu,
+    "FunctionLoss": losses.FunctionLoss,
+}
+
+
+class MissingClassError(ValueError):
+    """A file names a class or function of the user's that was not passed to `load`."""
+
+
+def name_of(thing: Any) -> str:
+    return str(thing.name if isinstance(thing, Op) else thing.__name__)
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self.numbers: dict[int, int] = {}  # so that a layer used twice is stored once
+        self.custom: dict[str, Any] = {}
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": self.encode(list(value))}
+        if isinstance(value, dict):
+            return {"dict": [self.encode(list(pair)) for pair in value.items()]}
+        if isinstance(value, np.ndarray):
+            return {"array": value.tolist(), "dtype": value.dtype.name}
+        if isinstance(value, np.dtype) or value is np.float32 or value is np.float64:
+            return np.dtype(value).name
+        if isinstance(value, Settings):
+            return self._object(value)
+        if inspect.isroutine(value) or isinstance(value, type | Op | np.ufunc):
+            return self._reference(value)
+        raise TypeError(
+            f"The model cannot be saved, because one of its layers was created with {value!r:.60}. "
+            "Pass numbers, text, lists, dicts, arrays, layers or named functions."
+        )
+
+    def _object(self, value: Settings) -> Any:
+        if id(value) in self.numbers:
+            return {"same_as": self.numbers[id(value)]}
+        number = self.numbers[id(value)] = len(self.numbers)
+        reference = self._reference(type(value))
+        args, kwargs = value.created_with if "custom" in reference else ((), value.get_config())
+        settings = {name: self.encode(setting) for name, setting in kwargs.items()}
+        return {
+            "class": reference,
+            "id": number,
+            "settings": settings,
+            "args": self.encode(list(args)),
+        }
+
+    def _reference(self, thing: Any) -> dict[str, str]:
+        for name, known in BUILT_IN.items():
+            if thing is known:
+                return {"built_in": name}
+        if vars(thing).get("is_a_plain_chain") if isinstance(thing, type) else False:
+            return {"built_in": "Sequential"}
+        name = name_of(thing)
+        if name == "<lambda>" or self.custom.setdefault(name, thing) is not thing:
+            raise ValueError(
+                f"The model cannot be saved, because a file holds names and no code, and {name} does "
+                "not name one function or class. Define each with its own def or class."
+            )
+        return {"custom": name}
+
+
+class Decoder:
+    def __init__(self, built_in: Mapping[str, Any], custom: Mapping[str, Any]) -> None:
+        self.built_in, self.custom = BUILT_IN | dict(built_in), custom
+        self.objects: dict[int, Any] = {}
+
+    def decode(self, value: Any, depth: int = 0) -> Any:
+        if depth > DEEPEST:
+            raise ValueError(f"it is nested more than {DEEPEST} deep")
+
+        def inner(item: Any) -> Any:
+            return self.decode(item, depth + 1)
+
+        match value:
+            case list():
+                return [inner(item) for item in value]
+            case {"tuple": items}:
+                return tuple(inner(items))
+            case {"dict": pairs}:
+                return dict(inner(pairs))
+            case {"array": items, "dtype": dtype} if np.dtype(dtype).kind in "biuf":
+                return np.array(items, dtype)
+            case {"built_in": name}:
+                return self.built_in[name]
+            case {"custom": name} if name in self.custom:
+                return self.custom[name]
+            case {"custom": name}:
+                raise MissingClassError(
+                    f"it uses your own {name}, and a file holds no code. Define it, then pass it: "
+                    f"tg.load(path, custom_objects=[{name}])."
+                )
+            case {"same_as": number}:
+                return self.objects[number]
+            case {"class": reference, "id": number, "args": args, "settings": settings}:
+                kind = inner(reference)
+                if not issubclass(kind, Settings):
+                    raise ValueError(f"{kind} is not a layer, a loss or an optimizer")
+                kwargs = {name: inner(setting) for name, setting in settings.items()}
+                self.objects[number] = kind(*inner(args), **kwargs)
+                return self.objects[number]
+            case dict():
+                raise ValueError(f"it holds an unknown kind of setting, {sorted(value)}")
+        return value

@@ -1,0 +1,158 @@
+"""Callbacks: your own code, run at fixed moments during `fit`."""
+
+import inspect
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from tinygrad_edu.errors import look_up, number, suggestion, whole_number
+from tinygrad_edu.model_file import PathLike
+
+Logs: TypeAlias = dict[str, float]
+
+
+class Callback:
+    """Override any of the `on_...` methods. `self.model.stop_training = True` ends training."""
+
+    model: Any
+
+    def __init_subclass__(cls) -> None:
+        hooks = [name for name in vars(Callback) if name.startswith("on_")]
+        for name in vars(cls):
+            if name.startswith("on_") and name not in hooks:
+                raise TypeError(f"fit would never call {name}. {suggestion(name, hooks)}")
+
+    def on_train_begin(self, logs: Logs) -> None:
+        """Before the first epoch."""
+
+    def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
+        """Before each epoch. Epochs count from 0."""
+
+    def on_train_batch_end(self, batch: int, logs: Logs) -> None:
+        """After each step, with the epoch's mean loss so far."""
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        """After each epoch, with its losses and metrics."""
+
+    def on_train_end(self, logs: Logs) -> None:
+        """After the last epoch."""
+
+
+class History(Callback):
+    """What `fit` returns. `history` maps each figure's name to its value in each epoch.
+
+    `"loss"` includes the penalty and `"data_loss"` leaves it out. Validation figures begin `val_`.
+    """
+
+    def __init__(self) -> None:
+        self.history: dict[str, list[float]] = {}
+        self.epoch: list[int] = []
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        self.epoch.append(epoch)
+        for name, value in logs.items():
+            self.history.setdefault(name, []).append(value)
+
+    def __repr__(self) -> str:
+        last = {name: values[-1] for name, values in self.history.items()}
+        return f"History of {len(self.epoch)} epochs, ending with {format_logs(last)}"
+
+
+def format_logs(logs: Logs) -> str:
+    return ", ".join(
+        f"{name} {value:.4g}" for name, value in logs.items() if "data_loss" not in name
+    )
+
+
+class Monitor(Callback):
+    """A callback that watches one figure for improvement."""
+
+    def __init__(self, monitor: str, mode: str, min_delta: float = 0) -> None:
+        rises = monitor.endswith(("accuracy", "acc", "precision", "recall", "f1_score"))
+        self.sign = look_up("mode", mode, {"auto": -1 if rises else 1, "min": 1, "max": -1})
+        self.monitor, self.min_delta = monitor, number("min_delta", min_delta)
+        self.best = self.sign * math.inf
+
+    def improved(self, logs: Logs) -> bool:
+        if self.monitor not in logs:
+            raise ValueError(
+                f"{type(self).__name__} watches {self.monitor!r}, which fit does not report. A val_ "
+                f"figure needs validation_data or validation_split. {suggestion(self.monitor, logs)}"
+            )
+        better = self.sign * (self.best - logs[self.monitor]) > self.min_delta
+        if better:
+            self.best = logs[self.monitor]
+        return better
+
+
+class EarlyStopping(Monitor):
+    """Stop when `monitor` has not improved by more than `min_delta` for `patience` epochs."""
+
+    def __init__(
+        self,
+        monitor: str = "val_loss",
+        min_delta: float = 0,
+        patience: int = 0,
+        *,
+        mode: str = "auto",
+        restore_best_weights: bool = False,
+    ) -> None:
+        super().__init__(monitor, mode, min_delta)
+        self.patience = whole_number("patience", patience, minimum=0)
+        self.restore_best_weights = restore_best_weights
+        self.on_train_begin({})
+
+    def on_train_begin(self, logs: Logs) -> None:
+        self.best, self.best_epoch, self.stopped_epoch = self.sign * math.inf, 0, 0
+        self.best_weights = None
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        if self.improved(logs):
+            self.best_epoch = epoch
+            if self.restore_best_weights:
+                self.best_weights = self.model.get_weights()
+        elif epoch - self.best_epoch >= self.patience:
+            self.stopped_epoch, self.model.stop_training = epoch, True
+
+    def on_train_end(self, logs: Logs) -> None:
+        if self.best_weights is not None:
+            self.model.set_weights(self.best_weights)
+
+
+class ModelCheckpoint(Monitor):
+    """Save the model after each epoch, or each best one. The path may hold `{epoch}` or `{loss:.2f}`."""
+
+    def __init__(
+        self,
+        filepath: PathLike,
+        monitor: str = "val_loss",
+        *,
+        save_best_only: bool = False,
+        mode: str = "auto",
+    ) -> None:
+        super().__init__(monitor, mode)
+        self.filepath, self.save_best_only = filepath, save_best_only
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        if not self.save_best_only or self.improved(logs):
+            try:
+                path = str(self.filepath).format(epoch=epoch + 1, **logs)
+            except KeyError as error:
+                hint = suggestion(error.args[0], ["epoch", *logs])
+                raise ValueError(f"The checkpoint's path asks for {error}. {hint}") from None
+            self.model.save(path)
+
+
+class LearningRateScheduler(Callback):
+    """Before each epoch, set the learning rate to `schedule(epoch, learning_rate)` or `schedule(epoch)`."""
+
+    def __init__(self, schedule: Callable[..., float]) -> None:
+        self.schedule = schedule
+
+    def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
+        optimizer = self.model.optimizer
+        wanted = len(inspect.signature(self.schedule).parameters)
+        optimizer.learning_rate = self.schedule(*(epoch, optimizer.learning_rate)[:wanted])
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        logs["learning_rate"] = float(self.model.optimizer.learning_rate)

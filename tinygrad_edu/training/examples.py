@@ -1,0 +1,81 @@
+"""The examples that a model is given: checked once, then dealt out in batches."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.errors import number, warn
+from tinygrad_edu.nn.losses import Loss
+from tinygrad_edu.random import generator
+
+
+class Batch(NamedTuple):
+    """Some examples: a whole set, or one batch of it."""
+
+    X: Array
+    y: Array
+    weights: Array = None
+
+    def rows(self, chosen: slice) -> "Batch":
+        weights = None if self.weights is None else self.weights[chosen]
+        return Batch(self.X[chosen], self.y[chosen], weights)
+
+
+def batches(examples: Batch, size: int, shuffle: bool, dtype: np.dtype[Any]) -> Iterator[Batch]:
+    """Deal the examples out. They are gathered and cast a few batches at a time, never all at once."""
+    m = len(examples.X)
+    order = generator().permutation(m) if shuffle else np.arange(m)
+    handful = size * max(1, 2**16 // (size * examples.X[0].size))
+    for start in range(0, m, handful):
+        chosen = order[start : start + handful]
+        X, y = examples.X[chosen].astype(dtype, copy=False), examples.y[chosen]
+        weights = None if examples.weights is None else examples.weights[chosen]
+        for i in range(0, len(chosen), size):
+            part = slice(i, i + size)
+            yield Batch(X[part], y[part], None if weights is None else weights[part])
+
+
+def class_labels(targets: Array, loss: Loss) -> Array | None:
+    """Each example's class number, if the task gives each example exactly one class."""
+    if loss.task == "categorical" and targets.ndim == 2 and targets.dtype.kind == "f":
+        return targets.argmax(1)
+    if loss.task != "regression" and targets.size == len(targets):
+        labels = targets.ravel()
+        return labels.astype(np.intp) if (labels == np.floor(labels)).all() else None
+    return None
+
+
+def weights_by_class(
+    class_weight: Mapping[int, float], targets: Array, loss: Loss, classes: int
+) -> Array:
+    """A weight for each example. A class that is not mentioned has weight 1."""
+    labels = class_labels(targets, loss)
+    if labels is None:
+        raise ValueError(
+            "class_weight needs one class for each example. Use sample_weight instead."
+        )
+    if not isinstance(class_weight, Mapping) or not set(class_weight) <= set(range(classes)):
+        raise ValueError(
+            f"class_weight must be a dict from class numbers, 0 to {classes - 1}, to weights, such "
+            f"as {{0: 1, 1: 10}}, not {class_weight!r:.80}."
+        )
+    table = [number(f"The weight of class {c}", class_weight.get(c, 1)) for c in range(classes)]
+    return np.array(table)[labels]
+
+
+def hold_out(examples: Batch, share: float, loss: Loss) -> tuple[Batch, Batch]:
+    """Set the last rows aside for validation, without shuffling, as Keras does."""
+    m = len(examples.X)
+    cut = math.floor(m * (1 - number("validation_split", share, below=1)))
+    if cut in (0, m):
+        raise ValueError(f"validation_split={share} of {m} rows leaves one side empty. Add rows.")
+    labels = class_labels(examples.y, loss) if loss.task else None
+    if labels is not None and (unseen := np.setdiff1d(labels[cut:], labels[:cut]).tolist()):
+        warn(
+            f"validation_split takes the last rows, and they hold every example of class {unseen}, "
+            "which will never be trained on. Shuffle X and y together first."
+        )
+    return examples.rows(slice(cut)), examples.rows(slice(cut, m))

@@ -1,0 +1,122 @@
+"""Saving a network and putting it together again. `docs/model-files.md` describes the format."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tinygrad_edu import model_file
+from tinygrad_edu.arrays import Array, float_dtype
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.input_summary import InputSummary
+from tinygrad_edu.nn.attributes import walk
+from tinygrad_edu.nn.layer import Layer, placeholders_only
+from tinygrad_edu.nn.optimizer import State
+from tinygrad_edu.training.architecture import Decoder, Encoder
+
+MOST_LAYERS = 2_000
+
+
+def save(model: Any, path: model_file.PathLike) -> None:
+    if not model.built:
+        raise RuntimeError("The model has no weights to save yet. Build it or fit it first.")
+    encoder, weights = Encoder(), model.named_weights()
+    names = {weight: name for name, weight in weights.items()}
+    states = model.optimizer.states() if model.optimizer else {}
+    states = {names[weight]: state for weight, state in states.items() if weight in names}
+    description = {
+        "kind": "network",
+        "architecture": encoder.encode(model),
+        "layers": {name: _layer_state(layer) for name, layer in model.named_layers().items()},
+        "trainable": [name for name, weight in weights.items() if weight.requires_grad],
+        "tied": {
+            place.path: names[place.value]
+            for place in walk(model, Layer)
+            if isinstance(place.value, Tensor) and names.get(place.value, place.path) != place.path
+        },
+        "compiled": encoder.encode([model.optimizer, model.loss, dict(model.metrics)]),
+        "optimizer_steps": {name: state.steps for name, state in states.items()},
+        "feature_names": model.feature_names,
+    }
+    arrays = {f"weights/{name}": weight.data for name, weight in weights.items()}
+    for name, state in states.items():
+        for kind, average in zip(model.optimizer.average_names, state.averages, strict=True):
+            arrays[f"optimizer/{kind}/{name}"] = average
+
+    # Find out now, while the model still exists, if the file could never be loaded.
+    chains = [type(x) for x in model.named_layers().values() if "is_a_plain_chain" in vars(type(x))]
+    try:
+        restore(
+            description, arrays, Decoder(dict.fromkeys(["Sequential"], *chains[:1]), encoder.custom)
+        )
+    except (ValueError, KeyError) as error:
+        raise ValueError(
+            f"The model cannot be saved, because its constructor would not make it again: {error}. "
+            "Create every layer and weight in __init__ or build, or pass it to the constructor."
+        ) from None
+    summary = model.input_summary()
+    model_file.write(path, description, arrays | (summary.to_arrays() if summary else {}))
+
+
+def _layer_state(layer: Layer) -> dict[str, Any]:
+    return {
+        "name": layer.name,
+        "dtype": layer.dtype.name,
+        "trainable": layer.trainable,
+        "input_shape": layer.input_shape if layer.built else None,
+    }
+
+
+def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], decoder: Decoder) -> Any:
+    """The model that a file describes. Its weights take no memory until the file's are seen to fit."""
+    if len(description["layers"]) > MOST_LAYERS:
+        raise ValueError(f"it has more than {MOST_LAYERS:,} layers")
+    token = placeholders_only.set(True)
+    try:
+        model = decoder.decode(description["architecture"])
+        _build_layers(model, description["layers"])
+    finally:
+        placeholders_only.reset(token)
+
+    places = {place.path: place for place in walk(model, Layer)}
+    for alias, original in description["tied"].items():
+        if places[alias].value is not places[original].value:
+            places[alias].container[places[alias].key] = places[original].value
+    weights, trainable = model.named_weights(), set(description["trainable"])
+    stored = {
+        name.removeprefix("weights/"): a
+        for name, a in arrays.items()
+        if name.startswith("weights/")
+    }
+    for name in sorted(weights.keys() | stored.keys()):
+        needed, held = (getattr(side.get(name), "shape", "nothing") for side in (weights, stored))
+        if needed != held:
+            raise ValueError(
+                f"for {name}, the architecture needs {needed} but the weights hold {held}"
+            )
+        weights[name].become(stored[name].astype(float_dtype(stored[name].dtype)))
+        weights[name].requires_grad = name in trainable
+
+    model.optimizer, model.loss, model.metrics = decoder.decode(description["compiled"])
+    if model.optimizer:
+        kinds, states = model.optimizer.average_names, {}
+        for name, steps in description["optimizer_steps"].items():
+            averages = [
+                arrays[f"optimizer/{kind}/{name}"].reshape(stored[name].shape) for kind in kinds
+            ]
+            states[weights[name]] = State(int(steps), averages)
+        model.optimizer.load_states(states)
+    model.feature_names = description["feature_names"]
+    model.saved_summary = InputSummary.from_arrays(arrays)
+    return model
+
+
+def _build_layers(model: Layer, states: Mapping[str, Any]) -> None:
+    layers = model.named_layers()
+    for path, state in states.items():  # outer layers come first, and may create inner ones
+        if path not in layers:
+            layers = model.named_layers()
+        layer = layers[path]
+        layer.name, layer.dtype = state["name"], float_dtype(state["dtype"])
+        if state["input_shape"] and not layer.built:
+            layer.build_once(tuple(state["input_shape"]))
+    for path, state in states.items():
+        layers[path].trainable = state["trainable"]

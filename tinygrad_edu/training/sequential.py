@@ -1,0 +1,60 @@
+"""The commonest model: a plain chain of layers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.nn import Input, Layer
+from tinygrad_edu.nn.layer import placeholders_only
+from tinygrad_edu.training.model import Model
+
+
+class Sequential(Model):
+    """Layers applied one after another.
+
+    >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(3, "sigmoid"), nn.Dense(1, "sigmoid")])
+    >>> model.count_params()
+    13
+    """
+
+    is_a_plain_chain = True
+
+    def __init__(self, layers: Iterable[Layer] | None = None, **layer_options: Any) -> None:
+        super().__init__(**layer_options)
+        if isinstance(layers, Layer):
+            raise TypeError("Put the layers in a list: Sequential([layer, ...]).")
+        self.chain: list[Layer] = []
+        self._extend(layers or [])
+
+    @property
+    def layers(self) -> list[Layer]:
+        """The layers in order, without the `Input`."""
+        return list(self.chain)
+
+    def add(self, layer: Layer) -> None:
+        """Append a layer."""
+        self._extend([layer])
+
+    def _extend(self, layers: Iterable[Layer]) -> None:
+        for layer in layers:
+            if not isinstance(layer, Layer):
+                raise TypeError(
+                    f"Sequential takes layers, such as nn.Dense(10), not {layer!r}. "
+                    "Wrap a function in nn.Activation(function)."
+                )
+            if isinstance(layer, Input) and self.chain:
+                raise ValueError(
+                    "An Input describes what the model is given, so it must come first."
+                )
+            # A borrowed layer's shape says only what it was given before, which may not apply here.
+            if not self.chain and layer.input_shape and not layer.built:
+                self.input_shape = layer.input_shape
+            if not isinstance(layer, Input):
+                self.chain.append(layer)
+        if self.input_shape and self.chain and not placeholders_only.get():
+            self.build(self.input_shape)
+
+    def call(self, x: Tensor) -> Tensor:
+        for layer in self.chain:
+            x = layer(x)
+        return x

@@ -1,0 +1,116 @@
+"""A speed-up for convolutional networks. Nothing else depends on understanding it.
+
+A whole batch of feature maps is too large for the processor's cache. So we cut the batch into
+shards, send each through the same forward and backward pass, on several threads, and add up the
+gradients. That is right only if no layer lets one example affect another, so it is used only for
+models made wholly of layers known not to. The shards' size and order depend on the data alone,
+never on the number of threads, so a seeded run gives the same result with any number.
+"""
+
+import contextvars
+import functools
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu import nn
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.nn import activations, losses
+from tinygrad_edu.nn.convolutional import Conv
+from tinygrad_edu.nn.losses import Loss
+from tinygrad_edu.random import generator, seeded
+from tinygrad_edu.training.examples import Batch
+from tinygrad_edu.training.loop import Pass, forward_and_backward
+
+SHARD_VALUES = 400_000  # in a shard's largest feature map, roughly
+FEWEST_ROWS = 4
+PREDICTION_VALUES = 2**14  # input values in a batch, when nobody chooses a batch size
+
+INDEPENDENT = {getattr(nn, name) for name in nn.__all__} - {nn.Layer, nn.BatchNormalization}
+
+
+@contextmanager
+def pass_runner(model: Any, loss: Loss, X: Array) -> Iterator[Callable[[Batch], Pass]]:
+    """The function that takes a batch forward and backward: in shards if that is safe and pays."""
+    whole = functools.partial(forward_and_backward, model, loss)
+    size = shard_size(model) if type(loss) in losses.BY_NAME.values() else None
+    if size is None or size >= len(X):
+        yield whole
+        return
+    with threads() as map_in_threads:
+        yield functools.partial(_sharded_pass, whole, size, map_in_threads)
+
+
+def shard_size(model: Any) -> int | None:
+    """How many examples make a shard; None for a model that must not or need not be sharded."""
+    layers = list(model.named_layers().values())
+    for layer in layers:
+        activation = getattr(layer, "activation", activations.linear)
+        known = type(layer) in INDEPENDENT or vars(type(layer)).get("is_a_plain_chain")
+        if not known or activation not in activations.BY_NAME.values():
+            return None
+    maps = [
+        math.prod(layer.input_shape[1:-1]) // math.prod(layer.strides) * layer.filters
+        for layer in layers
+        if isinstance(layer, Conv) and layer.input_shape
+    ]
+    return max(FEWEST_ROWS, 2 ** round(math.log2(SHARD_VALUES / max(*maps, 1)))) if maps else None
+
+
+def _sharded_pass(run: Callable[[Batch], Pass], size: int, mapper: Any, batch: Batch) -> Pass:
+    m = len(batch.X)
+    if m <= size:
+        return run(batch)
+    seed = int(generator().integers(2**63))
+
+    def run_shard(start: int) -> Pass:
+        with seeded([seed, start]):  # its own generator, so that dropout does not depend on timing
+            return run(batch.rows(slice(start, start + size)))
+
+    loss, outputs = 0.0, []
+    gradients: dict[Node, Array] = {}
+    for shard in mapper(run_shard, range(0, m, size)):
+        share = len(shard.outputs) / m
+        loss += share * shard.loss
+        outputs.append(shard.outputs)
+        for node, g in shard.gradients.items():
+            gradients[node] = gradients.get(node, 0) + share * g
+    return Pass(loss, np.concatenate(outputs), gradients)
+
+
+@functools.cache
+def _blas() -> Any:
+    import threadpoolctl
+
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def threads() -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` on as many threads as BLAS was allowed, with BLAS itself held to one meanwhile."""
+    import joblib
+
+    allowed = [library["num_threads"] for library in _blas().info()]
+    count = min(joblib.cpu_count(), *allowed) if allowed else 1
+    with _blas().limit(limits=1), ThreadPoolExecutor(count) as pool:
+
+        def map_in_threads(function: Callable[[Any], Any], items: Any) -> Iterator[Any]:
+            context = contextvars.copy_context()
+            return pool.map(lambda item: context.copy().run(function, item), items)
+
+        yield map_in_threads if count > 1 else map
+
+
+def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple[slice, Tensor]]:
+    """The model's outputs, a few rows at a time, so that memory does not grow with the data."""
+    size = size or min(max(PREDICTION_VALUES // X[0].size, 1) * (4 if X.ndim == 2 else 1), 2048)
+    dtype = model.input_dtype
+    for start in range(0, len(X), size):
+        rows = slice(start, start + size)
+        yield rows, model(Tensor.wrap(X[rows].astype(dtype)), training=False)
