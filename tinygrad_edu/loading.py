@@ -18,20 +18,11 @@ def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ())
         custom_objects = {name_of(thing): thing for thing in custom_objects}
     try:
         description, arrays = model_file.read(path)
-        return saving.restore(
-            description, arrays, Decoder({"Sequential": Sequential}, custom_objects)
-        )
+        return saving.restore(description, arrays, Decoder({"Sequential": Sequential}, custom_objects))
     except ModelFileError:
         raise
     except MissingClassError as error:
         raise ModelFileError(path, str(error)) from None
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise ModelFileError(path, f"it does not describe a whole model: {cause}.") from error

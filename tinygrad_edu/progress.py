@@ -16,9 +16,7 @@ class Progress:
 
     def __init__(self, unit: str, rounds: int, verbose: int | str = 1, steps: int = 1) -> None:
         if verbose not in (0, 1, 2, "auto"):
-            raise ValueError(
-                f"verbose must be 0 (silent), 1 (a bar) or 2 (lines), not {verbose!r}."
-            )
+            raise ValueError(f"verbose must be 0 (silent), 1 (a bar) or 2 (lines), not {verbose!r}.")
         self.unit, self.rounds, self.verbose, self.steps = unit, rounds, verbose, steps
         self.done, self.unprinted = 0, ""
         self.bar: Any = None
@@ -26,9 +24,7 @@ class Progress:
             from tqdm import tqdm
 
             layout = "{desc} {percentage:3.0f}%|{bar:16}| {elapsed}<{remaining}{postfix}"
-            self.bar = tqdm(
-                total=rounds * steps, desc=self._count(), bar_format=layout, file=sys.stdout
-            )
+            self.bar = tqdm(total=rounds * steps, desc=self._count(), bar_format=layout, file=sys.stdout)
 
     def _count(self) -> str:
         return f"{self.unit} {self.done:>{len(str(self.rounds))}}/{self.rounds}"

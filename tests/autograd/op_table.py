@@ -55,12 +55,7 @@ for name in ["sqrt", "log", "log1p", "log2"]:
 row("power", np.power, [positive(2, 3), normal(3)], lambda t, a, b: a**b)
 same_code("power of a number", lambda x: x**3 + 2**x, normal(4))
 same_code("reflected operators", lambda x: (1 - x) * (2 / x) + (3 + -x), positive(4))
-row(
-    "clip",
-    np.clip,
-    [normal(3, 4), -positive(4) / 2, positive(3, 1) / 2],
-    lambda t, *xs: t.clip(*xs),
-)
+row("clip", np.clip, [normal(3, 4), -positive(4) / 2, positive(3, 1) / 2], lambda t, *xs: t.clip(*xs))
 row("clip below", lambda x: np.clip(x, 0, None), [normal(6)], lambda t, x: t.clip(x, 0))
 row(
     "where",
@@ -86,19 +81,12 @@ for axis in [None, 0, -1, (0, 2)]:
                 f"{theirs} {axis} {keepdims}",
                 lambda x, f=ours, a=axis, k=keepdims: f(x, axis=a, keepdims=k),
                 [normal(2, 3, 2)],
-                lambda t, x, f=theirs, d=dim, k=keepdims, e=extra: getattr(t, f)(
-                    x, d, keepdim=k, **e
-                ),
+                lambda t, x, f=theirs, d=dim, k=keepdims, e=extra: getattr(t, f)(x, d, keepdim=k, **e),
                 (lambda x, a=axis, k=keepdims: np.log(np.exp(x).sum(a, keepdims=k)))
                 if theirs == "logsumexp"
                 else None,
             )
-row(
-    "var ddof",
-    lambda x: np.var(x, ddof=1) + np.std(x, ddof=1),
-    [normal(5)],
-    lambda t, x: x.var() + x.std(),
-)
+row("var ddof", lambda x: np.var(x, ddof=1) + np.std(x, ddof=1), [normal(5)], lambda t, x: x.var() + x.std())
 same_name("prod", normal(2, 3))
 same_name("prod", np.array([2.0, 0, 5, 0, 1]))
 row("prod axes", lambda x: np.prod(x, (2, 0)), [normal(2, 3, 2)], lambda t, x: x.prod(2).prod(0))
@@ -174,12 +162,7 @@ for name, *arguments in [
         [normal(2, 1, 3)],
         lambda t, x, n=name, a=arguments: getattr(t, n)(x, *a),
     )
-row(
-    "transpose",
-    lambda x: np.transpose(x, (1, -1, 0)),
-    [normal(2, 3, 2)],
-    lambda t, x: x.permute(1, 2, 0),
-)
+row("transpose", lambda x: np.transpose(x, (1, -1, 0)), [normal(2, 3, 2)], lambda t, x: x.permute(1, 2, 0))
 same_code("T", lambda x: x.T, normal(2, 3))
 row("expand_dims", lambda x: np.expand_dims(x, 1), [normal(2, 3)], lambda t, x: x.unsqueeze(1))
 row("astype", lambda x: x.astype(x.dtype), [normal(2)], lambda t, x: x.clone())
@@ -203,13 +186,7 @@ row(
     [normal(2, 3)],
     lambda t, x: t.nn.functional.pad(x, (2, 1), "reflect"),
 )
-for index in [
-    1,
-    (..., None, slice(1, None)),
-    [0, 0, 2],
-    ([0, 1, 0], [2, 2, 2]),
-    np.eye(3, dtype=bool),
-]:
+for index in [1, (..., None, slice(1, None)), [0, 0, 2], ([0, 1, 0], [2, 2, 2]), np.eye(3, dtype=bool)]:
     same_code(f"index {index}", lambda x, i=index: x[i], normal(3, 3))
 row(
     "scatter_add",
@@ -281,9 +258,7 @@ for how, reduce in [("mean", np.mean), ("sum", np.sum), ("none", np.asarray)]:
         lambda z, p, h=how: tg.sigmoid_cross_entropy(z, p, h),
         [normal(4, 2), textbook_sigmoid(normal(4, 2))],
         lambda t, z, p, h=how: t.nn.functional.binary_cross_entropy_with_logits(z, p, reduction=h),
-        lambda z, p, r=reduce: r(
-            -p * np.log(textbook_sigmoid(z)) - (1 - p) * np.log(textbook_sigmoid(-z))
-        ),
+        lambda z, p, r=reduce: r(-p * np.log(textbook_sigmoid(z)) - (1 - p) * np.log(textbook_sigmoid(-z))),
     )
 row(
     "softmax_cross_entropy of sequences",
@@ -302,9 +277,7 @@ def naive_windows(x, size, strides, dilation, padding, combine):
     results = []
     for example, *stop in np.ndindex(len(x), *stops):
         axes = zip(stop, strides, spans, dilation, strict=True)
-        results.append(
-            combine(x[example][tuple(slice(i * s, i * s + n, d) for i, s, n, d in axes)])
-        )
+        results.append(combine(x[example][tuple(slice(i * s, i * s + n, d) for i, s, n, d in axes)]))
     return np.reshape(results, (len(x), *stops, *np.shape(results[0])))
 
 
@@ -329,9 +302,7 @@ for channels in [1, 2]:
         "conv2d",
         lambda x, k: tg.conv2d(x, k, (2, 1), (1, 0), (1, 2)),
         [normal(2, 4, 5, channels), normal(3, 2, channels, 2)],
-        channels_first(
-            lambda F, x, k: F.conv2d(x, k.permute(3, 2, 0, 1), None, (2, 1), (1, 0), (1, 2))
-        ),
+        channels_first(lambda F, x, k: F.conv2d(x, k.permute(3, 2, 0, 1), None, (2, 1), (1, 0), (1, 2))),
         lambda x, k: naive_conv(x, k, (2, 1), (1, 2), [(1, 1), (0, 0)]),
     )
 row(
@@ -351,9 +322,7 @@ for name, how, extra in [("max", np.nanmax, {}), ("avg", np.nanmean, {"count_inc
             channels_first(
                 lambda F, x, f=function, a=(size, stride, pad), e=extra: getattr(F, f)(x, *a, **e)
             ),
-            lambda x, a=([size] * rank, [stride] * rank, [(pad, pad)] * rank, how): naive_pool(
-                x, *a
-            ),
+            lambda x, a=([size] * rank, [stride] * rank, [(pad, pad)] * rank, how): naive_pool(x, *a),
         )
 
 WINDOW = patches.Window((4,), (2,), (1,), (1,), ((0, 0),))

@@ -150,14 +150,7 @@ def test_operands_and_indices_may_be_overwritten():
 
 @pytest.mark.parametrize(
     "write",
-    [
-        "x.data -= 1",
-        "x.data = [5, 5]",
-        "x[0] = 1",
-        "y.data *= 2",
-        "c[0] = 9",
-        "c.requires_grad = True",
-    ],
+    ["x.data -= 1", "x.data = [5, 5]", "x[0] = 1", "y.data *= 2", "c[0] = 9", "c.requires_grad = True"],
 )
 def test_a_write_after_the_forward_pass_is_refused(write):
     x, c = leaf([1, 2], name="x"), tg.Tensor([3, 4], name="c")

@@ -116,6 +116,4 @@ def test_text_of_elementwise_ops_computes_what_their_code_does(op, rng):
     }
     assert_allclose(eval(op.formula, names), y)
     for position, rule in op.rules.items():
-        assert_allclose(
-            eval(op.rule_texts[position], names), rule(g, y, *inputs.values(), **options)
-        )
+        assert_allclose(eval(op.rule_texts[position], names), rule(g, y, *inputs.values(), **options))

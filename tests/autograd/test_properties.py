@@ -34,9 +34,7 @@ def test_matmul_shapes(drawn):
     assert_right(np.matmul, *(values(shape, i) for i, shape in enumerate(drawn.input_shapes)))
 
 
-@given(
-    st.data(), shapes, st.sampled_from([np.sum, np.mean, np.prod, np.max, np.var]), st.booleans()
-)
+@given(st.data(), shapes, st.sampled_from([np.sum, np.mean, np.prod, np.max, np.var]), st.booleans())
 def test_reductions_over_any_axes(data, shape, function, keepdims):
     axis = data.draw(st.none() | arrays.valid_tuple_axes(len(shape)))
     assert_right(lambda x: function(x, axis=axis, keepdims=keepdims), values(shape))
@@ -70,11 +68,7 @@ STEPS = [
 
 
 @given(
-    st.lists(
-        st.tuples(st.sampled_from(STEPS), st.integers(0, 9), st.integers(0, 9)),
-        min_size=1,
-        max_size=8,
-    )
+    st.lists(st.tuples(st.sampled_from(STEPS), st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=8)
 )
 def test_random_expressions_with_shared_parts(program):
     def run(*known):

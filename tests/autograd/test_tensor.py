@@ -90,9 +90,7 @@ def test_backward_frees_large_arrays_unless_told_to_keep_them(retain_graph):
     assert [array() is not None for array in arrays] == [retain_graph] * 2
 
 
-@pytest.mark.parametrize(
-    "clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
-)
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
 def test_a_copy_drops_the_history(clone):
     y = tg.Tensor([1.0], requires_grad=True)
     for _ in range(5000):

@@ -50,9 +50,7 @@ def server(folder, tmp_path, monkeypatch):
         monkeypatch.setenv("TINYGRAD_EDU_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.setattr(downloads, "BASE_URL", f"http://127.0.0.1:{server.server_port}/")
-        sums = {
-            file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in folder.iterdir()
-        }
+        sums = {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in folder.iterdir()}
         monkeypatch.setattr(downloads, "SHA256", sums)
         yield server
         server.shutdown()

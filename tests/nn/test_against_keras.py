@@ -85,14 +85,11 @@ def test_loss(name, from_logits, weighted, rng):
     options = {} if from_logits is None else {"from_logits": from_logits}
     weights = rng.uniform(size=6) if weighted else None
     expected = getattr(keras.losses, name)(**options)(y, y_pred, weights)
-    assert_allclose(
-        getattr(nn, name)(**options)(y, y_pred, weights).item(), as_numpy(expected), rtol=1e-5
-    )
+    assert_allclose(getattr(nn, name)(**options)(y, y_pred, weights).item(), as_numpy(expected), rtol=1e-5)
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{}, {"class_weight": {0: 3.0, 1: 0.5, 2: 1.0}}, {"sample_weight": np.linspace(0, 2, 40)}],
+    "options", [{}, {"class_weight": {0: 3.0, 1: 0.5, 2: 1.0}}, {"sample_weight": np.linspace(0, 2, 40)}]
 )
 def test_fit_with_rmsprop_follows_keras(options, rng):
     X, y = rng.normal(size=(40, 4)).astype("float32"), rng.integers(3, size=40)
@@ -104,27 +101,20 @@ def test_fit_with_rmsprop_follows_keras(options, rng):
         model = sequential(
             [
                 layers.Dense(
-                    5,
-                    "tanh",
-                    kernel_regularizer=penalties.L2(0.1),
-                    bias_regularizer=penalties.L1(0.01),
+                    5, "tanh", kernel_regularizer=penalties.L2(0.1), bias_regularizer=penalties.L1(0.01)
                 ),
                 layers.Dense(3, "softmax"),
             ]
         )
         model.build((None, 4))
-        model.compile(
-            optimizers.RMSprop(0.01), "sparse_categorical_crossentropy", metrics=["accuracy"]
-        )
+        model.compile(optimizers.RMSprop(0.01), "sparse_categorical_crossentropy", metrics=["accuracy"])
         models.append(model)
     start = [rng.normal(size=w.shape) for w in models[0].get_weights()]
     histories = []
     for model in models:
         model.set_weights(start)
         histories.append(
-            model.fit(
-                X, y, 10, 5, verbose=0, shuffle=False, validation_data=(X, y), **options
-            ).history
+            model.fit(X, y, 10, 5, verbose=0, shuffle=False, validation_data=(X, y), **options).history
         )
     for name, expected in histories[1].items():
         assert_allclose(histories[0][name], expected, rtol=1e-4, err_msg=name)

@@ -41,9 +41,7 @@ def test_training_reaches_nested_layers_and_ends_with_the_call(rng):
 
 
 def test_dropout_keeps_the_mean():
-    assert_allclose(
-        nn.Dropout(0.3)(np.ones((300, 300)), training=True).numpy().mean(), 1, atol=0.01
-    )
+    assert_allclose(nn.Dropout(0.3)(np.ones((300, 300)), training=True).numpy().mean(), 1, atol=0.01)
 
 
 def test_a_shared_weight_takes_one_step_with_its_whole_gradient():
@@ -64,9 +62,7 @@ def test_layers_can_be_frozen_and_thawed_at_any_time(rng):
     for trainable in [False, True, False]:
         before = base.get_weights()
         model.fit(X, y, verbose=0)
-        changed = [
-            not np.array_equal(*pair) for pair in zip(before, base.get_weights(), strict=True)
-        ]
+        changed = [not np.array_equal(*pair) for pair in zip(before, base.get_weights(), strict=True)]
         assert changed == [trainable] * 6
         base.trainable = not trainable
     assert len(base.parameters()) == 4
@@ -77,11 +73,7 @@ def test_layers_can_be_frozen_and_thawed_at_any_time(rng):
     [
         (lambda: [nn.Dense(4, "relu", kernel_regularizer=nn.L2(0.1)), nn.Dropout(0.3)], (5, 3)),
         (
-            lambda: [
-                nn.Conv1D(2, 3, 2, "same", activation="tanh"),
-                nn.AveragePooling1D(),
-                nn.Flatten(),
-            ],
+            lambda: [nn.Conv1D(2, 3, 2, "same", activation="tanh"), nn.AveragePooling1D(), nn.Flatten()],
             (5, 8, 1),
         ),
         (
@@ -113,9 +105,7 @@ def test_gradcheck_names_a_models_weight():
         def call(self, x):
             return super().call(x) + self.bias.numpy()
 
-    with pytest.raises(
-        AssertionError, match=r"input 0 \(bias\), element \[0\].* 1, but nudging gives 2"
-    ):
+    with pytest.raises(AssertionError, match=r"input 0 \(bias\), element \[0\].* 1, but nudging gives 2"):
         tg.gradcheck(lambda layer: layer([[1.0]]).sum(), Leaky(1))
 
 

@@ -28,9 +28,7 @@ def test_training_follows_pytorch_step_for_step(name, options, by_hand, rng):
             nn.Dense(3, kernel_regularizer=nn.L2(0.01)),
         ]
     ).astype("float64")
-    model.compile(
-        getattr(nn, name)(0.02, **options), nn.SparseCategoricalCrossentropy(from_logits=True)
-    )
+    model.compile(getattr(nn, name)(0.02, **options), nn.SparseCategoricalCrossentropy(from_logits=True))
     K, c, W, b = theirs = [torch.tensor(w, requires_grad=True) for w in model.get_weights()]
     optimizer = getattr(torch.optim, name)(theirs, 0.02, **options)
 
@@ -45,9 +43,7 @@ def test_training_follows_pytorch_step_for_step(name, options, by_hand, rng):
         optimizer.step()
 
         if by_hand:
-            loss = (
-                tg.softmax_cross_entropy(model(X[rows], training=True), y[rows]) + model.penalty()
-            )
+            loss = tg.softmax_cross_entropy(model(X[rows], training=True), y[rows]) + model.penalty()
             loss.backward()
             model.optimizer.step(model.parameters())
         else:

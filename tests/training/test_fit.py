@@ -14,9 +14,7 @@ QUADRANT = SIGNS @ [1, 2]
 
 
 def network(units=1, activation=None, loss="mse", metrics=(), **options):
-    model = tg.Sequential(
-        [nn.Dense(16, "relu", **options), nn.Dropout(0.05), nn.Dense(units, activation)]
-    )
+    model = tg.Sequential([nn.Dense(16, "relu", **options), nn.Dropout(0.05), nn.Dense(units, activation)])
     model.compile(nn.Adam(0.03), loss, metrics)
     return model
 
@@ -38,8 +36,7 @@ def test_every_kind_of_classification_is_learnt(units, activation, loss, y, aver
     metrics, p = pytest.importorskip("sklearn.metrics"), model.predict(X)
     truth, guess = (QUADRANT, p.argmax(1)) if units == 4 else (y, p > 0.5)
     assert_allclose(
-        [precision, recall],
-        metrics.precision_recall_fscore_support(truth, guess, average=average)[:2],
+        [precision, recall], metrics.precision_recall_fscore_support(truth, guess, average=average)[:2]
     )
 
 
@@ -75,8 +72,7 @@ def test_dataframe_columns_are_matched_by_name():
     table = pd.DataFrame({"size": X[:, 0], "flag": X[:, 1] > 0}, index=np.arange(200)[::-1])
     model = trained(table, pd.Series(QUADRANT))
     assert_array_equal(
-        model.predict(table[["flag", "size"]]),
-        trained(table.to_numpy(float), QUADRANT).predict(table),
+        model.predict(table[["flag", "size"]]), trained(table.to_numpy(float), QUADRANT).predict(table)
     )
     with pytest.raises(ValueError, match=r"lacks: \['flag'\]"):
         model.predict(table[["size"]])
@@ -93,9 +89,7 @@ def test_validation_split_holds_out_the_last_rows():
 def test_history_gives_the_loss_with_and_without_the_penalty():
     model = network(kernel_regularizer=nn.L2(0.1))
     history = model.fit(X, QUADRANT, validation_data=(X, QUADRANT), verbose=0).history
-    assert_allclose(
-        history["val_data_loss"], np.mean((model.predict(X)[:, 0] - QUADRANT) ** 2), rtol=1e-5
-    )
+    assert_allclose(history["val_data_loss"], np.mean((model.predict(X)[:, 0] - QUADRANT) ** 2), rtol=1e-5)
     assert_allclose(
         history["val_loss"][0] - history["val_data_loss"][0],
         0.1 * (model.get_weights()[0] ** 2).sum(),
@@ -132,12 +126,7 @@ def test_early_stopping_and_checkpoints_keep_the_best_epoch(tmp_path):
     checkpoint = ModelCheckpoint(tmp_path / "best.safetensors", save_best_only=True)
     validation = X, -QUADRANT
     losses = model.fit(
-        X,
-        QUADRANT,
-        epochs=99,
-        validation_data=validation,
-        callbacks=[stopper, checkpoint],
-        verbose=0,
+        X, QUADRANT, epochs=99, validation_data=validation, callbacks=[stopper, checkpoint], verbose=0
     ).history["val_loss"]
     assert len(losses) == np.argmin(losses) + 4
     assert (
@@ -159,16 +148,12 @@ def test_a_misspelt_hook_is_refused():
 
 @pytest.mark.parametrize("schedule", [lambda epoch, rate: rate / 2, lambda epoch: 0.015 / 2**epoch])
 def test_learning_rate_scheduler(schedule):
-    history = network().fit(
-        X, QUADRANT, epochs=3, callbacks=[LearningRateScheduler(schedule)], verbose=0
-    )
+    history = network().fit(X, QUADRANT, epochs=3, callbacks=[LearningRateScheduler(schedule)], verbose=0)
     assert_allclose(history.history["learning_rate"], [0.015, 0.0075, 0.00375])
 
 
 def test_summary(capsys):
-    model = tg.Sequential(
-        [nn.Dense(25, "relu", input_shape=(400,)), nn.Dropout(0.1), nn.Dense(15, "relu")]
-    )
+    model = tg.Sequential([nn.Dense(25, "relu", input_shape=(400,)), nn.Dropout(0.1), nn.Dense(15, "relu")])
     model.add(nn.Dense(10, name="out"))
     model.summary()
     words = " ".join(capsys.readouterr().out.split())

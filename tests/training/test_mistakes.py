@@ -9,17 +9,11 @@ from tinygrad_edu import nn
 
 X = np.random.default_rng(0).normal(size=(30, 4))
 THREE, TWO = np.arange(30) % 3, np.arange(30) % 2
-Sparse, Binary, OneHot = (
-    nn.SparseCategoricalCrossentropy,
-    nn.BinaryCrossentropy,
-    nn.CategoricalCrossentropy,
-)
+Sparse, Binary, OneHot = (nn.SparseCategoricalCrossentropy, nn.BinaryCrossentropy, nn.CategoricalCrossentropy)
 
 
 def network(units, activation=None, loss="mse", hidden=None, **options):
-    model = tg.Sequential(
-        [nn.Input(4), *(hidden or [nn.Dense(5, "relu")]), nn.Dense(units, activation)]
-    )
+    model = tg.Sequential([nn.Input(4), *(hidden or [nn.Dense(5, "relu")]), nn.Dense(units, activation)])
     model.compile(loss=loss, **options)
     return model
 
@@ -108,11 +102,7 @@ def test_softmax_over_one_unit(train):
             1,
             "no activation",
         ),
-        (
-            lambda: network(1, hidden=[nn.Dense(5, "sigmoid", kernel_initializer="zeros")]),
-            1,
-            "all 0",
-        ),
+        (lambda: network(1, hidden=[nn.Dense(5, "sigmoid", kernel_initializer="zeros")]), 1, "all 0"),
         (lambda: network(1), 100, "255"),
         (lambda: network(1, hidden=[nn.Normalization(), nn.Dense(5, "relu")]), 1, "adapt"),
     ],
@@ -185,9 +175,7 @@ def test_a_negative_learning_rate():
 
 
 def test_an_overflow_names_the_step_and_leaves_finite_weights():
-    model = network(
-        1, hidden=[nn.Dense(5, "softplus"), nn.BatchNormalization()], optimizer=nn.SGD(1e3)
-    )
+    model = network(1, hidden=[nn.Dense(5, "softplus"), nn.BatchNormalization()], optimizer=nn.SGD(1e3))
     with pytest.raises(FloatingPointError, match=r"epoch \d+, step 1\."):
         model.fit(X, TWO, epochs=100, verbose=0)
     assert all(np.isfinite(w).all() for w in model.get_weights())

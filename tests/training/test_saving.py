@@ -51,9 +51,7 @@ def path(tmp_path):
     return tmp_path / "model.safetensors"
 
 
-@pytest.mark.parametrize(
-    "optimizer", [nn.Adam(0.01, 0.8), nn.SGD(0.1, 0.9), nn.RMSprop()], ids=repr
-)
+@pytest.mark.parametrize("optimizer", [nn.Adam(0.01, 0.8), nn.SGD(0.1, 0.9), nn.RMSprop()], ids=repr)
 def test_a_loaded_model_trains_on_as_if_never_saved(optimizer, tmp_path):
     model = every_layer(optimizer)
     model.optimizer.learning_rate = 0.003

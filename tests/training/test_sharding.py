@@ -23,9 +23,7 @@ def network(*middle):
 def train(model):
     rng = np.random.default_rng(0)
     X, y, weights = rng.normal(size=(90, 28, 28, 1)), rng.integers(3, size=90), rng.uniform(size=90)
-    history = model.fit(
-        X, y, batch_size=50, shuffle=False, sample_weight=weights, verbose=0
-    ).history
+    history = model.fit(X, y, batch_size=50, shuffle=False, sample_weight=weights, verbose=0).history
     return np.concatenate([*history.values(), *(w.ravel() for w in model.get_weights())])
 
 

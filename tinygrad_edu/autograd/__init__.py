@@ -19,14 +19,7 @@ from tinygrad_edu.autograd.gradcheck import gradcheck
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad
-from tinygrad_edu.autograd.windows import (
-    avg_pool1d,
-    avg_pool2d,
-    conv1d,
-    conv2d,
-    max_pool1d,
-    max_pool2d,
-)
+from tinygrad_edu.autograd.windows import avg_pool1d, avg_pool2d, conv1d, conv2d, max_pool1d, max_pool2d
 
 __all__ = [
     "Op",

@@ -154,9 +154,7 @@ def _is_corner(
     """On a curve, the slopes to the left and right part ten times as far for ten times the step."""
     far = 10 * step
     wider = _nudged(function, x, place, far) + _nudged(function, x, place, -far) - 2 * centre
-    return bool(
-        bend > 10 * allowed and not np.isclose(np.abs(wider).sum() / far, 10 * bend, 0.01, 0)
-    )
+    return bool(bend > 10 * allowed and not np.isclose(np.abs(wider).sum() / far, 10 * bend, 0.01, 0))
 
 
 def _mismatch(y: Tensor, x: Tensor, name: str, place: Shape, measured: Array, order: int) -> str:
@@ -166,17 +164,13 @@ def _mismatch(y: Tensor, x: Tensor, name: str, place: Shape, measured: Array, or
         seed = np.zeros(y.shape)
         seed[output] = 1
         slope = float(gradients(y, [x], seed, recorded=False)[0][place])
-        worst = max(
-            worst, (np.nan_to_num(abs(slope - measured[output]), nan=np.inf), output, slope)
-        )
+        worst = max(worst, (np.nan_to_num(abs(slope - measured[output]), nan=np.inf), output, slope))
     _, output, slope = worst
     where = name + (f", element {list(place)}" if place else "")
     where += f", output {list(output)}" if output and order == 1 else ""
     advice = "Check the backward rules of the ops that you defined."
     if order > 1:
-        advice = (
-            "A rule must compute its result from g, y and the inputs alone, with nothing cached."
-        )
+        advice = "A rule must compute its result from g, y and the inputs alone, with nothing cached."
     return (
         f"The derivative of order {order} is wrong for {where}: backpropagation gives {slope:.6g}, "
         f"but nudging gives {measured[output]:.6g}. {advice}"

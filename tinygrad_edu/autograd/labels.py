@@ -72,9 +72,7 @@ def check_probability_rows(targets: Array) -> None:
     targets = plain(targets)
     totals = targets.sum(-1)
     if (targets < 0).any():
-        raise ValueError(
-            f"{_first(targets < 0, targets, 'Target')} is negative. Use probabilities."
-        )
+        raise ValueError(f"{_first(targets < 0, targets, 'Target')} is negative. Use probabilities.")
     if not (valid := np.abs(totals - 1) < 0.02).all():  # room for thirds typed as 0.33
         raise ValueError(
             f"{_first(~valid, totals, 'A total of')} is not 1, but each row of targets must be one-hot "

@@ -15,6 +15,7 @@ from tinygrad_edu.autograd.graph import Node, ancestors
 from tinygrad_edu.autograd.op import Recorder
 
 HAND_SIZED = 64  # elements
+FREED = object()  # stands in for a large option; for a large value, None does
 
 
 def snapshot(option: Any) -> Any:
@@ -55,13 +56,16 @@ def release(root: Node) -> None:
             for x, parent in zip(node.inputs, node.parents, strict=True)
         ]
         if node.options:
-            node.options = {name: _if_small(option) for name, option in node.options.items()}
+            node.options = {name: FREED if _is_large(x) else x for name, x in node.options.items()}
 
 
-def _if_small(value: Any, copy: bool = False) -> Any:
+def _is_large(value: Any) -> bool:
     if type(value) is tuple:  # an index, which may hold arrays
-        parts = zip(value, map(_if_small, value), strict=True)
-        return value if all(part is kept for part, kept in parts) else None
-    if getattr(value, "size", 0) and is_array(value) and value.size > HAND_SIZED:
+        return any(map(_is_large, value))
+    return is_array(value) and value.size > HAND_SIZED
+
+
+def _if_small(value: Array, copy: bool = False) -> Array:
+    if value.size > HAND_SIZED:
         return None
     return value.copy() if copy else value

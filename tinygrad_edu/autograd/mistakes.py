@@ -61,13 +61,9 @@ def check_gradient_cleared(node: Node, old_grad: Array, grad_time: int) -> None:
 def explain_non_finite(path: Sequence[Node], seed: Array) -> None:
     """A gradient came out NaN or infinite: walk again, slowly, and name the op where it began."""
     with np.errstate(all="ignore"):
-        culprit = next(
-            (node for node, g in backpropagate(path, seed) if _spoils_gradient(node, g)), None
-        )
+        culprit = next((node for node, g in backpropagate(path, seed) if _spoils_gradient(node, g)), None)
     if culprit is None:
-        warn(
-            f"The gradient of {path[-1]} is NaN or infinite: it overflowed. Scale the values down."
-        )
+        warn(f"The gradient of {path[-1]} is NaN or infinite: it overflowed. Scale the values down.")
         return
     while spoilt := _first_non_finite_parent(culprit):
         culprit = spoilt

@@ -48,9 +48,7 @@ def _reduction(op: Op) -> Function:
 
 
 def _spread(op: Op) -> Function:
-    return lambda a, axis=None, *, ddof=0, keepdims=False: op(
-        a, axis=axis, keepdims=keepdims, ddof=ddof
-    )
+    return lambda a, axis=None, *, ddof=0, keepdims=False: op(a, axis=axis, keepdims=keepdims, ddof=ddof)
 
 
 implements(np.sum)(_reduction(reductions.sum))
@@ -80,9 +78,7 @@ def norm(x: Array, ord: Any = None, axis: Axis = None, keepdims: bool = False) -
 
 
 @implements(np.clip)
-def clip(
-    a: Array, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
-) -> Any:
+def clip(a: Array, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = (min if a_min is None else a_min), (max if a_max is None else a_max)
     return piecewise.clip(a, -np.inf if low is None else low, np.inf if high is None else high)
 

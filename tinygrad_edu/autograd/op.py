@@ -90,9 +90,7 @@ class Op:
         """The forward pass, on plain arrays."""
         return self.forward(*inputs, **options)
 
-    def gradient(
-        self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options
-    ) -> Array:
+    def gradient(self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options) -> Array:
         """The backward pass for the input at this position."""
         if position not in self.rules:
             name = self.input_names[min(position, len(self.input_names) - 1)]

@@ -208,9 +208,7 @@ class Tensor(Recorder):
     def _like_data(self, value: Any, what: str) -> Array:
         array = as_floats(plain(value), self.dtype)
         if array.shape != self.shape:
-            raise ValueError(
-                f"{what} must have the tensor's shape {self.shape}, not {array.shape}."
-            )
+            raise ValueError(f"{what} must have the tensor's shape {self.shape}, not {array.shape}.")
         return array
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -284,9 +282,7 @@ class Tensor(Recorder):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
         return call_numpy(ufunc if method == "__call__" else getattr(ufunc, method), args, kwargs)
 
-    def __array_function__(
-        self, function: Callable[..., Any], _: Any, args: Any, kwargs: Any
-    ) -> Any:
+    def __array_function__(self, function: Callable[..., Any], _: Any, args: Any, kwargs: Any) -> Any:
         return call_numpy(function, args, kwargs)
 
     def _apply(self, op: Op, *operands: Any, **options: Any) -> "Tensor":
@@ -376,9 +372,7 @@ class Tensor(Recorder):
 
     def reshape(self, *shape: Any) -> "Tensor":
         result = self._apply(shapes.reshape, self, shape=_unpacked(shape))
-        if self.origin and (
-            self.origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]
-        ):
+        if self.origin and (self.origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]):
             result.origin = self.origin
         return result
 
@@ -414,9 +408,7 @@ def _as_index(index: Any) -> tuple[Any, ...]:
     return tuple(parts)
 
 
-def _restore(
-    kind: type[Tensor], data: Array, wanted: bool, name: str | None, grad: Array
-) -> Tensor:
+def _restore(kind: type[Tensor], data: Array, wanted: bool, name: str | None, grad: Array) -> Tensor:
     tensor = kind.wrap(data.copy())
     tensor.node.needs_grad, tensor.node.name, tensor.grad = wanted, name, grad
     return tensor

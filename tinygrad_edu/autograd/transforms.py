@@ -176,9 +176,7 @@ class _Call:
         self.single = isinstance(argnums, int)
         positions = [argnums] if isinstance(argnums, int) else list(argnums)
         if not positions or not all(-len(args) <= i < len(args) for i in positions):
-            raise ValueError(
-                f"argnums is {argnums}, but {len(args)} positional arguments were given."
-            )
+            raise ValueError(f"argnums is {argnums}, but {len(args)} positional arguments were given.")
         self.inputs: list[Tensor] = []
         self.recorded, was_recording, args = _inside_transform.get(), recording.get(), list(args)
         with differentiating():

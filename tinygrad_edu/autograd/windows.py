@@ -25,9 +25,7 @@ Pairs: TypeAlias = tuple[tuple[int, int], ...]
 LAYOUTS = {1: "(batch, length, channels)", 2: "(batch, height, width, channels)"}
 
 
-def conv1d(
-    x: Any, kernel: Any, strides: Sizes = 1, padding: Padding = "valid", dilation: Sizes = 1
-) -> Array:
+def conv1d(x: Any, kernel: Any, strides: Sizes = 1, padding: Padding = "valid", dilation: Sizes = 1) -> Array:
     """Slide a kernel `(width, in, out)` along signals, taking a weighted sum at each stop.
 
     >>> tg.conv1d(np.reshape([1, 4, 9, 16], (1, 4, 1)), np.reshape([-1, 1], (2, 1, 1))).ravel()
@@ -36,9 +34,7 @@ def conv1d(
     return convolve(1, operand(x), operand(kernel), 0, strides, padding, dilation)
 
 
-def conv2d(
-    x: Any, kernel: Any, strides: Sizes = 1, padding: Padding = "valid", dilation: Sizes = 1
-) -> Array:
+def conv2d(x: Any, kernel: Any, strides: Sizes = 1, padding: Padding = "valid", dilation: Sizes = 1) -> Array:
     """Slide a kernel `(height, width, in, out)` over images, taking a weighted sum at each stop.
 
     >>> image = np.arange(1, 10).reshape(1, 3, 3, 1)
@@ -48,16 +44,12 @@ def conv2d(
     return convolve(2, operand(x), operand(kernel), 0, strides, padding, dilation)
 
 
-def max_pool1d(
-    x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid"
-) -> Array:
+def max_pool1d(x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid") -> Array:
     """The largest value in each window of a signal. Of equal values, the first gets the gradient."""
     return pool(convolution.max_pool, 1, operand(x), size, strides, padding)
 
 
-def max_pool2d(
-    x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid"
-) -> Array:
+def max_pool2d(x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid") -> Array:
     """The largest value in each window of an image. `strides` defaults to `size`.
 
     >>> tg.max_pool2d(np.arange(16).reshape(1, 4, 4, 1)).ravel()
@@ -66,16 +58,12 @@ def max_pool2d(
     return pool(convolution.max_pool, 2, operand(x), size, strides, padding)
 
 
-def avg_pool1d(
-    x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid"
-) -> Array:
+def avg_pool1d(x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid") -> Array:
     """The mean of each window of a signal. Padding does not count."""
     return pool(convolution.avg_pool, 1, operand(x), size, strides, padding)
 
 
-def avg_pool2d(
-    x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid"
-) -> Array:
+def avg_pool2d(x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid") -> Array:
     """The mean of each window of an image. Padding does not count."""
     return pool(convolution.avg_pool, 2, operand(x), size, strides, padding)
 
@@ -94,9 +82,7 @@ def convolve(
     return convolution.conv(x, kernel, bias, window=window)
 
 
-def pool(
-    op: Op, rank: int, x: Array, size: Sizes, strides: Sizes | None, padding: Padding
-) -> Array:
+def pool(op: Op, rank: int, x: Array, size: Sizes, strides: Sizes | None, padding: Padding) -> Array:
     check_layout(f"{op.name}{rank}d", rank, x.shape)
     size = per_axis("The pool size", size, rank)
     strides = size if strides is None else per_axis("strides", strides, rank)
@@ -133,9 +119,7 @@ def read_padding(padding: Any, rank: int) -> str | Pairs:
     if rank == 1 and len(axes) == 2:
         axes = [axes]
     if len(axes) != rank:
-        raise ValueError(
-            f"padding needs a number or a pair for each of {rank} axes, not {padding!r}."
-        )
+        raise ValueError(f"padding needs a number or a pair for each of {rank} axes, not {padding!r}.")
     pairs = (per_axis("padding", each, 2, minimum=0) for each in axes)
     return tuple((before, after) for before, after in pairs)
 
@@ -147,9 +131,7 @@ def _window(space: Shape, size: Shape, strides: Shape, gaps: Shape, padding: str
         for n, width, stride, gap in zip(space, size, strides, gaps, strict=True):
             last_stop = (n - 1) // stride * stride
             total = max(last_stop + (width - 1) * gap + 1 - n, 0) if padding == "same" else 0
-            pairs.append(
-                (total // 2, total - total // 2)
-            )  # as in TensorFlow, the odd one goes after
+            pairs.append((total // 2, total - total // 2))  # as in TensorFlow, the odd one goes after
         padding = tuple(pairs)
     window = Window(space, size, strides, gaps, padding)
     if min(window.stops) < 1:

@@ -19,9 +19,7 @@ def make_coffee_roasting(m: int = 200, *, seed: int = 0) -> tuple[Array, Array]:
     return X, (in_range & (minutes <= 21 - 3 * heat / 85)).astype(np.int64)
 
 
-def make_blobs(
-    m: int = 400, classes: int = 4, spread: float = 0.3, *, seed: int = 0
-) -> tuple[Array, Array]:
+def make_blobs(m: int = 400, classes: int = 4, spread: float = 0.3, *, seed: int = 0) -> tuple[Array, Array]:
     """Points in the plane: a round cloud for each class, with the centres on a circle of radius 1."""
     rng = np.random.default_rng(seed)
     y = rng.permutation(whole_number("m", m)) % whole_number("classes", classes)

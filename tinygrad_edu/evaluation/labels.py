@@ -16,9 +16,7 @@ def as_labels(data: Any, name: str) -> Array:
         if set(map(type, cells)) == {str}:
             array = array.astype(str)
         elif gaps := [i for i, cell in enumerate(cells) if is_missing(cell)]:
-            raise ValueError(
-                f"{name} has a missing label in row {gaps[0]}. Drop or label that row."
-            )
+            raise ValueError(f"{name} has a missing label in row {gaps[0]}. Drop or label that row.")
     if array.dtype.kind not in "US" or not array.size or not array.ndim:
         array = as_numbers(array, name)
     if array.dtype.kind == "f" and (fractional := array != np.floor(array)).any():
@@ -78,8 +76,6 @@ def positive_label(classes: Array, pos_label: Any) -> Any:
             f"There are {len(known)} classes, but this needs a yes and a no. For precision, recall "
             'and F1, pass average="macro" or average=None; otherwise compare, as in `y == label`.'
         )
-    if pos_label in known or (
-        len(known) == 1 and isinstance(pos_label, str) == isinstance(known[0], str)
-    ):
+    if pos_label in known or (len(known) == 1 and isinstance(pos_label, str) == isinstance(known[0], str)):
         return pos_label
     raise ValueError(f"The labels are {known}. Say which one is positive, with pos_label=.")

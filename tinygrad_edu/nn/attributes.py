@@ -22,9 +22,7 @@ def walk(root: Any, layer_type: type) -> Iterator[Place]:
     opened = {id(root)}
 
     def look_inside(container: Any, owner: Any, prefix: str) -> Iterator[Place]:
-        for key, value in (
-            container.items() if isinstance(container, dict) else enumerate(container)
-        ):
+        for key, value in container.items() if isinstance(container, dict) else enumerate(container):
             if not isinstance(value, (Tensor, layer_type, list, tuple, dict)):
                 continue
             path = f"{prefix}{key}"
@@ -32,9 +30,10 @@ def walk(root: Any, layer_type: type) -> Iterator[Place]:
                 yield Place(path, value, owner, container, key)
             if not isinstance(value, Tensor) and id(value) not in opened:
                 opened.add(id(value))
-                is_layer = isinstance(value, layer_type)
-                inner = (vars(value), value) if is_layer else (value, owner)
-                yield from look_inside(*inner, f"{path}.")
+                if isinstance(value, layer_type):
+                    yield from look_inside(vars(value), value, f"{path}.")
+                else:
+                    yield from look_inside(value, owner, f"{path}.")
 
     return look_inside(vars(root), root, "")
 

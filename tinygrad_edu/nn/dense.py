@@ -59,9 +59,7 @@ class Dense(Weighted):
     array([[ 165., -531.,  900.]], dtype=float32)
     """
 
-    def __init__(
-        self, units: int, activation: Function | str | None = None, **options: Any
-    ) -> None:
+    def __init__(self, units: int, activation: Function | str | None = None, **options: Any) -> None:
         super().__init__(activation, **options)
         self.units = whole_number("units", units)
 

@@ -51,7 +51,7 @@ class Layer(Settings):
     name: str = ""
     dtype: np.dtype[Any] = np.dtype(np.float32)
     built = False
-    input_shape: tuple[int | None, ...] | None = None
+    input_shape: tuple[Any, ...] | None = None
     casts_input: ClassVar[bool] = True
     _trainable = True
     _declared: frozenset[Tensor] = frozenset()  # weights, even while they need no gradient
@@ -64,7 +64,7 @@ class Layer(Settings):
         name: str | None = None,
         dtype: DTypeLike | None = None,
         trainable: bool = True,
-        input_shape: Sequence[int | None] | None = None,
+        input_shape: Sequence[Any] | None = None,
         **unknown: Any,
     ) -> None:
         for argument in unknown:

@@ -47,10 +47,9 @@ class Loss(Settings):
             return self.measure(targets, outputs, "mean")
         losses = self.measure(targets, outputs, "none")
         if losses.shape[:1] != weights.shape:
-            raise ValueError(
-                "To be weighted, a loss function must return a value for each example."
-            )
-        return (losses * weights.reshape(-1, *[1] * (losses.ndim - 1))).mean()
+            raise ValueError("To be weighted, a loss function must return a value for each example.")
+        weighted: Tensor = losses * weights.reshape(-1, *[1] * (losses.ndim - 1))
+        return weighted.mean()
 
     def measure(self, targets: Array, outputs: Tensor, reduction: str) -> Tensor:
         raise NotImplementedError
@@ -86,7 +85,7 @@ class MeanAbsoluteError(Loss):
     task = "regression"
 
     def measure(self, targets: Array, outputs: Tensor, reduction: str) -> Tensor:
-        losses = abs(outputs - targets)
+        losses: Tensor = abs(outputs - targets)
         return losses.mean() if reduction == "mean" else losses
 
 
@@ -131,8 +130,8 @@ class Crossentropy(Loss):
         if self.activation == "softmax" and np.abs(p.data.sum(-1) - 1).max() > 0.02:
             raise self._not_probabilities("have rows that do not add up to 1")
         clipped: Array = np.clip(p, EPSILON, 1 - EPSILON)
-        z = np.log(clipped) if self.activation == "softmax" else np.log(clipped / (1 - clipped))
-        return z
+        logits: Tensor = np.log(clipped if self.activation == "softmax" else clipped / (1 - clipped))
+        return logits
 
     def probabilities(self, outputs: Array) -> Array:
         """What the model's outputs mean as probabilities."""

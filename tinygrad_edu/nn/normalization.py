@@ -39,9 +39,7 @@ class Normalization(Layer):
     def _feature_axes(self, ndim: int) -> tuple[int, ...]:
         axes = () if self.axis is None else normalize_axis_tuple(self.axis, ndim)
         if 0 in axes:
-            raise ValueError(
-                f"{self} needs (examples, features). Use X.reshape(-1, 1) or axis=None."
-            )
+            raise ValueError(f"{self} needs (examples, features). Use X.reshape(-1, 1) or axis=None.")
         return tuple(sorted(axes))
 
     def build(self, input_shape: Sequence[Any]) -> None:
@@ -110,6 +108,4 @@ class BatchNormalization(Layer):
         mean, variance = rows.mean(0), rows.var(0)
         if all_finite(variance):  # a batch that overflowed must not spoil the model
             self.moving_mean.data += (1 - self.momentum) * (mean - self.moving_mean.data)
-            self.moving_variance.data += (1 - self.momentum) * (
-                variance - self.moving_variance.data
-            )
+            self.moving_variance.data += (1 - self.momentum) * (variance - self.moving_variance.data)

@@ -43,16 +43,14 @@ class Pack:
 
     def states(self) -> dict[Tensor, State]:
         averages = [self.split(flat) for flat in self.averages]
-        return {
-            p: State(self.steps, [kind[i] for kind in averages])
-            for i, p in enumerate(self.parameters)
-        }
+        return {p: State(self.steps, [kind[i] for kind in averages]) for i, p in enumerate(self.parameters)}
 
 
 class Optimizer(Settings):
     """The base of the optimizers. Each supplies `compute_step`."""
 
     average_names: ClassVar[tuple[str, ...]] = ()
+    _packed: list[Tensor]
 
     def __init__(self, learning_rate: float) -> None:
         self.learning_rate = learning_rate
@@ -87,9 +85,7 @@ class Optimizer(Settings):
 
     def apply(self, parameters: Sequence[Tensor], gradients: Sequence[Array]) -> None:
         """Take one step with these gradients."""
-        if len(parameters) != len(self._packed) or not all(
-            map(operator.is_, parameters, self._packed)
-        ):
+        if len(parameters) != len(self._packed) or not all(map(operator.is_, parameters, self._packed)):
             self._repack(parameters)
         for pack in self._packs:
             for position, _, slot in pack.slots:
@@ -128,7 +124,7 @@ class Optimizer(Settings):
         """Replace everything that is remembered."""
         self._resting = states
         self._packs: list[Pack] = []
-        self._packed: list[Tensor] = []
+        self._packed = []
 
     def __getstate__(self) -> dict[str, Any]:
         # Copying would cut the views loose from their flat arrays, so a copy packs itself anew.

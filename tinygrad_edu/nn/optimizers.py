@@ -24,9 +24,7 @@ class SGD(Optimizer):
 
     average_names = ("velocity",)
 
-    def __init__(
-        self, learning_rate: float = 0.01, momentum: float = 0.0, nesterov: bool = False
-    ) -> None:
+    def __init__(self, learning_rate: float = 0.01, momentum: float = 0.0, nesterov: bool = False) -> None:
         super().__init__(learning_rate)
         self.momentum = number("momentum", momentum, below=1)
         self.nesterov = bool(nesterov)
@@ -45,9 +43,7 @@ class RMSprop(Optimizer):
 
     average_names = ("v",)
 
-    def __init__(
-        self, learning_rate: float = 0.001, rho: float = 0.9, epsilon: float = 1e-7
-    ) -> None:
+    def __init__(self, learning_rate: float = 0.001, rho: float = 0.9, epsilon: float = 1e-7) -> None:
         super().__init__(learning_rate)
         self.rho = number("rho", rho, below=1)
         self.epsilon = number("epsilon", epsilon, low=1e-30)
@@ -71,11 +67,7 @@ class Adam(Optimizer):
     average_names = ("m", "v")
 
     def __init__(
-        self,
-        learning_rate: float = 0.001,
-        beta_1: float = 0.9,
-        beta_2: float = 0.999,
-        epsilon: float = 1e-8,
+        self, learning_rate: float = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float = 1e-8
     ) -> None:
         super().__init__(learning_rate)
         self.beta_1 = number("beta_1", beta_1, below=1)

@@ -23,9 +23,7 @@ class Pooling(Layer):
     ) -> None:
         super().__init__(**layer_options)
         self.pool_size = windows.per_axis("pool_size", pool_size, self.rank)
-        self.strides = windows.per_axis(
-            "strides", pool_size if strides is None else strides, self.rank
-        )
+        self.strides = windows.per_axis("strides", pool_size if strides is None else strides, self.rank)
         self.padding = windows.read_padding(padding, self.rank)
 
     def call(self, x: Tensor) -> Tensor:

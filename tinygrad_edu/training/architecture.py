@@ -68,12 +68,7 @@ class Encoder:
         reference = self._reference(type(value))
         args, kwargs = value.created_with if "custom" in reference else ((), value.get_config())
         settings = {name: self.encode(setting) for name, setting in kwargs.items()}
-        return {
-            "class": reference,
-            "id": number,
-            "settings": settings,
-            "args": self.encode(list(args)),
-        }
+        return {"class": reference, "id": number, "settings": settings, "args": self.encode(list(args))}
 
     def _reference(self, thing: Any) -> dict[str, str]:
         for name, known in BUILT_IN.items():

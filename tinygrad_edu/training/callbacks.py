@@ -59,9 +59,7 @@ class History(Callback):
 
 
 def format_logs(logs: Logs) -> str:
-    return ", ".join(
-        f"{name} {value:.4g}" for name, value in logs.items() if "data_loss" not in name
-    )
+    return ", ".join(f"{name} {value:.4g}" for name, value in logs.items() if "data_loss" not in name)
 
 
 class Monitor(Callback):

@@ -22,11 +22,7 @@ def check_design(model: Layer, outputs: Tensor) -> None:
     for node in nodes:
         for parent in node.parents:
             users[parent].append(node)
-    sums = [
-        node
-        for node in nodes
-        if isinstance(_layer(node), Weighted) and node.op.name in WEIGHTED_SUMS
-    ]
+    sums = [node for node in nodes if isinstance(_layer(node), Weighted) and node.op.name in WEIGHTED_SUMS]
     layers = [layer for layer in model.named_layers().values() if isinstance(layer, Weighted)]
 
     def label(node: Node) -> str:
@@ -69,8 +65,6 @@ def _next_nonlinear_step(node: Node, users: dict[Node | None, list[Node]]) -> No
     while len(users[node]) == 1:
         previous, (node,) = node, users[node]
         adds_bias = node.scope is previous.scope and node.op.name == "add"
-        if not (
-            adds_bias or isinstance(_layer(node), BatchNormalization | Dropout | Flatten | Reshape)
-        ):
+        if not (adds_bias or isinstance(_layer(node), BatchNormalization | Dropout | Flatten | Reshape)):
             return node
     return None

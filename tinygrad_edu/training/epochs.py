@@ -60,9 +60,7 @@ def run_epochs(
                 place = f"epoch {epoch + 1}, step {step + 1}"
                 raise FloatingPointError(f"Training stopped at {place}. {error}") from None
             except KeyboardInterrupt as interrupt:
-                interrupt.add_note(
-                    "The model keeps what it has learnt; model.history has the record."
-                )
+                interrupt.add_note("The model keeps what it has learnt; model.history has the record.")
                 raise
             logs = scores.results()
             if validation is not None:

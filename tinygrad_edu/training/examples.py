@@ -48,15 +48,11 @@ def class_labels(targets: Array, loss: Loss) -> Array | None:
     return None
 
 
-def weights_by_class(
-    class_weight: Mapping[int, float], targets: Array, loss: Loss, classes: int
-) -> Array:
+def weights_by_class(class_weight: Mapping[int, float], targets: Array, loss: Loss, classes: int) -> Array:
     """A weight for each example. A class that is not mentioned has weight 1."""
     labels = class_labels(targets, loss)
     if labels is None:
-        raise ValueError(
-            "class_weight needs one class for each example. Use sample_weight instead."
-        )
+        raise ValueError("class_weight needs one class for each example. Use sample_weight instead.")
     if not isinstance(class_weight, Mapping) or not set(class_weight) <= set(range(classes)):
         raise ValueError(
             f"class_weight must be a dict from class numbers, 0 to {classes - 1}, to weights, such "

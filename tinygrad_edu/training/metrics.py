@@ -61,9 +61,7 @@ def check_suitable(chosen: Mapping[str, Metric], loss: Loss, targets: Array, out
             raise ValueError(f"The metric {name} compares quantities, but the targets are classes.")
         if metric in CLASSIFICATION and loss.task not in ("binary", "categorical") and same_shape:
             if not np.isin(targets, (0, 1)).all():
-                raise ValueError(
-                    f'{name} is for classes, but the targets are quantities. Use "mae".'
-                )
+                raise ValueError(f'{name} is for classes, but the targets are quantities. Use "mae".')
             if loss.task is None and outputs.origin is None:
                 raise ValueError(
                     f"With your own loss, {name} cannot tell logits from probabilities. End the model "

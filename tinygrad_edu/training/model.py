@@ -111,11 +111,7 @@ class Model(Layer):
                 'no, or "sparse_categorical_crossentropy" for one class of many.'
             )
         chosen = metric_functions.by_name([metrics] if isinstance(metrics, str) else metrics or [])
-        self.optimizer, self.loss, self.metrics = (
-            optimizers.get(optimizer),
-            losses.get(loss),
-            chosen,
-        )
+        self.optimizer, self.loss, self.metrics = (optimizers.get(optimizer), losses.get(loss), chosen)
 
     def fit(
         self,
@@ -139,9 +135,7 @@ class Model(Layer):
         epochs = whole_number("epochs", epochs, minimum=0)
         listeners = [callbacks] if isinstance(callbacks, Callback) else list(callbacks or [])
         if not all(isinstance(listener, Callback) for listener in listeners):
-            raise TypeError(
-                "callbacks must be a list of Callback objects, as in [EarlyStopping()]."
-            )
+            raise TypeError("callbacks must be a list of Callback objects, as in [EarlyStopping()].")
         if validation_data is not None and (validation_split or len(validation_data) not in (2, 3)):
             raise ValueError("Give either validation_data=(X_cv, y_cv) or validation_split.")
 
@@ -168,9 +162,7 @@ class Model(Layer):
         listeners.append(self.history)
         for listener in listeners:
             listener.model = self
-        run_epochs(
-            self, training, validation, range(epochs), batch_size, shuffle, listeners, verbose
-        )
+        run_epochs(self, training, validation, range(epochs), batch_size, shuffle, listeners, verbose)
         return self.history
 
     def evaluate(

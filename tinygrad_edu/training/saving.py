@@ -44,9 +44,7 @@ def save(model: Any, path: model_file.PathLike) -> None:
     # Find out now, while the model still exists, if the file could never be loaded.
     chains = [type(x) for x in model.named_layers().values() if "is_a_plain_chain" in vars(type(x))]
     try:
-        restore(
-            description, arrays, Decoder(dict.fromkeys(["Sequential"], *chains[:1]), encoder.custom)
-        )
+        restore(description, arrays, Decoder(dict.fromkeys(["Sequential"], *chains[:1]), encoder.custom))
     except (ValueError, KeyError) as error:
         raise ValueError(
             f"The model cannot be saved, because its constructor would not make it again: {error}. "
@@ -81,17 +79,11 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], decoder
         if places[alias].value is not places[original].value:
             places[alias].container[places[alias].key] = places[original].value
     weights, trainable = model.named_weights(), set(description["trainable"])
-    stored = {
-        name.removeprefix("weights/"): a
-        for name, a in arrays.items()
-        if name.startswith("weights/")
-    }
+    stored = {name.removeprefix("weights/"): a for name, a in arrays.items() if name.startswith("weights/")}
     for name in sorted(weights.keys() | stored.keys()):
         needed, held = (getattr(side.get(name), "shape", "nothing") for side in (weights, stored))
         if needed != held:
-            raise ValueError(
-                f"for {name}, the architecture needs {needed} but the weights hold {held}"
-            )
+            raise ValueError(f"for {name}, the architecture needs {needed} but the weights hold {held}")
         weights[name].become(stored[name].astype(float_dtype(stored[name].dtype)))
         weights[name].requires_grad = name in trainable
 
@@ -99,9 +91,7 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], decoder
     if model.optimizer:
         kinds, states = model.optimizer.average_names, {}
         for name, steps in description["optimizer_steps"].items():
-            averages = [
-                arrays[f"optimizer/{kind}/{name}"].reshape(stored[name].shape) for kind in kinds
-            ]
+            averages = [arrays[f"optimizer/{kind}/{name}"].reshape(stored[name].shape) for kind in kinds]
             states[weights[name]] = State(int(steps), averages)
         model.optimizer.load_states(states)
     model.feature_names = description["feature_names"]

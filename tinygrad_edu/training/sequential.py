@@ -43,9 +43,7 @@ class Sequential(Model):
                     "Wrap a function in nn.Activation(function)."
                 )
             if isinstance(layer, Input) and self.chain:
-                raise ValueError(
-                    "An Input describes what the model is given, so it must come first."
-                )
+                raise ValueError("An Input describes what the model is given, so it must come first.")
             # A borrowed layer's shape says only what it was given before, which may not apply here.
             if not self.chain and layer.input_shape and not layer.built:
                 self.input_shape = layer.input_shape

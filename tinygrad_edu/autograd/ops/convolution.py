@@ -34,9 +34,7 @@ def patch_rows(x: Array, W: Array, b: Array, *, window: Window, **options: Any) 
 
 
 @conv.rule("x", "fold(g @ W.T)")
-def conv_grad_x(
-    g: Array, y: Array, x: Array, W: Array, b: Array, *, window: Window, cache: Array
-) -> Array:
+def conv_grad_x(g: Array, y: Array, x: Array, W: Array, b: Array, *, window: Window, cache: Array) -> Array:
     # One product for each cell of the kernel, so that fold reads each cell's share in one run.
     shares = _rows(g) @ W.reshape(-1, *W.shape[-2:]).transpose(0, 2, 1)
     patches = shares.transpose(1, 0, 2).reshape(*g.shape[:-1], len(shares), x.shape[-1])
@@ -44,9 +42,7 @@ def conv_grad_x(
 
 
 @conv.rule("W", "unfold(x).T @ g")
-def conv_grad_W(
-    g: Array, y: Array, x: Array, W: Array, b: Array, *, window: Window, cache: Array
-) -> Array:
+def conv_grad_W(g: Array, y: Array, x: Array, W: Array, b: Array, *, window: Window, cache: Array) -> Array:
     return (cache.T @ _rows(g)).reshape(W.shape)
 
 

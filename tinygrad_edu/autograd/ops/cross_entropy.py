@@ -74,9 +74,7 @@ def sigmoid_cross_entropy(z: Array, targets: Array, *, reduction: str) -> Array:
 
 
 @sigmoid_cross_entropy.rule("z", "g * (sigmoid(z) - targets) / (z.size / y.size)")
-def sigmoid_cross_entropy_grad_z(
-    g: Array, y: Array, z: Array, targets: Array, *, reduction: str
-) -> Array:
+def sigmoid_cross_entropy_grad_z(g: Array, y: Array, z: Array, targets: Array, *, reduction: str) -> Array:
     return (sigmoid(z) - targets) * (g / z.size if reduction == "mean" else g)
 
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.arrays import Array, is_array
 from tinygrad_edu.autograd.op import Function, Op, Options, Recorder
 
 
 class VariadicOp(Op):
     """An op on any number of inputs, with one rule: `(g, inputs, position, **options)`."""
 
-    def gradient(
-        self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options
-    ) -> Array:
+    def gradient(self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options) -> Array:
         return self.rules[0](g, inputs, position, **options)
 
 
@@ -34,9 +32,7 @@ class CachingOp(Op):
         options["cache"] = self.intermediate(*inputs, **options)
         return self.forward(*inputs, **options)
 
-    def gradient(
-        self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options
-    ) -> Array:
-        if isinstance(y, Recorder) or options["cache"] is None:
+    def gradient(self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options) -> Array:
+        if isinstance(y, Recorder) or not is_array(options["cache"]):
             options = options | {"cache": self.intermediate(*inputs, **options)}
         return Op.gradient(self, position, g, y, inputs, options)

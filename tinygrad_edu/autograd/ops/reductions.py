@@ -11,9 +11,7 @@ from tinygrad_edu.autograd.op import Op, plain
 
 
 def _axes(x: Array, axis: Axis) -> tuple[int, ...]:
-    return (
-        tuple(range(x.ndim)) if axis is None or not x.ndim else normalize_axis_tuple(axis, x.ndim)
-    )
+    return tuple(range(x.ndim)) if axis is None or not x.ndim else normalize_axis_tuple(axis, x.ndim)
 
 
 def _count(x: Array, axis: Axis) -> int:
