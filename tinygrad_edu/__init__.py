@@ -1,6 +1,6 @@
 """A readable autograd framework on NumPy, for learning and teaching neural networks."""
 
-from tinygrad_edu import data, evaluation, nn, training
+from tinygrad_edu import data, evaluation, nn, training, trees, viz
 from tinygrad_edu.autograd import (
     Op,
     Tensor,
@@ -31,6 +31,7 @@ from tinygrad_edu.errors import MistakeWarning
 from tinygrad_edu.loading import load
 from tinygrad_edu.random import set_seed
 from tinygrad_edu.training import Model, Sequential
+from tinygrad_edu.viz import draw, explain, plot
 
 __all__ = [
     "MistakeWarning",
@@ -43,7 +44,9 @@ __all__ = [
     "conv1d",
     "conv2d",
     "data",
+    "draw",
     "evaluation",
+    "explain",
     "grad",
     "gradcheck",
     "hessian",
@@ -57,6 +60,7 @@ __all__ = [
     "max_pool2d",
     "nn",
     "no_grad",
+    "plot",
     "relu",
     "set_seed",
     "sigmoid",
@@ -65,5 +69,7 @@ __all__ = [
     "softmax_cross_entropy",
     "softplus",
     "training",
+    "trees",
     "value_and_grad",
+    "viz",
 ]

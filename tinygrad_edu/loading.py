@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tinygrad_edu import model_file
+from tinygrad_edu import model_file, trees
 from tinygrad_edu.model_file import ModelFileError, PathLike
 from tinygrad_edu.training import Sequential, saving
 from tinygrad_edu.training.architecture import Decoder, MissingClassError, name_of
+from tinygrad_edu.trees import saving as tree_saving
 
 
 def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ()) -> Any:
@@ -18,6 +19,9 @@ def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ())
         custom_objects = {name_of(thing): thing for thing in custom_objects}
     try:
         description, arrays = model_file.read(path)
+        if description["kind"] == "trees":
+            known = {name: getattr(trees, name) for name in trees.__all__ if name[0].isupper()}
+            return tree_saving.restore(description, arrays, known | dict(custom_objects))
         return saving.restore(description, arrays, Decoder({"Sequential": Sequential}, custom_objects))
     except ModelFileError:
         raise

@@ -1,20 +1,21 @@
 """Reading the data that users hand to `fit` and `predict`: arrays, lists, tensors, DataFrames."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.arrays import Array, on_host
 
 
 def as_array(data: Any, name: str) -> Array:
     """The data as an ndarray, of whatever dtype, without a copy where none is needed."""
     try:
-        return np.asarray(data.numpy() if hasattr(data, "numpy") else data)
+        array = np.asarray(data.numpy() if callable(getattr(type(data), "numpy", None)) else on_host(data))
     except ValueError:
         raise ValueError(f"The rows of {name} have different lengths. Make them equal.") from None
+    return np.array(array.tolist(), dtype=object) if array.dtype.names else array
 
 
 def as_numbers(data: Any, name: str) -> Array:
@@ -63,14 +64,14 @@ def describe_place(place: Sequence[Any], data: Any) -> str:
 
 
 def column_names(data: Any) -> list[str] | None:
-    """A DataFrame's column names. Columns that are merely numbered have none."""
-    columns = list(getattr(data, "columns", ()))
+    """The column names of a DataFrame or a structured array. Columns that are merely numbered have none."""
+    columns = list(getattr(data, "columns", getattr(getattr(data, "dtype", None), "names", None) or ()))
     return [str(name) for name in columns] if any(isinstance(c, str) for c in columns) else None
 
 
 def in_column_order(data: Any, names: Sequence[str] | None) -> Any:
     """A DataFrame's columns, matched by name to those that a model was trained on."""
-    found = column_names(data)
+    data, found = from_records(data, names), column_names(data)
     if names is None or found is None or found == list(names):
         return data
     position = {name: i for i, name in enumerate(found)}
@@ -80,7 +81,19 @@ def in_column_order(data: Any, names: Sequence[str] | None) -> Any:
         )
     if len(position) != len(found):
         raise ValueError(f"Columns cannot be matched by name when a name repeats: {found}.")
-    return data.iloc[:, [position[name] for name in names]]
+    return data.iloc[:, [position[name] for name in names]] if hasattr(data, "iloc") else data[list(names)]
+
+
+def from_records(data: Any, names: Sequence[str] | None) -> Any:
+    """Rows given as dicts, as JSON has them, become lists in the order of `names`. Other data is left alone."""
+    if not (isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data)):
+        return data
+    if names is None:
+        raise ValueError("The model was trained without column names, so give each row as a list of values.")
+    for position, row in enumerate(data):
+        if missing := [name for name in names if name not in row]:
+            raise ValueError(f"Row {position} lacks the columns {missing}. The model needs {list(names)}.")
+    return [[row[name] for name in names] for row in data]
 
 
 def check_same_length(first: Any, second: Any, names: tuple[str, str] = ("X", "y")) -> None:
@@ -92,5 +105,8 @@ def check_same_length(first: Any, second: Any, names: tuple[str, str] = ("X", "y
 
 
 def take_rows(data: Any, rows: Array) -> Any:
-    """These rows of the data. A DataFrame stays a DataFrame."""
-    return data.iloc[rows] if hasattr(data, "iloc") else as_array(data, "the data")[rows]
+    """These rows of the data. A DataFrame stays a DataFrame, and numbers listed beside text stay numbers."""
+    if hasattr(data, "iloc"):
+        return data.iloc[rows]
+    array = data if isinstance(data, np.ndarray) else as_array(data, "the data")
+    return (np.array(data, dtype=object) if array is not data and array.dtype.kind == "U" else array)[rows]

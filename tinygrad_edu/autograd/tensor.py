@@ -167,6 +167,10 @@ class Tensor(Recorder):
         self._grad = None if value is None else self._like_data(value, ".grad")
         self._grad_time = clock()
 
+    def grad_since(self, time: int) -> Array:
+        """For the library's own use: `.grad`, unless it holds gradients from before this time."""
+        return self._grad if self._grad is not None and self._grad_time > time else None
+
     @property
     def requires_grad(self) -> bool:
         """Whether `backward()` computes a gradient for this tensor."""

@@ -7,6 +7,24 @@ import numpy as np
 from tinygrad_edu.arrays import Array
 
 
+def load_penguins() -> tuple[Array, Array]:
+    """344 penguins of three species: `X` has named columns of numbers and text, with gaps; `y` is the species.
+
+    `X` is a structured array: `X["body_mass_g"]` is a column, and `pd.DataFrame(X)` is the table.
+    From Gorman, Williams and Fraser (2014), as prepared by Horst, Hill and Gorman, under CC0.
+
+    >>> X, y = load_penguins()
+    >>> X[0].tolist(), str(y[0])
+    (('Torgersen', 39.1, 18.7, 181.0, 3750.0, 'male'), 'Adelie')
+    """
+    with (resources.files(__package__) / "files/penguins.npz").open("rb") as file:
+        arrays = np.load(file)
+        stored, y = arrays["X"], arrays["y"]
+    X = stored.astype([(name, object if name in ("island", "sex") else float) for name in stored.dtype.names])
+    X["sex"][X["sex"] == ""] = None
+    return X, y
+
+
 def load_digits() -> tuple[Array, Array]:
     """1,797 handwritten digits: `X` is 8×8 pixels in a row of 64, from 0 to 16, and `y` the digit.
 

@@ -91,7 +91,7 @@ class Layer(Settings):
         raise NotImplementedError(f"{type(self).__name__} needs a method call(self, x).")
 
     def __call__(self, x: Any, training: bool | None = None) -> Tensor:
-        if not (self.built and isinstance(x, Tensor) and x.node.dtype is self.dtype):
+        if not (self.built and isinstance(x, Tensor) and x.node.dtype == self.dtype):
             x = self._prepare(x)
         outer = scope.get()
         if training is None:

@@ -49,6 +49,11 @@ class Normalization(Layer):
         self.count = self.add_weight((), "zeros", trainable=False)
         super().build(input_shape)
 
+    @property
+    def is_adapted(self) -> bool:
+        """Whether the layer has statistics, from `adapt` or from `set_weights`."""
+        return self.built and bool(self.count.data.any() or self.mean.data.any())
+
     def adapt(self, data: Any) -> None:
         """Learn the mean and variance of each feature. Give it the training set only."""
         X = as_numbers(data, "X")
@@ -65,7 +70,7 @@ class Normalization(Layer):
         axes = self._feature_axes(x.ndim)
         if tuple(x.shape[axis] for axis in axes) != self.mean.shape:
             raise ValueError(f"{self} has {self.mean.size} features, but got shape {x.shape}.")
-        if training and not self.count.data and not self.mean.data.any():
+        if training and not self.is_adapted:
             warn(f"{self} has no statistics, so it does nothing. Call layer.adapt(X_train) first.")
         shape = [n if axis in axes else 1 for axis, n in enumerate(x.shape)][1:]
         # A feature that never varied is left unscaled: dividing by 0 would blow up any new value.

@@ -188,7 +188,7 @@ class Model(Layer):
         """The last layer's outputs for each example, as an array. It is silent and trains nothing."""
         size = None if batch_size is None else whole_number("batch_size", batch_size)
         with set_recording(False):
-            parts = [outputs.data for _, outputs in outputs_in_batches(self, self._inputs(x), size)]
+            parts = [outputs.data for _, outputs in outputs_in_batches(self, self.read_inputs(x), size)]
         return np.concatenate(parts)
 
     def summary(self) -> None:
@@ -206,7 +206,12 @@ class Model(Layer):
         predictions = self.predict(self._training_sample)
         return InputSummary(Histograms.of(self._training_sample), Histograms.of(predictions))
 
-    def _inputs(self, x: Any) -> Array:
+    def as_tensor(self, X: Array) -> Tensor:
+        """For the library's own use: a copy of checked inputs, in the form that the layers take."""
+        return Tensor.wrap(X.astype(self.input_dtype))
+
+    def read_inputs(self, x: Any) -> Array:
+        """For the library's own use: any kind of data as a checked array, with a row for each example."""
         X = tables.as_numbers(tables.in_column_order(x, self.feature_names), "X")
         one_feature = X.ndim == 1 and self.input_shape in (None, (None, 1))
         return X[:, None] if one_feature else X
@@ -215,7 +220,7 @@ class Model(Layer):
         """The checked examples, and the outputs for a few of them, which show what the model gives."""
         if self.loss is None:
             raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
-        X, y = self._inputs(x), tables.as_numbers(y, "y")
+        X, y = self.read_inputs(x), tables.as_numbers(y, "y")
         tables.check_same_length(X, y)
         few = np.linspace(0, len(X) - 1, min(len(X), max(2**15 // X[0].size, 2), 32), dtype=int)
         with set_recording(True):

@@ -24,6 +24,7 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import activations, losses
 from tinygrad_edu.nn.convolutional import Conv
 from tinygrad_edu.nn.losses import Loss
+from tinygrad_edu.parallel import blas
 from tinygrad_edu.random import generator, seeded
 from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.loop import Pass, forward_and_backward
@@ -84,21 +85,14 @@ def _sharded_pass(run: Callable[[Batch], Pass], size: int, mapper: Any, batch: B
     return Pass(loss, np.concatenate(outputs), gradients)
 
 
-@functools.cache
-def _blas() -> Any:
-    import threadpoolctl
-
-    return threadpoolctl.ThreadpoolController().select(user_api="blas")
-
-
 @contextmanager
 def threads() -> Iterator[Callable[..., Iterator[Any]]]:
     """A `map` on as many threads as BLAS was allowed, with BLAS itself held to one meanwhile."""
     import joblib
 
-    allowed = [library["num_threads"] for library in _blas().info()]
+    allowed = [library["num_threads"] for library in blas().info()]
     count = min(joblib.cpu_count(), *allowed) if allowed else 1
-    with _blas().limit(limits=1), ThreadPoolExecutor(count) as pool:
+    with blas().limit(limits=1), ThreadPoolExecutor(count) as pool:
 
         def map_in_threads(function: Callable[[Any], Any], items: Any) -> Iterator[Any]:
             context = contextvars.copy_context()
@@ -110,7 +104,6 @@ def threads() -> Iterator[Callable[..., Iterator[Any]]]:
 def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple[slice, Tensor]]:
     """The model's outputs, a few rows at a time, so that memory does not grow with the data."""
     size = size or min(max(PREDICTION_VALUES // X[0].size, 1) * (4 if X.ndim == 2 else 1), 2048)
-    dtype = model.input_dtype
     for start in range(0, len(X), size):
         rows = slice(start, start + size)
-        yield rows, model(Tensor.wrap(X[rows].astype(dtype)), training=False)
+        yield rows, model(model.as_tensor(X[rows]), training=False)

@@ -1,0 +1,81 @@
+"""Dividing examples into a set to learn from, a set to choose by, and a set to report on."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.errors import number, whole_number
+from tinygrad_edu.evaluation.labels import as_labels
+from tinygrad_edu.tables import check_same_length, take_rows
+
+
+class Split(NamedTuple):
+    """Each set is a pair `(X, y)`, so `model.fit(*data.train)` works."""
+
+    train: tuple[Any, Any]
+    cv: tuple[Any, Any]
+    test: tuple[Any, Any]
+
+    def __repr__(self) -> str:
+        return "Split of {:,} training, {:,} cross-validation and {:,} test examples".format(
+            *(len(y) for _, y in self)
+        )
+
+
+def split(
+    X: Any, y: Any, fractions: Sequence[float] = (0.6, 0.2, 0.2), *, seed: int = 0, stratify: bool = False
+) -> Split:
+    """Shuffle the examples and deal them into three sets. DataFrames stay DataFrames.
+
+    `stratify=True` gives every set the same mix of classes, which matters when a class is rare.
+
+    >>> split(np.zeros((10, 2)), np.arange(10))
+    Split of 6 training, 2 cross-validation and 2 test examples
+    """
+    check_same_length(X, y)
+    if np.shape(fractions) != (3,) or not math.isclose(
+        sum(number("Each fraction", f) for f in fractions), 1, abs_tol=0.011
+    ):
+        raise ValueError(
+            f"fractions must be three shares that add up to 1, for training, cross-validation and test, not "
+            f"{fractions!r}. For no cross-validation set, write (0.8, 0, 0.2)."
+        )
+    if not isinstance(stratify, bool | np.bool_):
+        raise TypeError("stratify is True or False: the classes are taken from y.")
+    rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
+    order = mixed_order(len(y), rng, y if stratify else None)
+    ends = np.rint(np.cumsum(fractions) / sum(fractions) * len(y)).astype(int)
+    parts = np.split(order, ends[:2])
+    if not len(y) or any(fraction and not len(part) for fraction, part in zip(fractions, parts, strict=True)):
+        raise ValueError(
+            f"{len(y)} examples are too few to split as {tuple(fractions)}: a set would be empty."
+        )
+    return Split(*((take_rows(X, rows), take_rows(y, rows)) for rows in map(rng.permutation, parts)))
+
+
+def mixed_order(m: int, rng: "np.random.Generator", y: Any = None) -> Array:
+    """A random order of the rows. Given labels, every stretch of it has nearly the same mix of classes."""
+    order = rng.permutation(m)
+    if y is None:
+        return order
+    labels = as_labels(y, "y")
+    _, classes, sizes = np.unique(
+        labels, return_inverse=True, return_counts=True, axis=0 if labels.ndim > 1 else None
+    )
+    by_class = order[np.argsort(classes.ravel()[order], kind="stable")]
+    # Spread each class evenly from 0 to 1, and read all of them off from left to right.
+    places = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
+    return by_class[np.argsort(places, kind="stable")]
+
+
+def as_split(data: Any) -> Split:
+    if not isinstance(data, tuple | list) or len(data) != 3 or any(len(part) != 2 for part in data):
+        raise TypeError("data must be three pairs (X, y), as evaluation.split(X, y) gives them.")
+    if not len(data[1][1]):
+        raise ValueError(
+            "The cross-validation set is empty. Give it a share, as in fractions=(0.6, 0.2, 0.2)."
+        )
+    return Split(*data)

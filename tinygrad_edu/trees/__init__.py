@@ -1,0 +1,27 @@
+"""Decision trees, forests and boosting.
+
+Read `lecture.py` first. `growth.py` and `search.py` do the same thing quickly, for real data.
+"""
+
+from tinygrad_edu.trees.boosting import GradientBoostingClassifier, GradientBoostingRegressor
+from tinygrad_edu.trees.forest import RandomForestClassifier, RandomForestRegressor
+from tinygrad_edu.trees.lecture import (
+    compute_entropy,
+    compute_information_gain,
+    get_best_split,
+    split_dataset,
+)
+from tinygrad_edu.trees.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+__all__ = [
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "GradientBoostingClassifier",
+    "GradientBoostingRegressor",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+    "compute_entropy",
+    "compute_information_gain",
+    "get_best_split",
+    "split_dataset",
+]

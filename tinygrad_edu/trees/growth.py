@@ -1,0 +1,78 @@
+"""Growing a tree one level at a time, so with no recursion however deep it gets."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.random import generator
+from tinygrad_edu.trees.criteria import Criterion
+from tinygrad_edu.trees.nodes import LEAF, Nodes
+from tinygrad_edu.trees.search import TIE, Questions, RankedTable, best_questions
+
+
+class Rules(NamedTuple):
+    """When to stop, and how many features, drawn at random, each node may choose from."""
+
+    max_depth: float
+    min_samples_split: int
+    min_samples_leaf: int
+    min_gain: float
+    max_features: int
+
+
+def grow(table: RankedTable, y: Array, rows: Array, criterion: Criterion, rules: Rules) -> Nodes:
+    """A tree for these rows, which may repeat. `node` says where in the current level each of them is."""
+    node, levels, grown = np.zeros(len(rows), np.intp), list[tuple[Array, ...]](), 0
+    while len(rows):
+        size = np.bincount(node)
+        value, impurity = criterion.describe(y[rows], node, size)
+
+        # The four stopping rules: too deep, too few examples, pure, and too little gain.
+        may_split = (len(levels) < rules.max_depth) & (size >= rules.min_samples_split) & (impurity > 0)
+        gain, feature, threshold, missing_left = _ask(table, criterion, rows, node, may_split, rules)
+        splits = gain + TIE >= rules.min_gain / np.where(may_split, criterion.unit, 1)
+
+        grown += len(size)
+        first_child = 2 * (np.cumsum(splits) - 1)
+        gain = np.where(splits & (gain > TIE), gain, 0) * criterion.unit
+        asked = np.where(splits, feature, LEAF), np.where(splits, threshold, 0), missing_left & splits
+        levels.append((*asked, np.where(splits, grown + first_child, LEAF), size, value, impurity, gain))
+
+        rows, node = rows[splits[node]], node[splits[node]]
+        yes = table.kinds.says_yes(
+            table.X[rows, feature[node]], feature[node], threshold[node], missing_left[node]
+        )
+        node = first_child[node] + ~yes
+    return Nodes(*map(np.concatenate, zip(*levels, strict=True)))
+
+
+def _ask(
+    table: RankedTable, criterion: Criterion, rows: Array, node: Array, waiting: Array, rules: Rules
+) -> Questions:
+    """The best question for each waiting node. One whose drawn features all fail may try the others."""
+    count, everything = len(waiting), table.X.shape[1]
+    best = Questions(
+        np.full(count, -np.inf), np.zeros(count, np.intp), np.zeros(count), np.zeros(count, bool)
+    )
+    for choices in dict.fromkeys([rules.max_features, everything]):
+        if not waiting.any():
+            break
+        features = np.broadcast_to(np.arange(everything)[:, None], (everything, waiting.sum()))
+        if choices < everything:
+            features = np.ascontiguousarray(generator().random(features.shape[::-1]).argsort()[:, :choices].T)
+        theirs = waiting[node]
+        renumbered = (np.cumsum(waiting) - 1)[node[theirs]]
+        found = best_questions(
+            table,
+            criterion,
+            rows[theirs],
+            renumbered,
+            criterion.tags[theirs],
+            features,
+            rules.min_samples_leaf,
+        )
+        for kept, offered in zip(best, found, strict=True):
+            kept[waiting] = offered
+        waiting = waiting & np.isneginf(best.gain)
+    return best

@@ -1,0 +1,73 @@
+"""Saving a model of trees and putting it together again. `docs/model-files.md` describes the format."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu import model_file
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.input_summary import InputSummary
+from tinygrad_edu.trees.columns import Columns
+from tinygrad_edu.trees.nodes import LEAF, Nodes
+
+FIELDS = [field.name for field in dataclasses.fields(Nodes)]
+
+
+def save(model: Any, path: model_file.PathLike) -> None:
+    arrays = {
+        f"nodes/{name}": np.concatenate([getattr(tree, name) for tree in model.nodes_]) for name in FIELDS
+    }
+    arrays["node_counts"] = np.array([len(tree.left) for tree in model.nodes_])
+    description = {
+        "kind": "trees",
+        "class": type(model).__name__,
+        "settings": {name: _as_json(setting) for name, setting in model.get_params().items()},
+        "columns": dataclasses.asdict(model.columns_),
+        "classes": model.classes_.tolist() if hasattr(model, "classes_") else None,
+    }
+    if hasattr(model, "initial_scores_"):
+        arrays["initial_scores"], description["history"] = model.initial_scores_, model.history_
+    summary = model.input_summary()
+    model_file.write(path, description, arrays | (summary.to_arrays() if summary else {}))
+
+
+def _as_json(setting: Any) -> Any:
+    if callable(setting):  # predicting does not need the loss, so its name is enough
+        return getattr(setting, "__name__", "your own")
+    return setting.item() if isinstance(setting, np.generic) else setting
+
+
+def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], known: Mapping[str, Any]) -> Any:
+    """`known` holds the classes and the loss functions that the file may name."""
+    if description["class"] not in known:
+        raise ValueError(f"it uses your own {description['class']}; pass it in custom_objects")
+    model = known[description["class"]](**description["settings"])
+    if "loss" in description["settings"]:
+        model.loss = known.get(model.loss, model.loss)
+    model.columns_ = Columns(**description["columns"])
+    if arrays["node_counts"].sum() != len(arrays["nodes/left"]) or not arrays["node_counts"].min() > 0:
+        raise ValueError("its trees do not have the nodes that they claim")
+    ends = np.cumsum(arrays["node_counts"])[:-1]
+    parts = [np.split(arrays[f"nodes/{name}"], ends) for name in FIELDS]
+    model.nodes_ = [_checked(Nodes(*fields), model.columns_) for fields in zip(*parts, strict=True)]
+    if description["classes"] is not None:
+        model.classes_ = np.array(description["classes"])
+    if "initial_scores" in arrays:
+        model.initial_scores_, model.history_ = arrays["initial_scores"], description["history"]
+        model.n_estimators_ = len(model.nodes_) // len(model.initial_scores_)
+    model.saved_summary = InputSummary.from_arrays(arrays)
+    return model
+
+
+def _checked(nodes: Nodes, columns: Columns) -> Nodes:
+    """A child that came before its parent would send `predict` round in circles."""
+    asking = np.flatnonzero(nodes.feature != LEAF)
+    left, feature = nodes.left[asking], nodes.feature[asking]
+    in_range = (
+        (left > asking) & (left + 1 < len(nodes.left)) & (feature >= 0) & (feature < len(columns.kinds))
+    )
+    if not in_range.all() or len({len(getattr(nodes, name)) for name in FIELDS}) != 1:
+        raise ValueError("its nodes do not form a tree")
+    return nodes

@@ -1,0 +1,175 @@
+"""A tree's reasoning in words: its questions, its text form, one example's path, and a node's gains."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu import tables
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.errors import whole_number
+from tinygrad_edu.text import format_table
+from tinygrad_edu.trees.columns import TEXT, YES_NO, Columns
+from tinygrad_edu.trees.criteria import Criterion
+from tinygrad_edu.trees.growth import Rules
+from tinygrad_edu.trees.nodes import LEAF, Kinds, Nodes
+from tinygrad_edu.trees.search import RankedTable, best_questions
+
+MOST_CLASSES = 4  # listed for one node
+
+
+def _plain(value: float) -> str:
+    """Enough digits to tell timestamps apart, and none of a float's noise."""
+    return f"{value:.12g}" if abs(value) >= 1e5 else f"{value:.6g}"
+
+
+def ask(columns: Columns, feature: int, threshold: float) -> str:
+    name, kind = columns.name(feature), columns.kinds[feature]
+    if not np.isfinite(threshold):
+        return f"{name} is {'missing' if np.isnan(threshold) else 'known'}?"
+    if kind == TEXT:
+        return f"{name} is {columns.categories[feature][int(threshold)]}?"
+    return f"{name}?" if kind == YES_NO else f"{name} ≤ {_plain(threshold)}?"
+
+
+def headline(tree: Any, node: int) -> str:
+    """The node's question; or, for a leaf, its prediction."""
+    nodes = tree.tree_
+    if nodes.feature[node] != LEAF:
+        return ask(tree.columns_, nodes.feature[node], nodes.threshold[node])
+    return (
+        str(tree.classes_[nodes.value[node].argmax()])
+        if hasattr(tree, "classes_")
+        else _plain(nodes.value[node, 0])
+    )
+
+
+def mix(tree: Any, node: int) -> str:
+    """Such as `4 cat, 1 dog`."""
+    value, size = tree.tree_.value[node], tree.tree_.size[node]
+    if not hasattr(tree, "classes_"):
+        return f"{size:,} example{'s' * int(size > 1)}"
+    present = [k for k in np.argsort(-value, kind="stable") if value[k]]
+    joint = " " if tree.classes_.dtype.kind == "U" else " of class "
+    listed = ", ".join(f"{round(value[k] * size):,}{joint}{tree.classes_[k]}" for k in present[:MOST_CLASSES])
+    return listed + ", …" * (len(present) > MOST_CLASSES)
+
+
+def measure_name(tree: Any) -> str:
+    return str(getattr(tree, "criterion", "variance"))
+
+
+def scores(tree: Any, node: int) -> str:
+    nodes = tree.tree_
+    gain = f"; gain {nodes.gain[node]:.3g}" if nodes.feature[node] != LEAF else ""
+    return f"{measure_name(tree)} {nodes.impurity[node]:.3g}{gain}"
+
+
+def subtree_sizes(nodes: Nodes) -> Array:
+    """How many nodes lie below each node."""
+    below = np.zeros(len(nodes.left), int)
+    for node in np.flatnonzero(nodes.feature != LEAF)[::-1]:  # children always come after their parent
+        below[node] = 2 + below[nodes.left[node]] + below[nodes.left[node] + 1]
+    return below
+
+
+def as_text(tree: Any, max_depth: int) -> str:
+    whole_number("max_depth", max_depth, minimum=0)
+    nodes, below, lines = tree.tree_, subtree_sizes(tree.tree_), []
+    waiting = [(0, 0, "", "")]
+    while waiting:
+        node, depth, lead, indent = waiting.pop()
+        folded = f" … {below[node]:,} more nodes" if below[node] and depth == max_depth else ""
+        lines.append(
+            f"{lead}{headline(tree, node)}  (node {node}: {mix(tree, node)}; {scores(tree, node)}){folded}"
+        )
+        if below[node] and not folded:
+            waiting.append((nodes.left[node] + 1, depth + 1, f"{indent}└─ no: ", f"{indent}   "))
+            waiting.append((nodes.left[node], depth + 1, f"{indent}├─ yes: ", f"{indent}│  "))
+    return "\n".join(lines)
+
+
+def path_of(tree: Any, row: Any) -> list[str]:
+    """A line for each question that one example meets, and one for its leaf."""
+    columns, nodes = tree.columns_, tree.tree_
+    if hasattr(row, "to_dict") and row.ndim == 1:  # a row of a DataFrame
+        row = row.to_dict() if columns.names else list(row)
+    is_one_record = isinstance(row, np.void)
+    X = tree.read_inputs(
+        np.array([row]) if is_one_record else row if np.ndim(row) == 2 or tables.column_names(row) else [row]
+    )
+    if len(X) != 1:
+        raise ValueError(f"explain follows one example, but got {len(X)} rows.")
+    node, lines, kinds = 0, [], Kinds(columns)
+    while (feature := nodes.feature[node]) != LEAF:
+        child, x = nodes.child_for(X, np.array([0]), np.array([node]), kinds)[0], float(X[0, feature])
+        found = "missing" if np.isnan(x) else _plain(x)
+        if columns.kinds[feature] == TEXT and not np.isnan(x):
+            found = columns.categories[feature][int(x)] if x >= 0 else "a category not seen in training"
+        answer = "yes" if child == nodes.left[node] else "no"
+        lines.append(f"{headline(tree, node)}  It is {found}, so {answer}. That leaves {mix(tree, child)}.")
+        node = child
+    return [
+        f"Training began with {mix(tree, 0)}.",
+        *lines,
+        f"Prediction: {headline(tree, node)} (node {node}).",
+    ]
+
+
+@dataclass(repr=False, eq=False)
+class GainTable:
+    """For each feature, its best question at one node and that question's gain: 0 if it has none."""
+
+    heading: str
+    questions: list[str]
+    arithmetic: list[str]
+    gains: Array
+
+    def __repr__(self) -> str:
+        rows = (
+            [self.questions[j], self.arithmetic[j], f"{self.gains[j]:.3f}"]
+            for j in np.argsort(-self.gains, kind="stable")
+        )
+        return f"{self.heading}\n{format_table(['question', 'before − (share × yes + share × no)', 'gain'], rows, left=2)}"
+
+
+def gain_table(tree: Any, X: Array, y: Array, node: int, criterion: Criterion, rules: Rules) -> GainTable:
+    tables.check_same_length(X, y)
+    rows, columns = _rows_reaching(tree, X, node), tree.columns_
+    table, n, together = RankedTable(X, columns), len(rows), np.zeros(len(rows), np.intp)
+    (before,) = criterion.describe(y[rows], together, np.array([n]))[1]
+    result = GainTable(
+        f"Node {node}: {n:,} examples, {measure_name(tree)} {before:.3f}", [], [], np.zeros(X.shape[1])
+    )
+    for j in range(X.shape[1]):
+        criterion.describe(y[rows], together, np.array([n]))
+        found = best_questions(
+            table, criterion, rows, together, criterion.tags, np.array([[j]]), rules.min_samples_leaf
+        )
+        if np.isneginf(found.gain[0]):
+            result.questions.append(columns.name(j))
+            result.arithmetic.append("cannot split these examples")
+            continue
+        side = (~table.kinds.says_yes(X[rows, j], j, found.threshold, found.missing_left)).astype(np.intp)
+        sizes = np.bincount(side)
+        after = criterion.describe(y[rows], side, sizes)[1]
+        result.questions.append(ask(columns, j, found.threshold[0]))
+        result.arithmetic.append(
+            f"{before:.3f} − ({sizes[0]}/{n} × {after[0]:.3f} + {sizes[1]}/{n} × {after[1]:.3f})"
+        )
+        result.gains[j] = max(before - sizes @ after / n, 0)
+    return result
+
+
+def _rows_reaching(tree: Any, X: Array, node: int) -> Array:
+    nodes = tree.tree_
+    if whole_number("node", node, minimum=0) >= len(nodes.left):
+        raise ValueError(
+            f"The nodes are numbered from 0 to {len(nodes.left) - 1}, so there is no node {node}."
+        )
+    at, rows, kinds = np.zeros(len(X), np.intp), np.arange(len(X)), Kinds(tree.columns_)
+    while len(rows := rows[(at[rows] != node) & (nodes.feature[at[rows]] != LEAF)]):
+        at[rows] = nodes.child_for(X, rows, at[rows], kinds)
+    if node not in at:
+        raise ValueError(f"None of these examples reaches node {node}. Pass the training set.")
+    return np.flatnonzero(at == node)

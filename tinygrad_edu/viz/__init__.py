@@ -1,0 +1,16 @@
+"""Pictures, explanations and plots. Nothing below this floor draws anything."""
+
+from tinygrad_edu.viz.drawing import draw, explain
+from tinygrad_edu.viz.plots.images import plot_images
+from tinygrad_edu.viz.plots.models import plot_decision_boundary, plot_feature_maps, plot_filters
+from tinygrad_edu.viz.plots.results import plot
+
+__all__ = [
+    "draw",
+    "explain",
+    "plot",
+    "plot_decision_boundary",
+    "plot_feature_maps",
+    "plot_filters",
+    "plot_images",
+]

@@ -1,0 +1,125 @@
+"use strict";
+
+// Each step has a phase, a sentence, the card to highlight, and the parts of the picture it reveals.
+const { steps, details } = JSON.parse(document.getElementById("script").textContent);
+const byId = (id) => document.getElementById(id);
+const svg = document.querySelector("#view svg");
+
+// The ids in the picture are "<prefix>-<name>".
+const nameOf = (element) => element.id.slice(element.id.indexOf("-") + 1);
+const parts = new Map([...svg.querySelectorAll("[id]")].map((element) => [nameOf(element), element]));
+
+// Stepping.
+
+let position = 0;
+let timer = null;
+
+function goTo(target) {
+  if (!steps.length) return;
+  position = Math.max(0, Math.min(target, steps.length - 1));
+  steps.forEach((step, i) => {
+    for (const name of step.reveals) parts.get(name)?.classList.toggle("waiting", i > position);
+  });
+  const { phase, sentence, card } = steps[position];
+  svg.querySelector(".current")?.classList.remove("current");
+  parts.get(card)?.classList.add("current");
+  if (parts.has(card)) bringIntoView(parts.get(card));
+  byId("sentence").textContent = sentence;
+  byId("sentence").className = phase;
+  byId("position").textContent = `${position} of ${steps.length - 1}: ${phase}`;
+  byId("first").disabled = byId("back").disabled = position === 0;
+  byId("last").disabled = byId("next").disabled = position === steps.length - 1;
+}
+
+function pause() {
+  clearInterval(timer);
+  timer = null;
+  byId("play").textContent = "Play";
+}
+
+function playOrPause() {
+  if (timer) return pause();
+  byId("play").textContent = "Pause";
+  goTo(position === steps.length - 1 ? 0 : position + 1);
+  timer = setInterval(() => (position < steps.length - 1 ? goTo(position + 1) : pause()), 1800);
+}
+
+function jump(target) {
+  pause();
+  goTo(target);
+}
+
+// Panning and zooming, by moving the SVG's view box.
+
+const box = svg.viewBox.baseVal;
+const whole = { x: box.x, y: box.y, width: box.width, height: box.height };
+const inPicture = (x, y) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM().inverse());
+const middle = () => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
+
+function zoom(factor, centre = middle()) {
+  box.x = centre.x - (centre.x - box.x) / factor;
+  box.y = centre.y - (centre.y - box.y) / factor;
+  box.width /= factor;
+  box.height /= factor;
+}
+
+function bringIntoView(element) {
+  const card = element.getBoundingClientRect();
+  const view = svg.getBoundingClientRect();
+  if (card.left < view.left || card.right > view.right || card.top < view.top || card.bottom > view.bottom) {
+    const target = inPicture(card.left + card.width / 2, card.top + card.height / 2);
+    Object.assign(box, { x: target.x - box.width / 2, y: target.y - box.height / 2 });
+  }
+}
+
+let dragged = 0;
+svg.addEventListener("pointerdown", () => (dragged = 0));
+svg.addEventListener("pointermove", (event) => {
+  if (!event.buttons) return;
+  dragged += Math.abs(event.movementX) + Math.abs(event.movementY);
+  box.x -= event.movementX / svg.getScreenCTM().a;
+  box.y -= event.movementY / svg.getScreenCTM().a;
+});
+svg.addEventListener("wheel", (event) => {
+  event.preventDefault();
+  zoom(Math.exp(-event.deltaY / 500), inPicture(event.clientX, event.clientY));
+}, { passive: false });
+
+// A click on a card shows its numbers.
+
+svg.addEventListener("click", (event) => {
+  if (dragged > 4) return;
+  const card = event.target.closest(".node");
+  const numbers = card && details[nameOf(card)];
+  byId("numbers").textContent = numbers || "";
+  byId("details").hidden = !numbers;
+});
+
+// Every action has a button and a key.
+
+const actions = [
+  ["first", "Home", () => jump(0)],
+  ["back", "ArrowLeft", () => jump(position - 1)],
+  ["next", "ArrowRight", () => jump(position + 1)],
+  ["last", "End", () => jump(steps.length - 1)],
+  ["play", " ", playOrPause],
+  ["zoom-in", "+", () => zoom(1.3)],
+  ["zoom-out", "-", () => zoom(1 / 1.3)],
+  ["fit", "0", () => Object.assign(box, whole)],
+  ["close", "Escape", () => (byId("details").hidden = true)],
+];
+for (const [id, key, action] of actions) {
+  byId(id).addEventListener("click", action);
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== key || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  });
+}
+
+byId("stepping").hidden = !steps.length;
+// A tall picture opens at a size that can be read, from its top.
+const scale = svg.getScreenCTM().a;
+const readable = Math.min(1.1, svg.clientWidth / whole.width);
+if (steps.length && scale < 0.8 * readable) zoom(readable / scale, { x: middle().x, y: whole.y });
+goTo(0);

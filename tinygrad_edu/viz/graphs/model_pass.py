@@ -1,0 +1,69 @@
+"""Running a model on a batch in order to draw it, without changing the model in any way."""
+
+import copy
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tinygrad_edu import tables
+from tinygrad_edu.autograd.backward import backpropagate, needs_grad
+from tinygrad_edu.autograd.graph import ancestors, set_recording
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.nn import Dense, Layer
+from tinygrad_edu.random import seeded
+from tinygrad_edu.training import Model, Sequential
+
+MOST_ROWS, MOST_VALUES = 64, 2**17  # of the batch that is drawn
+
+
+class ModelPass(NamedTuple):
+    model: Model  # a copy
+    result: Tensor
+    title: str
+    notes: list[str]
+    unfolded: list[Layer]
+
+
+def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterable[Layer]) -> ModelPass:
+    if X is None:
+        raise TypeError("To draw a model, give it a few examples too: tg.draw(model, X[:8]).")
+    twin, twin_unfolded = copy.deepcopy((original, list(unfolded)))
+    model = twin if isinstance(twin, Model) else Sequential([twin])
+    inputs = model.read_inputs(X)
+    rows = min(len(inputs), MOST_ROWS, max(MOST_VALUES // inputs[0].size, 1))
+    notes = [f"Only the first {rows} of the {len(inputs):,} examples are drawn."] * (rows < len(inputs))
+    notes += ["The model is not built yet, so these weights are only a sample."] * (not original.built)
+
+    with seeded(0), set_recording(True), np.errstate(all="ignore"):
+        result = outputs = model(model.as_tensor(inputs[:rows]).named("X"), training)
+        if y is not None:
+            result = _cost(model, outputs, y, len(inputs))
+    return ModelPass(model, result, _title(model, inputs.shape[1:], rows), notes, twin_unfolded)
+
+
+def _cost(model: Model, outputs: Tensor, y: Any, examples: int) -> Tensor:
+    """The cost as `fit` sees it, with the gradients left on its graph and not in any `.grad`."""
+    if model.loss is None:
+        raise RuntimeError('Gradients need a loss. Call model.compile(loss="mse") first, or leave y out.')
+    targets = tables.as_numbers(y, "y")
+    tables.check_same_length(range(examples), targets)
+    cost = model.loss(targets[: len(outputs)], outputs)
+    for node in ancestors(cost.node):
+        if node.op is None and node.time > outputs.node.time:
+            node.name = "y"
+    if model.penalized_weights():
+        cost = cost.named("loss") + model.penalty()
+    if cost.requires_grad:
+        walk = backpropagate(ancestors(cost.node, needs_grad), np.ones_like(cost.data))
+        cost.node.gradients = {node.time: g for node, g in walk}
+    return cost.named("J")
+
+
+def _title(model: Model, shape: tuple[int, ...], rows: int) -> str:
+    weighted = [layer for layer in model.layers if layer.parameters()]
+    widths = [layer.units for layer in weighted if isinstance(layer, Dense)]
+    is_dense_chain = isinstance(model, Sequential) and 0 < len(widths) == len(weighted) <= 8
+    name = " → ".join(map(str, [math.prod(shape), *widths])) + " network" if is_dense_chain else str(model)
+    return f"{name}, batch of {rows}, {model.count_params():,} parameters"

@@ -1,0 +1,46 @@
+"""Graphviz's HTML-like labels. All text goes through `text`, so a user's name never becomes markup."""
+
+import html
+from collections.abc import Iterable, Mapping
+
+from tinygrad_edu.viz import style
+
+
+def escape(words: str) -> str:
+    printable = "".join(c if c.isprintable() else "\ufffd" for c in words)
+    # Graphviz substitutes \N and \G even here, and trips over a lone ] and an empty string.
+    return html.escape(printable).replace("\\", "\\\\").replace("]", "&#93;") or " "
+
+
+def text(words: str, size: float = 11, colour: str = style.INK, bold: bool = False) -> str:
+    inner = f"<b>{escape(words)}</b>" if bold else escape(words)
+    return f'<font point-size="{size}" color="{colour}">{inner}</font>'
+
+
+def _attributes(attributes: dict[str, object]) -> str:
+    return "".join(f' {name}="{value}"' for name, value in attributes.items())
+
+
+def cell(content: str = "", **attributes: object) -> str:
+    return f"<td{_attributes(attributes)}>{content}</td>"
+
+
+def table(rows: Iterable[str], **attributes: object) -> str:
+    """Each row is some cells, joined."""
+    attributes = {"border": 0, "cellborder": 0, "cellspacing": 0, "cellpadding": 0} | attributes
+    return f"<table{_attributes(attributes)}>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+
+
+def stack(*parts: str, padding: int = 1, align: str = "center") -> str:
+    """Parts one under another."""
+    return table((cell(part, align=align) for part in parts if part), cellpadding=padding)
+
+
+def heading(title: str, *lines: str) -> str:
+    """A picture's title, and under it some lines that are already markup."""
+    return f"<{stack(text(title, 20, bold=True), *lines, text(' ', 4), padding=2, align='left')}>"
+
+
+def legend(colours: Mapping[str, str]) -> str:
+    """Each word after a patch of its colour."""
+    return "".join(text("██", 12, colour) + text(f" {word}    ", 12) for word, colour in colours.items())

@@ -1,0 +1,1 @@
+"""Plots, made with Matplotlib. Each function returns its figure."""

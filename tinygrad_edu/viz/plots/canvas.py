@@ -1,0 +1,66 @@
+"""Figures and axes in our style. Matplotlib is loaded only when the first plot is made."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.viz import style
+
+
+def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6, 3.8)) -> tuple[Any, Array]:
+    """A figure, and its axes in a flat array. `size` is that of one of them, in inches."""
+    from matplotlib import pyplot
+
+    figsize = columns * size[0], rows * size[1]
+    figure, grid = pyplot.subplots(rows, columns, figsize=figsize, squeeze=False, layout="constrained")
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.set_prop_cycle(color=style.CLASSES)
+    # A notebook shows a cell's result and then every open figure. Closing on the first avoids the second.
+    figure._repr_html_ = functools.partial(pyplot.close, figure)  # type: ignore[method-assign]
+    return figure, grid.ravel()
+
+
+def image_grid(
+    count: int, title: str, columns: int = 8, size: tuple[float, float] = (1.2, 1.3)
+) -> tuple[Any, Array]:
+    """A figure with `count` bare axes."""
+    columns = min(max(count, 4), columns)
+    rows = max(math.ceil(count / columns), 1)
+    figure, grid = new_figure(rows, columns, (size[0], size[1] + 0.35 / rows))
+    figure.suptitle(title)
+    for axes in grid:
+        axes.axis("off")
+    return figure, grid[:count]
+
+
+def signed_colours() -> Any:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    return LinearSegmentedColormap.from_list("signed", [style.NEGATIVE, "#f7f7f7", style.POSITIVE])
+
+
+def show_signed(axes: Any, values: Array, limit: float) -> None:
+    """An image or a signal whose values may have either sign."""
+    if values.ndim == 1:
+        axes.axhline(0, color=style.RULE, linewidth=0.5)
+        axes.plot(values, color=style.POSITIVE)
+        axes.set_ylim(-1.05 * limit or -1, 1.05 * limit or 1)
+    else:
+        axes.imshow(
+            values, cmap=signed_colours(), vmin=-limit or -1, vmax=limit or 1, interpolation="nearest"
+        )
+
+
+def use_log_if_wide(axes: Any, values: Any) -> None:
+    """A logarithmic y axis where the values span orders of magnitude."""
+    if np.min(values) > 0 and np.max(values) > 50 * np.min(values):
+        axes.set_yscale("log")
+
+
+def literal(label: object) -> str:
+    """A user's text, kept from being read as mathematics."""
+    return str(label).replace("$", r"\$")

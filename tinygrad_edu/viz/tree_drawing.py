@@ -1,0 +1,83 @@
+"""A decision tree as a picture: a card for each node, with its question, its mix of classes and its gain."""
+
+from typing import Any
+
+from tinygrad_edu.trees import working
+from tinygrad_edu.trees.nodes import LEAF
+from tinygrad_edu.trees.tree import DecisionTree
+from tinygrad_edu.viz import style
+from tinygrad_edu.viz.markup import cell, heading, legend, table, text
+from tinygrad_edu.viz.picture import Picture, new_graph
+
+BAR_WIDTH = 120
+
+
+def draw_tree(tree: DecisionTree, max_depth: int, most_cards: int) -> Picture:
+    nodes, below = tree.tree_, working.subtree_sizes(tree.tree_)
+    shown, depths = [0], {0: 0}
+    for node in shown:
+        if below[node] and depths[node] < max_depth:
+            children = [int(nodes.left[node]), int(nodes.left[node]) + 1]
+            shown += children
+            depths |= dict.fromkeys(children, depths[node] + 1)
+    if len(shown) > most_cards:
+        raise ValueError(
+            f"That depth has {len(shown):,} nodes, over the limit of {most_cards:,}. Lower max_depth."
+        )
+
+    title = f"Decision tree: {len(nodes.left):,} nodes, from {nodes.size[0]:,} examples"
+    lines = []
+    if hidden := len(nodes.left) - len(shown):
+        lines.append(
+            text(
+                f"{hidden:,} nodes are folded away. To open them, draw with max_depth above {max_depth}.",
+                12,
+                style.FAINT,
+            )
+        )
+    if 0 < len(classes := getattr(tree, "classes_", [])) <= len(style.CLASSES):
+        lines.append(
+            legend({str(label)[:30]: colour for label, colour in zip(classes, style.CLASSES, strict=False)})
+        )
+    graph = new_graph(
+        label=heading(title, *lines), nodesep="0.2", ranksep="0.3", ordering="out", splines="line"
+    )
+    details = {}
+    for node in shown:
+        is_open = below[node] and depths[node] < max_depth
+        graph.node(f"card{node}", _card(tree, node, 0 if is_open else below[node]), id=f"card{node}")
+        details[f"card{node}"] = "\n".join(
+            part(tree, node) for part in (working.headline, working.mix, working.scores)
+        )
+        for offset, answer in enumerate([" yes ", " no "] if is_open else []):
+            graph.edge(f"card{node}", f"card{nodes.left[node] + offset}", f"<{text(answer, 12)}>")
+    return Picture(graph, title, {"steps": [], "details": details})
+
+
+def _card(tree: Any, node: int, folded: int) -> str:
+    nodes, colour = tree.tree_, style.ROLES["computed"]
+    classifies, is_leaf = hasattr(tree, "classes_"), nodes.feature[node] == LEAF
+    if is_leaf:
+        colour = (
+            style.tint(_class_colour(nodes.value[node].argmax()), 0.3)
+            if classifies
+            else style.ROLES["parameter"]
+        )
+    rows = [
+        cell(text("→ " * int(is_leaf) + working.headline(tree, node)[:80], 13, bold=True), bgcolor=colour)
+    ]
+    if classifies:
+        widths = {k: round(BAR_WIDTH * share) for k, share in enumerate(nodes.value[node])}
+        pieces = [
+            cell(bgcolor=_class_colour(k), width=width, height=7) for k, width in widths.items() if width
+        ]
+        rows += [cell(table(["".join(pieces)]))] if pieces else []
+    rows.append(cell(text(working.mix(tree, node)[:80], 11)))
+    rows.append(cell(text(f"node {node}: {working.scores(tree, node)}", 10, style.FAINT)))
+    if folded:
+        rows.append(cell(text(f"{folded:,} more nodes below", 10), bgcolor=style.ROLES["folded"]))
+    return f"<{table(rows, border=1, color=style.RULE, cellpadding=4)}>"
+
+
+def _class_colour(position: int) -> str:
+    return style.CLASSES[position % len(style.CLASSES)]
