@@ -1,6 +1,6 @@
 """A readable autograd framework on NumPy, for learning and teaching neural networks."""
 
-from tinygrad_edu import data, evaluation, nn, training, trees, viz
+from tinygrad_edu import data, deploy, evaluation, nn, pretrained, training, trees, viz
 from tinygrad_edu.autograd import (
     Op,
     Tensor,
@@ -44,6 +44,7 @@ __all__ = [
     "conv1d",
     "conv2d",
     "data",
+    "deploy",
     "draw",
     "evaluation",
     "explain",
@@ -61,6 +62,7 @@ __all__ = [
     "nn",
     "no_grad",
     "plot",
+    "pretrained",
     "relu",
     "set_seed",
     "sigmoid",

@@ -42,15 +42,6 @@ def float_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     return np.dtype(dtype)
 
 
-def is_on_gpu(value: object) -> bool:
-    return hasattr(type(value), "__cuda_array_interface__") and is_array(value)
-
-
-def on_host(value: Array) -> Array:
-    """The value as NumPy can read it: an array on a GPU is copied back, and anything else is left alone."""
-    return value.get() if is_on_gpu(value) else value
-
-
 def all_finite(value: Array) -> bool:
     """Whether the value is free of NaN and infinity."""
     return bool(np.isfinite(value).all())

@@ -1,6 +1,7 @@
 """How the library tells you that something is wrong."""
 
 import difflib
+import importlib
 import inspect
 import math
 import numbers
@@ -44,6 +45,17 @@ def look_up(kind: str, name: object, table: Mapping[str, T]) -> T:
         if isinstance(name, str) and key.lower() == name.strip().lower():
             return entry
     raise ValueError(f"Unknown {kind} {name!r}. {suggestion(name, table)}")
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """An optional package, or an error that says how to get it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"This needs {module}, which comes with the extra {extra!r}. In the project's folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from error
 
 
 def whole_number(name: str, value: Any, minimum: int = 1) -> int:

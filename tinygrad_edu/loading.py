@@ -5,9 +5,13 @@ from typing import Any
 
 from tinygrad_edu import model_file, trees
 from tinygrad_edu.model_file import ModelFileError, PathLike
+from tinygrad_edu.pretrained.resnet import ResidualBlock
 from tinygrad_edu.training import Sequential, saving
 from tinygrad_edu.training.architecture import Decoder, MissingClassError, name_of
 from tinygrad_edu.trees import saving as tree_saving
+
+# Defined above the floor that writes files, so they are stored as a user's own classes are.
+OURS = {"ResidualBlock": ResidualBlock}
 
 
 def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ()) -> Any:
@@ -22,7 +26,9 @@ def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ())
         if description["kind"] == "trees":
             known = {name: getattr(trees, name) for name in trees.__all__ if name[0].isupper()}
             return tree_saving.restore(description, arrays, known | dict(custom_objects))
-        return saving.restore(description, arrays, Decoder({"Sequential": Sequential}, custom_objects))
+        return saving.restore(
+            description, arrays, Decoder({"Sequential": Sequential}, OURS | dict(custom_objects))
+        )
     except ModelFileError:
         raise
     except MissingClassError as error:

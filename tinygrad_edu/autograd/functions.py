@@ -7,8 +7,10 @@ from tinygrad_edu.arrays import Array, Axis
 from tinygrad_edu.autograd import labels as label_checks
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.labels import operand
+from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import activations, cross_entropy, reductions
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.devices import beside
 from tinygrad_edu.errors import look_up
 
 REDUCTIONS = {name: name for name in ("mean", "sum", "none")}
@@ -98,7 +100,8 @@ def softmax_cross_entropy(logits: Any, labels: Any, reduction: str = "mean") -> 
     >>> print(tg.softmax_cross_entropy([[1000, 0, -1000]], [1]))
     1000.0
     """
-    logits, labels = operand(logits), operand(labels)
+    logits = operand(logits)
+    labels = beside(plain(logits), operand(labels))
     reduction = look_up("reduction", reduction, REDUCTIONS)
     label_checks.check_logits(logits, "Pass the scores from before it")
     label_checks.check_several_classes(logits.shape)
@@ -121,7 +124,7 @@ def sigmoid_cross_entropy(logits: Any, targets: Any, reduction: str = "mean") ->
     logits = operand(logits)
     reduction = look_up("reduction", reduction, REDUCTIONS)
     label_checks.check_logits(logits, "Pass the scores from before it")
-    targets = label_checks.shaped_like(operand(targets), logits.shape)
+    targets = label_checks.shaped_like(beside(plain(logits), operand(targets)), logits.shape)
     label_checks.check_binary(targets)
     targets = label_checks.with_dtype(targets, logits.dtype)
     return cross_entropy.sigmoid_cross_entropy(logits, targets, reduction=reduction)

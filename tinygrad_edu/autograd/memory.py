@@ -35,7 +35,7 @@ def snapshot(option: Any) -> Any:
 
 def owned(y: Array, inputs: Sequence[Array]) -> Array:
     """An op's result as an array that shares no memory, so that a write changes one tensor only."""
-    if not is_array(y):
+    if type(y) is not np.ndarray and not is_array(y):
         return np.asarray(y)  # NumPy gives a scalar where we want an array with no axes
     for x in inputs:
         if y is x or (y.base is not None and is_array(x) and np.may_share_memory(x, y)):

@@ -9,6 +9,7 @@ from tinygrad_edu.autograd.backward import backpropagate
 from tinygrad_edu.autograd.graph import Node, recording
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops import arithmetic
+from tinygrad_edu.devices import is_on_gpu
 from tinygrad_edu.errors import warn
 
 COMPARING_OPS = {arithmetic.add, arithmetic.subtract, arithmetic.multiply, arithmetic.divide}
@@ -24,6 +25,14 @@ def shape_error(op: Op, inputs: Sequence[Array], error: Exception) -> Exception:
     kinds = (np.exceptions.AxisError, np.linalg.LinAlgError, IndexError, ValueError)
     kind = next(kind for kind in kinds if isinstance(error, kind))
     return kind(f"{op.name} cannot work on shape{'s' * (len(inputs) > 1)} {listed}: {reason}")
+
+
+def check_one_device(op: Op, inputs: Sequence[Array]) -> None:
+    if any(map(is_on_gpu, inputs)) and any(isinstance(x, np.ndarray) for x in inputs):
+        raise TypeError(
+            f"{op.name} was given one array on the GPU and another in main memory. Move data with "
+            'cupy.asarray(x) or tensor.numpy(), and a model with model.to("cuda") or model.to("cpu").'
+        ) from None
 
 
 def check_column_against_vector(node: Node) -> None:

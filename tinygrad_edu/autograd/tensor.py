@@ -16,6 +16,7 @@ from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
 from tinygrad_edu.autograd.ops import activations, elementary, indexing, linalg, reductions, shapes
 from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative, power, subtract
 from tinygrad_edu.autograd.ops.piecewise import absolute
+from tinygrad_edu.devices import beside, on_host
 
 _NUMBERS = (int, float, np.integer, np.floating)
 
@@ -81,8 +82,8 @@ class Tensor(Recorder):
                 inputs.append(x._data)
                 parents.append(x.node)
                 wanted = wanted or x.node.needs_grad
-                if type(x) is not Tensor:
-                    kind = type(x)
+                if type(x) is not Tensor and (x.node.op or not x.node.needs_grad):
+                    kind = type(x)  # a subclass passes to the result, unless it is a parameter's
             elif isinstance(x, _NUMBERS):  # left unwrapped, so that float32 stays float32
                 inputs.append(x)
                 parents.append(None)
@@ -97,6 +98,9 @@ class Tensor(Recorder):
             y = memory.owned(op.run(inputs, options), inputs)
         except (ValueError, IndexError) as error:
             raise mistakes.shape_error(op, inputs, error) from None
+        except TypeError:
+            mistakes.check_one_device(op, inputs)
+            raise
         if y.dtype.kind != "f":
             y = as_floats(y)
 
@@ -210,7 +214,7 @@ class Tensor(Recorder):
         self.node.name = old.name
 
     def _like_data(self, value: Any, what: str) -> Array:
-        array = as_floats(plain(value), self.dtype)
+        array = beside(self._data, as_floats(plain(value), self.dtype))
         if array.shape != self.shape:
             raise ValueError(f"{what} must have the tensor's shape {self.shape}, not {array.shape}.")
         return array
@@ -242,7 +246,7 @@ class Tensor(Recorder):
 
     def numpy(self) -> NDArray[Any]:
         """A copy of the values, as a plain array."""
-        return np.array(self._data)
+        return np.array(on_host(self._data))
 
     def item(self) -> float:
         """The value of a one-element tensor, as a Python number."""
@@ -265,14 +269,14 @@ class Tensor(Recorder):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         mistakes.check_leaving_graph(self.node, "np.asarray()")
-        return np.array(self._data, dtype)
+        return np.array(on_host(self._data), dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copying or pickling keeps the values and drops the history."""
         return _restore, (type(self), self._data, self.requires_grad, self.name, self._grad)
 
     def __repr__(self) -> str:
-        details = [np.array2string(self._data, separator=", ", prefix="Tensor(")]
+        details = [np.array2string(on_host(self._data), separator=", ", prefix="Tensor(")]
         details += [f"dtype={self.dtype}"] * (self.dtype != np.float64)
         details += ["requires_grad=True"] * self.requires_grad
         details += [f"name={self.name!r}"] * (self.name is not None)

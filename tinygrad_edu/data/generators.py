@@ -46,3 +46,19 @@ def make_heartbeats(
     t_wave = wave(28, 7, np.where(sick, 0.2, 0.3))
     X = p_wave + spike + t_wave + rng.normal(0, number("noise", noise), time.shape)
     return X[..., None], y.astype(np.int64)
+
+
+def make_vowels(m: int = 500, *, seed: int = 0) -> tuple[Array, Array]:
+    """Cartoon vowels a, e, i, o and u (0 to 4), each a quarter of a second at 8,000 samples a second."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(whole_number("m", m)) % 5
+    # A vowel is a buzz whose overtones are loud near the mouth's two lowest resonances.
+    resonances = np.array([[750, 1250], [480, 1900], [300, 2300], [500, 900], [320, 800]])[y] * rng.uniform(
+        0.9, 1.1, (m, 2)
+    )
+    pitch, time, X = rng.uniform(100, 180, (m, 1)), np.arange(2000) / 8000, np.zeros((m, 2000))
+    for overtone in range(1, 23):
+        loudness = (1 / (1 + ((overtone * pitch - resonances) / 80) ** 2)) @ [[1], [0.3]]
+        X += loudness * np.sin(2 * np.pi * (overtone * pitch * time + rng.random((m, 1))))
+    X *= np.hanning(2000)
+    return 0.8 * X / np.abs(X).max(1, keepdims=True), y

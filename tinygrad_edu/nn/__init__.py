@@ -1,5 +1,13 @@
 """The parts of a network: layers, losses, optimizers and penalties, under Keras's names."""
 
+from tinygrad_edu.nn.augmentation import (
+    GaussianNoise,
+    RandomFlip,
+    RandomRotation,
+    RandomTranslation,
+    RandomWarp,
+    RandomZoom,
+)
 from tinygrad_edu.nn.convolutional import Conv1D, Conv2D
 from tinygrad_edu.nn.dense import Dense
 from tinygrad_edu.nn.layer import Layer
@@ -21,7 +29,7 @@ from tinygrad_edu.nn.pooling import (
     MaxPooling2D,
 )
 from tinygrad_edu.nn.regularizers import L1, L2
-from tinygrad_edu.nn.simple import Activation, Dropout, Flatten, Input, Reshape
+from tinygrad_edu.nn.simple import Activation, Dropout, Flatten, Input, LeakyReLU, Reshape
 
 __all__ = [
     "L1",
@@ -39,16 +47,23 @@ __all__ = [
     "Dense",
     "Dropout",
     "Flatten",
+    "GaussianNoise",
     "GlobalAveragePooling1D",
     "GlobalAveragePooling2D",
     "Input",
     "Layer",
+    "LeakyReLU",
     "MaxPooling1D",
     "MaxPooling2D",
     "MeanAbsoluteError",
     "MeanSquaredError",
     "Normalization",
     "RMSprop",
+    "RandomFlip",
+    "RandomRotation",
+    "RandomTranslation",
+    "RandomWarp",
+    "RandomZoom",
     "Reshape",
     "SparseCategoricalCrossentropy",
 ]

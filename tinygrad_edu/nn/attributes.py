@@ -38,6 +38,11 @@ def walk(root: Any, layer_type: type) -> Iterator[Place]:
     return look_inside(vars(root), root, "")
 
 
+def built_in_form(thing: Any) -> Any:
+    """A class or function itself; or ours, if it says with `stands_for` that it is only another spelling."""
+    return getattr(thing, "__dict__", {}).get("stands_for", thing)
+
+
 class Settings:
     """An object that can be made again from its class and its constructor's arguments."""
 

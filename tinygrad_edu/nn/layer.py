@@ -14,6 +14,7 @@ from tinygrad_edu.arrays import Array, as_floats, float_dtype
 from tinygrad_edu.autograd.graph import scope
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.devices import checked_device, is_on_gpu, to_device
 from tinygrad_edu.errors import suggestion
 from tinygrad_edu.nn import initializers
 from tinygrad_edu.nn.attributes import Settings, walk
@@ -50,6 +51,7 @@ class Layer(Settings):
     # Defaults live on the class, so that a subclass need not call super().__init__().
     name: str = ""
     dtype: np.dtype[Any] = np.dtype(np.float32)
+    device = "cpu"
     built = False
     input_shape: tuple[Any, ...] | None = None
     casts_input: ClassVar[bool] = True
@@ -105,11 +107,16 @@ class Layer(Settings):
     def _prepare(self, x: Any) -> Tensor:
         if not isinstance(x, Tensor):
             numbers = x if isinstance(x, np.ndarray) and x.dtype.kind == "f" else as_numbers(x, "x")
-            x = Tensor(numbers, dtype=self.input_dtype)
+            x = self.as_tensor(numbers)
         tensor: Tensor = x.astype(self.dtype) if self.casts_input and x.dtype != self.dtype else x
         if not self.built:
+            self.device = "cuda" if is_on_gpu(tensor.data) else self.device
             self.build_once((None, *tensor.shape[1:]))
         return tensor
+
+    def as_tensor(self, X: Array) -> Tensor:
+        """For the library's own use: a copy of checked inputs, in the form that the layer takes."""
+        return Tensor.wrap(to_device(X.astype(self.input_dtype), self.device))
 
     def build_once(self, input_shape: Sequence[Any]) -> None:
         """For the library's own use: run a subclass's `build`, and then the bookkeeping in ours."""
@@ -136,7 +143,9 @@ class Layer(Settings):
             weight.node.needs_grad, weight.node.name = trainable, name
         else:
             values = initializers.get(initializer)(tuple(shape))
-            weight = Tensor(np.broadcast_to(values, shape), trainable, name=name, dtype=self.dtype)
+            weight = Tensor(
+                to_device(np.broadcast_to(values, shape), self.device), trainable, name=name, dtype=self.dtype
+            )
         self._declared |= {weight}
         return weight
 
@@ -225,6 +234,15 @@ class Layer(Settings):
         for layer in twin.named_layers().values():
             layer.dtype = float_dtype(dtype)
         return twin
+
+    def to(self, device: str) -> Self:
+        """Move the weights to `"cuda"`, which needs CuPy, or back to `"cpu"`. Plain data will follow them."""
+        device = checked_device(device)
+        for weight in self.weights:
+            weight.become(to_device(weight.data, device))
+        for layer in self.named_layers().values():
+            layer.device = device
+        return self
 
     def __repr__(self) -> str:
         return type(self).__name__ + (f" {self.name!r}" if self.name else "")

@@ -10,6 +10,7 @@ from tinygrad_edu.autograd import labels
 from tinygrad_edu.autograd.op import Function, Op, plain
 from tinygrad_edu.autograd.ops import activations, cross_entropy
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.devices import beside
 from tinygrad_edu.errors import look_up
 from tinygrad_edu.nn.attributes import Settings
 from tinygrad_edu.tables import as_numbers
@@ -29,8 +30,9 @@ class Loss(Settings):
             y_true = as_numbers(np.atleast_1d(plain(y_true)), "y_true")
         self.check_outputs(y_pred)
         if sample_weight is not None:
-            sample_weight = read_weights(sample_weight, len(y_pred)).astype(y_pred.dtype)
-        return self.compute(self.targets(y_true, y_pred.shape, y_pred.dtype), y_pred, sample_weight)
+            sample_weight = beside(y_pred.data, read_weights(sample_weight, len(y_pred)).astype(y_pred.dtype))
+        targets = beside(y_pred.data, self.targets(y_true, y_pred.shape, y_pred.dtype))
+        return self.compute(targets, y_pred, sample_weight)
 
     def check_outputs(self, outputs: Tensor) -> None:
         """Refuse outputs of a kind that this loss cannot make sense of."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.devices import beside, on_host
 from tinygrad_edu.errors import number
 from tinygrad_edu.nn.attributes import Settings
 
@@ -31,7 +32,9 @@ class Pack:
         self.parameters, self.steps = parameters, states[0].steps
         self.g = np.concatenate([np.zeros_like(p.data).ravel() for p in parameters])
         self.averages = [
-            np.concatenate([average.ravel() for average in kind]).astype(self.g.dtype)
+            beside(
+                self.g, np.concatenate([on_host(average).ravel() for average in kind]).astype(self.g.dtype)
+            )
             for kind in zip(*(state.averages for state in states), strict=True)
         ]
         self.slots = list(zip(positions, parameters, self.split(self.g), strict=True))

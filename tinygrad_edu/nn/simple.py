@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.autograd.functions import leaky_relu
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.devices import beside
 from tinygrad_edu.errors import number, whole_number
 from tinygrad_edu.nn import activations
 from tinygrad_edu.nn.layer import Layer
@@ -57,6 +59,18 @@ class Activation(Layer):
         return a
 
 
+class LeakyReLU(Layer):
+    """A ReLU that lets `negative_slope` of a negative input through."""
+
+    def __init__(self, negative_slope: float = 0.3, **layer_options: Any) -> None:
+        super().__init__(**layer_options)
+        self.negative_slope = number("negative_slope", negative_slope)
+
+    def call(self, x: Tensor) -> Tensor:
+        a: Tensor = leaky_relu(x, self.negative_slope)
+        return a
+
+
 class Dropout(Layer):
     """In training, zero each value with probability `rate`, so that no unit relies on another.
 
@@ -71,4 +85,4 @@ class Dropout(Layer):
         if not training or not self.rate:
             return x
         kept = generator().random(x.shape, dtype=np.float32) >= self.rate
-        return x * Tensor.wrap(kept * x.dtype.type(1 / (1 - self.rate))).named("mask")
+        return x * Tensor.wrap(beside(x.data, kept * x.dtype.type(1 / (1 - self.rate)))).named("mask")

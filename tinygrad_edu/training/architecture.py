@@ -10,7 +10,7 @@ from tinygrad_edu import nn
 from tinygrad_edu.autograd import functions
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.nn import activations, initializers, losses
-from tinygrad_edu.nn.attributes import Settings
+from tinygrad_edu.nn.attributes import Settings, built_in_form
 
 DEEPEST = 40  # levels of nesting
 
@@ -71,6 +71,7 @@ class Encoder:
         return {"class": reference, "id": number, "settings": settings, "args": self.encode(list(args))}
 
     def _reference(self, thing: Any) -> dict[str, str]:
+        thing = built_in_form(thing)
         for name, known in BUILT_IN.items():
             if thing is known:
                 return {"built_in": name}

@@ -9,6 +9,7 @@ from tinygrad_edu.autograd.graph import Node, ancestors
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.errors import warn
 from tinygrad_edu.nn import BatchNormalization, Dense, Dropout, Flatten, Reshape
+from tinygrad_edu.nn.attributes import built_in_form
 from tinygrad_edu.nn.dense import Weighted
 from tinygrad_edu.nn.layer import Layer
 
@@ -52,7 +53,7 @@ def check_design(model: Layer, outputs: Tensor) -> None:
                 "pixels by 255, or start with an adapted nn.Normalization layer."
             )
     for layer in layers:
-        if isinstance(layer, Dense) and layer.units == 1 and layer.activation is softmax:
+        if isinstance(layer, Dense) and layer.units == 1 and built_in_form(layer.activation) is softmax:
             warn(f"{layer} takes a softmax over one unit, which is always 1. Use a sigmoid.")
 
 

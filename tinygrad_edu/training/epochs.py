@@ -53,7 +53,7 @@ def run_epochs(
         for epoch in epochs:
             notify("on_epoch_begin", epoch, {})
             scores, step = Scoreboard(model.loss, model.metrics), 0
-            dealt = batches(training, batch_size, shuffle, dtype)
+            dealt = batches(training, batch_size, shuffle, dtype, model.device)
             try:
                 train_epoch(model, model.optimizer, dealt, run_pass, scores, after_step)
             except FloatingPointError as error:
@@ -78,7 +78,7 @@ def score(model: Any, examples: Batch, batch_size: int | None = None) -> Logs:
     with set_recording(False):
         penalty = model.penalty().item()
         for rows, outputs in sharding.outputs_in_batches(model, examples.X, batch_size):
-            batch = examples.rows(rows)
+            batch = examples.rows(rows).to(model.device)
             loss = model.loss.compute(batch.y, outputs, batch.weights)
             scores.add(batch.y, outputs.data, loss.item(), penalty)
     return scores.results()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tinygrad_edu.arrays import Array
+from tinygrad_edu.devices import to_device
 from tinygrad_edu.errors import number, warn
 from tinygrad_edu.nn.losses import Loss
 from tinygrad_edu.random import generator
@@ -19,20 +20,23 @@ class Batch(NamedTuple):
     y: Array
     weights: Array = None
 
-    def rows(self, chosen: slice) -> "Batch":
+    def rows(self, chosen: slice | Array) -> "Batch":
         weights = None if self.weights is None else self.weights[chosen]
         return Batch(self.X[chosen], self.y[chosen], weights)
 
+    def to(self, device: str) -> "Batch":
+        return Batch(*(None if part is None else to_device(part, device) for part in self))
 
-def batches(examples: Batch, size: int, shuffle: bool, dtype: np.dtype[Any]) -> Iterator[Batch]:
+
+def batches(examples: Batch, size: int, shuffle: bool, dtype: np.dtype[Any], device: str) -> Iterator[Batch]:
     """Deal the examples out. They are gathered and cast a few batches at a time, never all at once."""
     m = len(examples.X)
     order = generator().permutation(m) if shuffle else np.arange(m)
     handful = size * max(1, 2**16 // (size * examples.X[0].size))
     for start in range(0, m, handful):
         chosen = order[start : start + handful]
-        X, y = examples.X[chosen].astype(dtype, copy=False), examples.y[chosen]
-        weights = None if examples.weights is None else examples.weights[chosen]
+        X, y, weights = examples.rows(chosen).to(device)
+        X = X.astype(dtype, copy=False)
         for i in range(0, len(chosen), size):
             part = slice(i, i + size)
             yield Batch(X[part], y[part], None if weights is None else weights[part])

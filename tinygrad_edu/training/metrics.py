@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tinygrad_edu.arrays import Array
+from tinygrad_edu.devices import on_host
 from tinygrad_edu.errors import look_up
 from tinygrad_edu.evaluation import metrics
 from tinygrad_edu.nn.losses import Loss
@@ -83,7 +84,7 @@ class Scoreboard:
         self.total_loss += rows * loss
         self.total_penalty += rows * penalty
         if self.chosen:
-            self.seen.append((targets, outputs))
+            self.seen.append((on_host(targets), on_host(outputs)))
 
     def losses(self) -> dict[str, float]:
         return {

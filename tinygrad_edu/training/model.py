@@ -1,7 +1,7 @@
 """The Model: a layer that can be trained, scored and saved."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import scope, set_recording
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.devices import on_host
 from tinygrad_edu.errors import look_up, whole_number
 from tinygrad_edu.input_summary import Histograms, InputSummary, sample_rows
 from tinygrad_edu.model_file import PathLike
@@ -188,8 +189,17 @@ class Model(Layer):
         """The last layer's outputs for each example, as an array. It is silent and trains nothing."""
         size = None if batch_size is None else whole_number("batch_size", batch_size)
         with set_recording(False):
-            parts = [outputs.data for _, outputs in outputs_in_batches(self, self.read_inputs(x), size)]
+            parts = [
+                on_host(outputs.data) for _, outputs in outputs_in_batches(self, self.read_inputs(x), size)
+            ]
         return np.concatenate(parts)
+
+    def to(self, device: str) -> Self:
+        """Move the weights and the optimizer's state to `"cuda"`, which needs CuPy, or back to `"cpu"`."""
+        super().to(device)
+        if self.optimizer:
+            self.optimizer.load_states(self.optimizer.states())  # it repacks beside the weights
+        return self
 
     def summary(self) -> None:
         """Print each layer's output shape and number of parameters."""
@@ -205,10 +215,6 @@ class Model(Layer):
             return self.saved_summary
         predictions = self.predict(self._training_sample)
         return InputSummary(Histograms.of(self._training_sample), Histograms.of(predictions))
-
-    def as_tensor(self, X: Array) -> Tensor:
-        """For the library's own use: a copy of checked inputs, in the form that the layers take."""
-        return Tensor.wrap(X.astype(self.input_dtype))
 
     def read_inputs(self, x: Any) -> Array:
         """For the library's own use: any kind of data as a checked array, with a row for each example."""

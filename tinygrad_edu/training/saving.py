@@ -6,8 +6,9 @@ from typing import Any
 from tinygrad_edu import model_file
 from tinygrad_edu.arrays import Array, float_dtype
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.devices import on_host
 from tinygrad_edu.input_summary import InputSummary
-from tinygrad_edu.nn.attributes import walk
+from tinygrad_edu.nn.attributes import built_in_form, walk
 from tinygrad_edu.nn.layer import Layer, placeholders_only
 from tinygrad_edu.nn.optimizer import State
 from tinygrad_edu.training.architecture import Decoder, Encoder
@@ -36,13 +37,14 @@ def save(model: Any, path: model_file.PathLike) -> None:
         "optimizer_steps": {name: state.steps for name, state in states.items()},
         "feature_names": model.feature_names,
     }
-    arrays = {f"weights/{name}": weight.data for name, weight in weights.items()}
+    arrays = {f"weights/{name}": on_host(weight.data) for name, weight in weights.items()}
     for name, state in states.items():
         for kind, average in zip(model.optimizer.average_names, state.averages, strict=True):
-            arrays[f"optimizer/{kind}/{name}"] = average
+            arrays[f"optimizer/{kind}/{name}"] = on_host(average)
 
     # Find out now, while the model still exists, if the file could never be loaded.
-    chains = [type(x) for x in model.named_layers().values() if "is_a_plain_chain" in vars(type(x))]
+    kinds = (built_in_form(type(layer)) for layer in model.named_layers().values())
+    chains = [kind for kind in kinds if "is_a_plain_chain" in vars(kind)]
     try:
         restore(description, arrays, Decoder(dict.fromkeys(["Sequential"], *chains[:1]), encoder.custom))
     except (ValueError, KeyError) as error:

@@ -1,9 +1,11 @@
 """The commonest model: a plain chain of layers."""
 
+import copy
 from collections.abc import Iterable
 from typing import Any
 
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.errors import whole_number
 from tinygrad_edu.nn import Input, Layer
 from tinygrad_edu.nn.layer import placeholders_only
 from tinygrad_edu.training.model import Model
@@ -34,6 +36,19 @@ class Sequential(Model):
     def add(self, layer: Layer) -> None:
         """Append a layer."""
         self._extend([layer])
+
+    def without_head(self, layers: int = 1) -> "Sequential":
+        """A copy of the model without its last layers, to which you can add a new head.
+
+        >>> base = tg.Sequential([nn.Input((4,)), nn.Dense(8, "relu"), nn.Dense(10)]).without_head()
+        >>> base.trainable = False
+        >>> len(tg.Sequential([nn.Input((4,)), base, nn.Dense(3)]).parameters())
+        2
+        """
+        if whole_number("layers", layers) >= len(self.chain):
+            raise ValueError(f"The model has only {len(self.chain)} layers, so nothing would be left.")
+        start = [Input(self.input_shape[1:])] if self.input_shape else []
+        return type(self)(start + copy.deepcopy(self.chain[:-layers]))
 
     def _extend(self, layers: Iterable[Layer]) -> None:
         for layer in layers:

@@ -22,6 +22,7 @@ from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import activations, losses
+from tinygrad_edu.nn.attributes import built_in_form
 from tinygrad_edu.nn.convolutional import Conv
 from tinygrad_edu.nn.losses import Loss
 from tinygrad_edu.parallel import blas
@@ -40,7 +41,11 @@ INDEPENDENT = {getattr(nn, name) for name in nn.__all__} - {nn.Layer, nn.BatchNo
 def pass_runner(model: Any, loss: Loss, X: Array) -> Iterator[Callable[[Batch], Pass]]:
     """The function that takes a batch forward and backward: in shards if that is safe and pays."""
     whole = functools.partial(forward_and_backward, model, loss)
-    size = shard_size(model) if type(loss) in losses.BY_NAME.values() else None
+    size = (
+        shard_size(model)
+        if built_in_form(type(loss)) in losses.BY_NAME.values() and model.device == "cpu"
+        else None
+    )
     if size is None or size >= len(X):
         yield whole
         return
@@ -52,8 +57,8 @@ def shard_size(model: Any) -> int | None:
     """How many examples make a shard; None for a model that must not or need not be sharded."""
     layers = list(model.named_layers().values())
     for layer in layers:
-        activation = getattr(layer, "activation", activations.linear)
-        known = type(layer) in INDEPENDENT or vars(type(layer)).get("is_a_plain_chain")
+        kind, activation = map(built_in_form, (type(layer), getattr(layer, "activation", activations.linear)))
+        known = kind in INDEPENDENT or vars(kind).get("is_a_plain_chain")
         if not known or activation not in activations.BY_NAME.values():
             return None
     maps = [

@@ -50,7 +50,6 @@ class Estimator(Learnt):
     max_features: int | float | str | None = None
     random_state: int | None = None
 
-
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from a table, which may hold numbers, text and gaps, and one target for each row."""
         return self._fit(X, y)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, on_host
+from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import set_recording
+from tinygrad_edu.devices import on_host
 from tinygrad_edu.nn import Dense
 from tinygrad_edu.training import Model, Sequential
 from tinygrad_edu.viz import style

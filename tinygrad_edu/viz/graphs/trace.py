@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, all_finite, is_array, on_host
+from tinygrad_edu.arrays import Array, all_finite, is_array
 from tinygrad_edu.autograd.graph import Node, ancestors
 from tinygrad_edu.autograd.memory import FREED
 from tinygrad_edu.autograd.ops.kinds import VariadicOp
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.devices import on_host
 from tinygrad_edu.viz.graphs.names import Layers, name_nodes
 from tinygrad_edu.viz.graphs.notation import Term, constant, substitute, symbol, write
 

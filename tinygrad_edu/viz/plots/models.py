@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu import tables
-from tinygrad_edu.arrays import on_host
 from tinygrad_edu.autograd.graph import ancestors, set_recording
+from tinygrad_edu.devices import on_host
 from tinygrad_edu.evaluation import predictions
 from tinygrad_edu.evaluation.labels import as_labels
 from tinygrad_edu.nn import Layer

@@ -1,0 +1,5 @@
+"""The command `tinygrad-edu`."""
+
+from tinygrad_edu.cli.commands import main
+
+__all__ = ["main"]

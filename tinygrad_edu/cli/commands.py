@@ -1,0 +1,74 @@
+"""Reading the command line, and the commands that are only a few lines."""
+
+import argparse
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tinygrad_edu import deploy, viz
+from tinygrad_edu.cli.demo import run_demo
+from tinygrad_edu.cli.formula import evaluate, read_values
+from tinygrad_edu.loading import load
+from tinygrad_edu.viz.graphs.notation import figure
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not otherwise carry ∂
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words[:1] == ["draw"]:  # a leading space keeps the formula -x**2 from being read as an option
+        words = [f" {w}" if w.startswith("-") and w != "-h" and not w.startswith("--") else w for w in words]
+    options = _parser().parse_args(words)
+    try:
+        if options.command == "demo":
+            run_demo(options.out)
+        elif options.command == "draw":
+            _draw(options.formula, options.values, options.out)
+        else:
+            deploy.serve(load(options.model), options.host, options.port)
+    except (ValueError, OSError, ImportError) as error:
+        sys.exit(f"tinygrad-edu: {error}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("tinygrad-edu", description="A readable autograd framework on NumPy.")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    demo = commands.add_parser("demo", help="train a network on handwritten digits, and draw it")
+    demo.add_argument(
+        "--out", metavar="DIR", type=Path, default="output", help="where the pictures go (output)"
+    )
+
+    draw = commands.add_parser("draw", help="explain and draw the derivatives of a formula")
+    draw.add_argument("formula", help='such as "0.5*(w*x+b-y)**2"')
+    draw.add_argument(
+        "values", metavar="NAME=VALUE", nargs="*", help="the first one's derivative is explained"
+    )
+    draw.add_argument(
+        "--out",
+        metavar="FILE",
+        type=Path,
+        default="graph.svg",
+        help=".svg, .png, .pdf, .dot or .html (graph.svg)",
+    )
+
+    serve = commands.add_parser("serve", help="answer predictions over HTTP")
+    serve.add_argument("model", metavar="MODEL", help="a file written by model.save()")
+    serve.add_argument("--host", default="127.0.0.1", help="(127.0.0.1, which only this machine can reach)")
+    serve.add_argument("--port", type=int, default=8000, help="(8000)")
+    return parser
+
+
+def _draw(formula: str, assignments: Sequence[str], out: Path) -> None:
+    inputs = read_values(assignments)
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # the picture marks a NaN
+        result = evaluate(formula, inputs)
+        result.backward(retain_graph=True)
+    viz.draw(result).save(out)
+    print(viz.explain(result, next(iter(inputs.values()))))
+    slopes = (f"∂{result.name}/∂{name} = {figure(x.grad)}" for name, x in inputs.items())
+    print(f"\nAll the derivatives: {', '.join(slopes)}\nWrote {out}")

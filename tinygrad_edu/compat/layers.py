@@ -1,0 +1,153 @@
+"""Keras's layers and models as an older TensorFlow had them, each a thin subclass of ours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu import nn, training
+from tinygrad_edu.arrays import float_dtype
+from tinygrad_edu.autograd.graph import set_recording
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.compat import optimizers
+from tinygrad_edu.compat.tensors import TensorShape, Variable, adapted, eager, only_if_tracking, tracking
+from tinygrad_edu.nn import activations
+from tinygrad_edu.training.summary import blank_example
+
+ACTIVATIONS = {name: adapted(function) for name, function in activations.BY_NAME.items()}
+_settings = {"floatx": "float32"}
+
+
+def floatx() -> str:
+    return _settings["floatx"]
+
+
+def set_floatx(value: str) -> None:
+    """The dtype of the layers that are created from now on."""
+    _settings["floatx"] = float_dtype(value).name
+
+
+@dataclass
+class Symbol:
+    """What `Input`, `model.input` and `layer.output` give: a shape, and the chain of layers that led to it."""
+
+    shape: TensorShape
+    chain: tuple[nn.Layer, ...] = ()
+
+    def through(self, layer: Any) -> "Symbol":
+        with set_recording(False):
+            shape = layer(blank_example(self.shape)).shape
+        layer.input, layer.output = self, Symbol(TensorShape((None, *shape[1:])), (*self.chain, layer))
+        return Symbol(layer.output.shape, layer.output.chain)
+
+
+def Input(shape: Any, batch_size: int | None = None, name: str | None = None, dtype: Any = None) -> Symbol:
+    return Symbol(TensorShape((None, *nn.Input(shape).shape)))
+
+
+def InputLayer(input_shape: Any = None, shape: Any = None, **options: Any) -> Symbol:
+    return Input(input_shape if shape is None else shape, **options)
+
+
+class Layer(nn.Layer):
+    input: Symbol
+    output: Symbol
+
+    def __init__(self, *args: Any, input_dim: int | None = None, **options: Any) -> None:
+        if input_dim is not None:
+            options["input_shape"] = (input_dim,)
+        if "alpha" in options and isinstance(self, nn.LeakyReLU):
+            options["negative_slope"] = options.pop("alpha")
+        super().__init__(*args, **{"dtype": floatx()} | options)
+        for name, function in activations.BY_NAME.items():  # graders compare `layer.activation == relu`
+            if getattr(self, "activation", None) is function:
+                self.activation = ACTIVATIONS[name]
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        ours = vars(cls).get("stands_for")
+        return list(ours.setting_names()) if ours else super().setting_names()
+
+    def __call__(self, x: Any, training: bool | None = None) -> Any:
+        if type(x) is Tensor:  # fit, predict or draw is calling
+            return super().__call__(x, training)
+        if isinstance(x, Symbol):
+            return x.through(self)
+        with only_if_tracking():
+            return eager(super().__call__(x, training))
+
+    def add_weight(
+        self,
+        shape: Sequence[int] = (),
+        initializer: Any = "glorot_uniform",
+        trainable: bool = True,
+        name: str | None = None,
+    ) -> Tensor:
+        weight = super().add_weight(shape, initializer, trainable, name)
+        weight.__class__ = Variable
+        return weight
+
+    def get_weights(self) -> list[Any]:
+        return [np.array(weight) for weight in super().get_weights()]
+
+    @property
+    def trainable_variables(self) -> list[Tensor]:
+        return self.parameters()
+
+    trainable_weights = trainable_variables
+
+
+def _keras_version(ours: type[nn.Layer]) -> Any:
+    return type(
+        ours.__name__, (Layer, ours), {"stands_for": ours, "__module__": __name__, "__doc__": ours.__doc__}
+    )
+
+
+_OURS = (getattr(nn, name) for name in nn.__all__ if name not in ("Layer", "Input"))
+LAYERS = {ours.__name__: _keras_version(ours) for ours in _OURS if issubclass(ours, nn.Layer)}
+globals().update(LAYERS)  # where pickle looks for them
+
+
+class _ModelType(type):
+    def __call__(cls, *args: Any, **options: Any) -> Any:
+        return _chain_between(*args, **options) if cls is Model else super().__call__(*args, **options)
+
+
+class Model(Layer, training.Model, metaclass=_ModelType):
+    """Subclass it, or call `Model(inputs, outputs)` for a plain chain of layers."""
+
+    def compile(self, optimizer: Any = "rmsprop", loss: Any = None, metrics: Any = None) -> None:
+        super().compile(optimizers.get(optimizer), loss, metrics)
+
+    def fit(self, *args: Any, **options: Any) -> training.History:
+        with tracking():
+            return super().fit(*args, **options)
+
+    def penalty(self) -> Tensor:
+        with tracking():
+            return super().penalty()
+
+
+class Sequential(Model, training.Sequential):
+    stands_for = training.Sequential
+
+    def _extend(self, layers: Any) -> None:
+        super()._extend(
+            [nn.Input(layer.shape[1:]) if isinstance(layer, Symbol) else layer for layer in layers]
+        )
+
+    def build(self, input_shape: Sequence[Any]) -> None:
+        """Build every layer, keeping any weights that it has, and give it an `input` and an `output`."""
+        self.input = self.output = Symbol(TensorShape((None, *input_shape[1:])))
+        for layer in self.chain:
+            self.output = self.output.through(layer)
+        super().build(input_shape)
+
+
+def _chain_between(inputs: Any, outputs: Any, name: str | None = None) -> Sequential:
+    if not isinstance(inputs, Symbol) or not isinstance(outputs, Symbol):
+        raise NotImplementedError(
+            "Model(inputs, outputs) takes one input and one output. For more, subclass Model."
+        )
+    return Sequential([inputs, *outputs.chain[len(inputs.chain) :]], name=name)

@@ -1,0 +1,207 @@
+"""TensorFlow's tensors: ours, except that nothing is recorded outside a tape or a model."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from typing import Any, Self
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.autograd.graph import ancestors, recording, scope, set_recording
+from tinygrad_edu.autograd.op import Function, Op, Options, plain
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.autograd.transforms import gradients
+
+_tapes: ContextVar[int] = ContextVar("tapes", default=0)
+
+
+@contextmanager
+def tracking() -> Iterator[None]:
+    """Record as our own tensors always do: inside a tape, and inside `fit`."""
+    token = _tapes.set(_tapes.get() + 1)
+    try:
+        yield
+    finally:
+        _tapes.reset(token)
+
+
+def is_tracking() -> bool:
+    return bool(recording.get() and (_tapes.get() or scope.get()))
+
+
+def only_if_tracking() -> AbstractContextManager[None]:
+    return set_recording(is_tracking())
+
+
+class TensorShape(tuple[Any, ...]):
+    def as_list(self) -> list[Any]:
+        return list(self)
+
+
+class Values(np.ndarray[Any, Any]):
+    """An array that also has `.numpy()`: for booleans and integers, which our tensors do not hold."""
+
+    def numpy(self) -> Array:
+        return np.array(self)[()]
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(Values)
+
+
+def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Tensor, Any], Array]:
+    return lambda self, other: np.asarray(compare(self.data, plain(other))).view(Values)
+
+
+class EagerTensor(Tensor):
+    __slots__ = ()
+
+    def record(self, op: Op, operands: Sequence[Any], options: Options) -> Tensor:
+        with only_if_tracking():
+            result: Tensor = eager(super().record(op, operands, options))
+        return result
+
+    def numpy(self) -> Array:
+        return super().numpy()[()]
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(self.node.shape)
+
+    def __float__(self) -> float:
+        return self.item()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.data, dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+        if is_tracking():
+            return eager(super().__array_ufunc__(ufunc, method, *args, **kwargs))
+        result = getattr(ufunc, method)(*_as_arrays(args), **_as_arrays(kwargs))
+        return result.view(Values) if type(result) is np.ndarray and "out" not in kwargs else result
+
+    def __array_function__(self, function: Function, types: Any, args: Any, kwargs: Any) -> Any:
+        if is_tracking():
+            return super().__array_function__(function, types, args, kwargs)
+        return function(*_as_arrays(args), **_as_arrays(kwargs))
+
+    __lt__, __le__, __eq__ = map(_comparison, (np.less, np.less_equal, np.equal))  # type: ignore[assignment]
+    __gt__, __ge__, __ne__ = map(_comparison, (np.greater, np.greater_equal, np.not_equal))  # type: ignore[assignment]
+    __hash__ = Tensor.__hash__
+
+    def __repr__(self) -> str:
+        return f"tf.Tensor({self.data}, shape={self.node.shape}, dtype={self.dtype})"
+
+
+class Variable(EagerTensor):
+    """A tensor that a tape watches by itself, and that can be assigned to."""
+
+    __slots__ = ()
+
+    def __init__(
+        self, initial_value: Any, trainable: bool = True, *, name: str | None = None, dtype: Any = None
+    ) -> None:
+        value = constant(initial_value, dtype).numpy()
+        super().__init__(value, trainable, name=name, dtype=None if value.dtype.kind == "f" else np.float32)
+
+    def assign(self, value: Any) -> Self:
+        self.data = value
+        return self
+
+    def assign_add(self, delta: Any) -> Self:
+        return self.assign(self.data + plain(delta))
+
+    def assign_sub(self, delta: Any) -> Self:
+        return self.assign(self.data - plain(delta))
+
+    def value(self) -> Any:
+        return constant(self.data)
+
+
+def _as_arrays(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_arrays(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(_as_arrays, value))
+    return np.array(value.data) if isinstance(value, Tensor) else value
+
+
+def eager(value: Any) -> Any:
+    """A result of ours as TensorFlow would give it, still on the same graph."""
+    if type(value) is Tensor:
+        twin = EagerTensor.wrap(value.data, value.node)
+        twin.origin = value.origin
+        return twin
+    return value if isinstance(value, Tensor) else constant(value)
+
+
+def constant(
+    value: Any, dtype: Any = None, shape: Sequence[int] | None = None, name: str | None = None
+) -> Any:
+    """Python's floats become float32, as in TensorFlow. Arrays and NumPy's scalars keep their dtype."""
+    array = np.array(_as_arrays(value), dtype)
+    if dtype is None and not hasattr(value, "dtype"):
+        array = array.astype({"f": np.float32, "i": np.int32}.get(array.dtype.kind, array.dtype))
+    if shape is not None:
+        array = np.full(shape, array) if array.size == 1 else array.reshape(shape)
+    return EagerTensor(array, name=name) if array.dtype.kind == "f" else array.view(Values)
+
+
+def adapted(function: Function) -> Function:
+    """One of our functions, taking anything for its first argument and giving TensorFlow's tensors."""
+
+    @functools.wraps(function)
+    def call(x: Any, *args: Any, **kwargs: Any) -> Any:
+        if type(x) is Tensor:  # a layer is calling
+            return function(x, *args, **kwargs)
+        is_listed = isinstance(x, list | tuple) and any(isinstance(item, Tensor) for item in x)
+        x = np.stack(x) if is_listed else x
+        with only_if_tracking():
+            return eager(function(x if isinstance(x, Tensor) else constant(x), *args, **kwargs))
+
+    call.stands_for = function  # type: ignore[attr-defined]
+    return call
+
+
+class GradientTape:
+    """Records what happens inside its `with` block. Every tape here is persistent."""
+
+    def __init__(self, persistent: bool = False) -> None:
+        self._blocks: list[AbstractContextManager[None]] = []
+
+    def __enter__(self) -> Self:
+        self._blocks.append(tracking())
+        self._blocks[-1].__enter__()
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._blocks.pop().__exit__(None, None, None)
+
+    def watch(self, tensors: Any) -> None:
+        for tensor in tensors if isinstance(tensors, list | tuple) else [tensors]:
+            if not isinstance(tensor, Tensor):
+                raise TypeError("A tape can watch only float tensors. Make one with tf.constant(1.0).")
+            tensor.requires_grad = True
+
+    def gradient(self, target: Tensor, sources: Any) -> Any:
+        """The gradient of the target's sum for each source, in a like list or dict; None where there is no path."""
+        listed = (
+            list(sources.values())
+            if isinstance(sources, dict)
+            else sources
+            if isinstance(sources, list | tuple)
+            else [sources]
+        )
+        if not all(isinstance(each, Tensor) for each in (target, *listed)):
+            raise TypeError("tape.gradient takes a tensor computed inside the tape, and variables.")
+        behind = set(ancestors(target.node))
+        reached = [x for x in listed if x.requires_grad and x.node in behind]
+        slopes = (
+            gradients(target, reached, np.ones_like(target.data), recorded=is_tracking()) if reached else []
+        )
+        by_node = {x.node: eager(g) for x, g in zip(reached, slopes, strict=True)}
+        found = [by_node.get(x.node) for x in listed]
+        if isinstance(sources, dict):
+            return dict(zip(sources, found, strict=True))
+        return (tuple if isinstance(sources, tuple) else list)(found) if listed is sources else found[0]

@@ -1,0 +1,91 @@
+"""Reading photos as people really have them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.autograd.windows import Sizes, per_axis
+from tinygrad_edu.data.folders import labelled_files, room_for
+from tinygrad_edu.model_file import PathLike
+from tinygrad_edu.progress import Progress
+
+# Pillow needs a plug-in for the last two. They are listed so that a phone's photos are never skipped in silence.
+SUFFIXES = {
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".gif",
+    ".bmp",
+    ".webp",
+    ".tif",
+    ".tiff",
+    ".ppm",
+    ".pgm",
+    ".avif",
+    ".heic",
+    ".heif",
+}
+
+
+def upright_rgb(image: Any) -> Any:
+    """Any Pillow image as a viewer shows it: turned by its rotation tag, in colour, and on white."""
+    from PIL import Image, ImageOps
+
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):  # Pillow would clip 16 bits to 8, not scale them
+        image = Image.fromarray((np.asarray(image) / 257).round().clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def load_image_folder(
+    path: PathLike,
+    size: Sizes = 224,
+    *,
+    preprocess: Callable[[Any], Array] | None = None,
+    class_names: Sequence[str] | None = None,
+    verbose: int = 1,
+) -> tuple[Array, Array, list[str]]:
+    """`(X, y, class_names)` from a folder that holds a folder of images for each class.
+
+    Each image is scaled and cropped to fill `size`, a number or `(height, width)`, with RGB values from 0
+    to 1; or is handed to `preprocess`, such as `pretrained.preprocess`. For a test folder, pass the training
+    folder's `class_names`, so that the numbers agree. Other files, and hidden ones, are skipped.
+    """
+    from PIL import Image, ImageOps
+
+    height, width = per_axis("size", size, 2)
+    files, y, names = labelled_files(path, SUFFIXES, class_names)
+
+    def fill_the_frame(image: Any) -> Array:
+        return np.asarray(ImageOps.fit(image, (width, height), Image.Resampling.BICUBIC)) / 255
+
+    with Progress("image", len(files), verbose if len(files) > 1000 else 0) as progress:
+        for i, file in enumerate(files):
+            array = np.asarray((preprocess or fill_the_frame)(_open(file)))
+            if i == 0:
+                X = room_for(len(files), array.shape)
+            if array.shape != X.shape[1:]:
+                raise ValueError(
+                    f"preprocess gave shape {array.shape} for {file}, but {X.shape[1:]} before. Resize in it."
+                )
+            X[i] = array
+            progress.finish_round()
+    return X, y, names
+
+
+def _open(file: Path) -> Any:
+    from PIL import Image
+
+    try:
+        with Image.open(file) as image:
+            return upright_rgb(image)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError(
+            f"Cannot read the image {file}: {error}. Save it again as JPEG or PNG, or remove it."
+        ) from None

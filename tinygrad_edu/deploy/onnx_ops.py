@@ -1,0 +1,200 @@
+"""Each of our ops in ONNX's terms. A translation takes the step and its inputs' names, and names its result."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.autograd.ops import (
+    activations,
+    arithmetic,
+    convolution,
+    elementary,
+    indexing,
+    linalg,
+    normalization,
+    piecewise,
+    reductions,
+    shapes,
+)
+from tinygrad_edu.deploy.onnx_builder import Step
+
+Translation: TypeAlias = Callable[..., str]
+
+FAR = 2**62  # beyond either end of any axis
+
+
+def _same(operator: str) -> Translation:
+    return lambda step, *inputs: str(step(operator, *inputs))
+
+
+def _axes(step: Step) -> list[int]:
+    axis, rank = step.option("axis"), len(step.input_shape)
+    return list(range(rank) if axis is None else normalize_axis_tuple(axis, rank))
+
+
+def _reduce(step: Step, operator: str, x: str, keep: bool | None = None) -> str:
+    keepdims = int(step.option("keepdims") if keep is None else keep)
+    if operator == "ReduceSum":  # at this opset, it alone takes its axes as an input
+        return step(operator, x, step.integers(_axes(step)), keepdims=keepdims)
+    return step(operator, x, axes=_axes(step), keepdims=keepdims)
+
+
+def _variance(step: Step, x: str) -> str:
+    centred = step("Sub", x, _reduce(step, "ReduceMean", x, keep=True))
+    count = _reduce(step, "ReduceSum", step("Expand", 1, step("Shape", x)))
+    return step(
+        "Div",
+        _reduce(step, "ReduceSum", step("Mul", centred, centred)),
+        step("Sub", count, step.option("ddof")),
+    )
+
+
+def _norm(step: Step, x: str) -> str:
+    order = step.option("order")
+    return step("Pow", _reduce(step, "ReduceSum", step("Pow", step("Abs", x), order)), 1 / order)
+
+
+def _slice(step: Step, x: str, slices: dict[int, slice]) -> str:
+    if not slices:
+        return x
+    strides = [part.step or 1 for part in slices.values()]
+    ends = [(0, FAR) if stride > 0 else (FAR, -FAR) for stride in strides]
+    starts = [
+        first if part.start is None else part.start
+        for part, (first, _) in zip(slices.values(), ends, strict=True)
+    ]
+    stops = [
+        last if part.stop is None else part.stop
+        for part, (_, last) in zip(slices.values(), ends, strict=True)
+    ]
+    return step("Slice", x, *map(step.integers, (starts, stops, list(slices), strides)))
+
+
+def _gather(step: Step, x: str) -> str:
+    parts = [part for part in step.option("index") if part is not None]
+    if dots := [i for i, part in enumerate(parts) if part is Ellipsis]:
+        parts[dots[0] : dots[0] + 1] = [slice(None)] * (len(step.input_shape) - len(parts) + 1)
+    picks = {axis: np.asarray(part) for axis, part in enumerate(parts) if not isinstance(part, slice)}
+    if any(pick.ndim for pick in picks.values()) and (
+        len(picks) > 1 or any(p.dtype == bool and p.ndim > 1 for p in picks.values())
+    ):
+        raise NotImplementedError(
+            "The op gather has an ONNX form for only one array in an index. Index in steps."
+        )
+    x = _slice(step, x, {axis: part for axis, part in enumerate(parts) if isinstance(part, slice)})
+    for axis, pick in reversed(picks.items()):
+        x = step("Gather", x, step.integers(np.flatnonzero(pick) if pick.dtype == bool else pick), axis=axis)
+    return step.reshaped(x)  # which adds the axes that None asked for
+
+
+def _windowed(step: Step, operator: str, x: str, *others: str, **attributes: Any) -> str:
+    """ONNX wants the channels before the spatial axes. ONNX Runtime removes the transposes that cancel."""
+    window, rank = step.option("window"), len(step.input_shape)
+    pads = [pair[side] for side in (0, 1) for pair in window.padding]
+    x = step("Transpose", x, perm=[0, rank - 1, *range(1, rank - 1)])
+    y = step(operator, x, *others, kernel_shape=window.size, strides=window.strides, pads=pads, **attributes)
+    return step("Transpose", y, perm=[0, *range(2, rank), 1])
+
+
+def _conv(step: Step, x: str, W: str, b: str) -> str:
+    rank = len(step.input_shape)
+    kernel = step("Transpose", W, perm=[rank - 1, rank - 2, *range(rank - 2)])
+    return step("Add", _windowed(step, "Conv", x, kernel, dilations=step.option("window").dilation), b)
+
+
+def _stack(step: Step, *parts: str) -> str:
+    axis = step.option("axis") % len(step.node.shape)
+    return step("Concat", *(step("Unsqueeze", part, step.integers([axis])) for part in parts), axis=axis)
+
+
+def _tile(step: Step, x: str) -> str:
+    rank, repeats = len(step.node.shape), step.option("repeats")
+    if new_axes := rank - len(step.input_shape):
+        x = step("Unsqueeze", x, step.integers(range(new_axes)))
+    return step("Tile", x, step.integers((1,) * (rank - len(repeats)) + repeats))
+
+
+def _pad(step: Step, x: str) -> str:
+    if np.ndim(step.option("fill")):
+        raise NotImplementedError("The op pad has an ONNX form only for a single constant value.")
+    return step("Pad", x, step.integers(np.transpose(step.option("widths")).ravel()), step.option("fill"))
+
+
+def _logaddexp(step: Step, a: str, b: str) -> str:
+    return step("Add", step("Max", a, b), step("Softplus", step("Neg", step("Abs", step("Sub", a, b)))))
+
+
+def _einsum(step: Step, *factors: str) -> str:
+    subscripts = step.option("subscripts")
+    letters = sorted(set(filter(str.isalpha, subscripts)))  # ONNX has only the lower case
+    return step(
+        "Einsum",
+        *factors,
+        equation=subscripts.translate({ord(c): ord("a") + i for i, c in enumerate(letters)}),
+    )
+
+
+TRANSLATIONS: dict[Op, Translation] = {
+    arithmetic.add: _same("Add"),
+    arithmetic.subtract: _same("Sub"),
+    arithmetic.multiply: _same("Mul"),
+    arithmetic.divide: _same("Div"),
+    arithmetic.negative: _same("Neg"),
+    arithmetic.power: _same("Pow"),
+    elementary.square: lambda step, x: step("Mul", x, x),
+    elementary.sqrt: _same("Sqrt"),
+    elementary.exp: _same("Exp"),
+    elementary.expm1: lambda step, x: step("Sub", step("Exp", x), 1),
+    elementary.log: _same("Log"),
+    elementary.log1p: lambda step, x: step("Log", step("Add", x, 1)),
+    elementary.log2: lambda step, x: step("Div", step("Log", x), math.log(2)),
+    elementary.sin: _same("Sin"),
+    elementary.cos: _same("Cos"),
+    elementary.tanh: _same("Tanh"),
+    elementary.logaddexp: _logaddexp,
+    piecewise.absolute: _same("Abs"),
+    piecewise.maximum: _same("Max"),
+    piecewise.minimum: _same("Min"),
+    piecewise.clip: lambda step, x, low, high: step("Min", step("Max", x, low), high),
+    piecewise.where: lambda step, mask, a, b: step("Where", step("Greater", step("Abs", mask), 0), a, b),
+    activations.relu: _same("Relu"),
+    activations.leaky_relu: lambda step, x: step("LeakyRelu", x, alpha=step.option("slope")),
+    activations.sigmoid: _same("Sigmoid"),
+    activations.softplus: _same("Softplus"),
+    activations.softmax: lambda step, x: step("Softmax", x, axis=step.option("axis")),
+    activations.log_softmax: lambda step, x: step("LogSoftmax", x, axis=step.option("axis")),
+    reductions.sum: lambda step, x: _reduce(step, "ReduceSum", x),
+    reductions.mean: lambda step, x: _reduce(step, "ReduceMean", x),
+    reductions.max: lambda step, x: _reduce(step, "ReduceMax", x),
+    reductions.min: lambda step, x: _reduce(step, "ReduceMin", x),
+    reductions.prod: lambda step, x: _reduce(step, "ReduceProd", x),
+    reductions.logsumexp: lambda step, x: _reduce(step, "ReduceLogSumExp", x),
+    reductions.var: _variance,
+    reductions.std: lambda step, x: step("Sqrt", _variance(step, x)),
+    reductions.norm: _norm,
+    reductions.cumsum: lambda step, x: step("CumSum", x, step.integers(step.option("axis"))),
+    linalg.dense: _same("Gemm"),
+    linalg.matmul: _same("MatMul"),
+    linalg.einsum: _einsum,
+    shapes.astype: _same("Identity"),
+    shapes.broadcast_to: lambda step, x: step("Expand", x, step.output_shape()),
+    shapes.reshape: lambda step, x: step.reshaped(x),
+    shapes.transpose: lambda step, x: step(
+        "Transpose", x, perm=[a % len(step.input_shape) for a in step.option("axes")]
+    ),
+    shapes.flip: lambda step, x: _slice(step, x, dict.fromkeys(_axes(step), slice(None, None, -1))),
+    shapes.pad: _pad,
+    shapes.tile: _tile,
+    shapes.concatenate: lambda step, *parts: step("Concat", *parts, axis=step.option("axis")),
+    shapes.stack: _stack,
+    indexing.gather: _gather,
+    convolution.conv: _conv,
+    convolution.max_pool: lambda step, x: _windowed(step, "MaxPool", x),
+    convolution.avg_pool: lambda step, x: _windowed(step, "AveragePool", x),
+    normalization.normalize: lambda step, x, mean, std: step("Div", step("Sub", x, mean), std),
+    normalization.scale_and_shift: lambda step, x, scale, shift: step("Add", step("Mul", x, scale), shift),
+}

@@ -1,0 +1,136 @@
+"""What the server does with a request, with no HTTP in it: check, predict, and keep count."""
+
+import contextlib
+import dataclasses
+import json
+import threading
+import time
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.deploy.drift import DriftMonitor
+from tinygrad_edu.training import Model
+
+DEEPEST = 8  # levels of nesting in a request
+MOST_INSTANCES = 10_000
+LATENCIES_KEPT = 1_000
+
+
+class RequestError(ValueError):
+    """The client's fault. `status` is the HTTP status that says what kind."""
+
+    def __init__(self, message: str, status: int = 422) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def read_instances(body: bytes) -> list[Any]:
+    def refuse(word: str) -> None:
+        raise RequestError(f"The request holds {word}, which is not a number that a model can use.")
+
+    too_deep = RequestError(f"The request is nested more than {DEEPEST} deep.", 400)
+    try:
+        request = json.loads(body, parse_constant=refuse)
+    except RequestError:
+        raise
+    except ValueError as error:
+        raise RequestError(f"The body is not valid JSON: {error}.", 400) from None
+    except RecursionError:
+        raise too_deep from None
+    level = [request] if type(request) in (list, dict) else []
+    for _ in range(DEEPEST):
+        level = [
+            x
+            for each in level
+            for x in (each.values() if type(each) is dict else each)
+            if type(x) in (list, dict)
+        ]
+    if level:
+        raise too_deep
+    instances = request.get("instances") if isinstance(request, dict) else None
+    if not isinstance(instances, list) or not instances:
+        raise RequestError('Send {"instances": [...]}, with one entry in the list for each example.')
+    if len(instances) > MOST_INSTANCES:
+        raise RequestError(
+            f"Send at most {MOST_INSTANCES:,} instances at a time, not {len(instances):,}.", 413
+        )
+    return instances
+
+
+class Service:
+    def __init__(self, model: Any) -> None:
+        self.model, self.is_network = model, isinstance(model, Model)
+        if self.is_network and not model.built:
+            raise RuntimeError("The model has no weights yet. Train it before serving it.")
+        self.shape = list(model.input_shape[1:]) if self.is_network else [len(model.columns_.kinds)]
+        self.drift = DriftMonitor(model) if model.input_summary() else None
+        self.counts = {"requests": 0, "refused": 0, "instances": 0}
+        self.latencies: deque[float] = deque(maxlen=LATENCIES_KEPT)
+        self._lock = threading.Lock()
+
+    def predict(self, body: bytes) -> dict[str, Any]:
+        start, instances = time.perf_counter(), read_instances(body)
+        try:
+            self._check_shape(self.model.read_inputs(instances).shape[1:])
+            with np.errstate(all="ignore"):
+                outputs = getattr(self.model, "predict_proba", self.model.predict)(instances)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise RequestError(str(error)) from None
+        if not np.isfinite(outputs).all():
+            raise RequestError("The prediction overflowed: the inputs are far too large.")
+        if self.drift:
+            with contextlib.suppress(ValueError):  # a model may take images of a size that it cannot compare
+                self.drift.update(instances, outputs)
+        with self._lock:
+            self.counts["requests"] += 1
+            self.counts["instances"] += len(instances)
+            self.latencies.append(1000 * (time.perf_counter() - start))
+        if hasattr(self.model, "classes_"):
+            return {
+                "predictions": self.model.classes_[outputs.argmax(1)].tolist(),
+                "probabilities": outputs.tolist(),
+            }
+        return {"predictions": outputs.tolist()}
+
+    def _check_shape(self, shape: tuple[int, ...]) -> None:
+        if len(shape) != len(self.shape) or any(
+            n not in (None, given) for n, given in zip(self.shape, shape, strict=True)
+        ):
+            raise RequestError(
+                f"Each instance must have shape {self.shape}, not {list(shape)}. One example is still a list of one."
+            )
+
+    def count_refusal(self) -> None:
+        with self._lock:
+            self.counts["requests"] += 1
+            self.counts["refused"] += 1
+
+    def health(self) -> dict[str, Any]:
+        model = self.model
+        about = {
+            "status": "ok",
+            "model": str(model),
+            "input_shape": self.shape,
+            "feature_names": model.feature_names,
+        }
+        if self.is_network:
+            return about | {
+                "parameters": model.count_params(),
+                "outputs_are_logits": getattr(model.loss, "from_logits", None),
+            }
+        return about | {
+            "trees": len(model.nodes_),
+            "classes": model.classes_.tolist() if hasattr(model, "classes_") else None,
+        }
+
+    def monitor(self) -> dict[str, Any]:
+        with self._lock:
+            counts, latencies = dict(self.counts), list(self.latencies)
+        latency = {f"p{q}": float(np.percentile(latencies, q)) for q in (50, 95, 99) if latencies}
+        report = self.drift.report() if self.drift else None
+        return counts | {
+            "latency_ms": latency,
+            "drift": report and {"drifted": report.drifted, **dataclasses.asdict(report)},
+        }

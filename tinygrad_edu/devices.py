@@ -1,0 +1,39 @@
+"""Moving arrays between main memory and a GPU. CuPy's arrays answer NumPy's functions, so ops need no change."""
+
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.errors import import_extra, look_up
+
+
+def is_on_gpu(value: object) -> bool:
+    return type(value) is not np.ndarray and hasattr(type(value), "__cuda_array_interface__")
+
+
+def on_host(value: Any) -> Any:
+    """The value as NumPy can read it: an array on a GPU is copied back, and anything else is left alone."""
+    return value.get() if is_on_gpu(value) else value
+
+
+def beside(reference: Any, array: Any) -> Any:
+    """A NumPy array, moved to the GPU if that is where the reference is."""
+    return to_device(array, "cuda") if is_on_gpu(reference) and isinstance(array, np.ndarray) else array
+
+
+def to_device(array: Any, device: str) -> Any:
+    return on_host(array) if device == "cpu" else import_extra("cupy", "gpu").asarray(array)
+
+
+def checked_device(name: str) -> str:
+    """`"cpu"`, or `"cuda"` if there is a GPU to use."""
+    device = look_up("device", name, {"cpu": "cpu", "cuda": "cuda"})
+    if device == "cuda":
+        cupy = import_extra("cupy", "gpu")
+        try:
+            cupy.zeros(1)
+        except RuntimeError as error:
+            raise RuntimeError(
+                f"CuPy is installed, but cannot use a GPU: {error}. Check nvidia-smi."
+            ) from None
+    return device

@@ -1,0 +1,121 @@
+"""ResNet-18 (He, Zhang, Ren and Sun, 2015), with the ImageNet weights that timm publishes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu import nn
+from tinygrad_edu.arrays import Array
+from tinygrad_edu.autograd import Tensor
+from tinygrad_edu.data.images import upright_rgb
+from tinygrad_edu.errors import import_extra
+from tinygrad_edu.model_file import PathLike
+from tinygrad_edu.random import seeded
+from tinygrad_edu.training import Sequential
+
+REPOSITORY = "timm/resnet18.a1_in1k"
+SHORT_SIDE, CROP = 235, 224
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def _convolution(filters: int, size: int, strides: int) -> list[nn.Layer]:
+    convolution = nn.Conv2D(
+        filters, size, strides, padding=size // 2, use_bias=False, kernel_initializer="he_normal"
+    )
+    return [convolution, nn.BatchNormalization(momentum=0.9, epsilon=1e-5)]
+
+
+class ResidualBlock(nn.Layer):
+    """`relu(x + two convolutions of x)`. The shortcut gives the gradient a straight road back."""
+
+    def __init__(self, filters: int, strides: int = 1, **layer_options: Any) -> None:
+        super().__init__(**layer_options)
+        self.main = [*_convolution(filters, 3, strides), nn.Activation("relu"), *_convolution(filters, 3, 1)]
+        self.shortcut = _convolution(filters, 1, strides) if strides > 1 else []  # to match the new shape
+
+    def call(self, x: Tensor) -> Tensor:
+        change = x
+        for layer in self.main:
+            change = layer(change)
+        for layer in self.shortcut:
+            x = layer(x)
+        return (x + change).relu()
+
+
+def resnet18(include_top: bool = True, weights: PathLike | None = "imagenet") -> Sequential:
+    """A network from images `(m, 224, 224, 3)`, made by `preprocess`, to logits for ImageNet's 1,000 classes.
+
+    Without its top it gives 512 features for each image, ready for a new head. `weights` is `"imagenet"`
+    (47 MB, downloaded once from Hugging Face), the path of that `model.safetensors`, or None for random ones.
+    """
+    layers = [*_convolution(64, 7, 2), nn.Activation("relu"), nn.MaxPooling2D(3, 2, padding=1)]
+    for filters, strides in (64, 1), (128, 2), (256, 2), (512, 2):
+        layers += [ResidualBlock(filters, strides), ResidualBlock(filters)]
+    layers += [nn.GlobalAveragePooling2D(), *[nn.Dense(1000)] * include_top]
+    if weights is None:
+        return Sequential([nn.Input((None, None, 3)), *layers], name="resnet18")
+    stored = _read(weights)
+    with seeded(0):  # the initial weights are thrown away, so they should use up none of your random numbers
+        model = Sequential([nn.Input((None, None, 3)), *layers], name="resnet18")
+    names = list(_timm_names(include_top))
+    if missing := [name for name in names if name not in stored]:
+        raise ValueError(f"{weights} is not the file of {REPOSITORY}: it lacks {missing[0]}.")
+    # PyTorch's kernels are (out, in, height, width), and ours are (height, width, in, out).
+    arrays = (
+        stored[name].transpose(2, 3, 1, 0) if stored[name].ndim == 4 else stored[name].T for name in names
+    )
+    model.set_weights([np.ascontiguousarray(array) for array in arrays])
+    return model
+
+
+def _timm_names(include_top: bool) -> Iterator[str]:
+    """timm's name for each weight, in our order."""
+    pairs = [("conv1", "bn1")]
+    for stage in range(1, 5):
+        for block in (f"layer{stage}.0", f"layer{stage}.1"):
+            pairs += [(f"{block}.conv{i}", f"{block}.bn{i}") for i in (1, 2)]
+            pairs += [(f"{block}.downsample.0", f"{block}.downsample.1")] * (
+                stage > 1 and block.endswith("0")
+            )
+    for convolution, normalization in pairs:
+        yield f"{convolution}.weight"
+        yield from (f"{normalization}.{name}" for name in ("weight", "bias", "running_mean", "running_var"))
+    yield from ["fc.weight", "fc.bias"] * include_top
+
+
+def _read(weights: PathLike) -> dict[str, Array]:
+    import safetensors.numpy
+
+    if weights == "imagenet":
+        hub = import_extra("huggingface_hub", "pretrained")
+        try:
+            weights = hub.hf_hub_download(REPOSITORY, "model.safetensors")
+        except OSError as error:
+            raise ConnectionError(
+                f"Cannot download the weights. Get model.safetensors from https://huggingface.co/{REPOSITORY} "
+                "on a machine that is online, and pass its path: resnet18(weights=path)."
+            ) from error
+    path = Path(weights).expanduser()
+    try:
+        return safetensors.numpy.load_file(path / "model.safetensors" if path.is_dir() else path)
+    except safetensors.SafetensorError as error:
+        raise ValueError(
+            f"{path} is truncated, or is not a safetensors file ({error}). Download it again."
+        ) from None
+
+
+def preprocess(pillow_image: Any) -> Array:
+    """A Pillow image as the network saw them in training: its middle, 224 pixels square, and standardized."""
+    from PIL import Image
+
+    if not isinstance(pillow_image, Image.Image):
+        raise TypeError("preprocess takes a Pillow image: Image.open(path), or Image.fromarray(pixels).")
+    image = upright_rgb(pillow_image)
+    if max(image.size) > 100 * min(image.size):
+        raise ValueError(f"An image of {image.size} is over 100 times as long as it is wide. Crop it first.")
+    width, height = (SHORT_SIDE * side // min(image.size) for side in image.size)
+    left, top = round((width - CROP) / 2), round((height - CROP) / 2)
+    image = image.resize((width, height), Image.Resampling.BICUBIC).crop((left, top, left + CROP, top + CROP))
+    return ((np.asarray(image) / 255 - MEAN) / STD).astype(np.float32)
