@@ -25,6 +25,12 @@ def to_device(array: Any, device: str) -> Any:
     return on_host(array) if device == "cpu" else import_extra("cupy", "gpu").asarray(array)
 
 
+def strided_view(array: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
+    """`as_strided`, the one function we need that NumPy does not hand over to CuPy by itself."""
+    library = import_extra("cupy", "gpu") if is_on_gpu(array) else np
+    return library.lib.stride_tricks.as_strided(array, shape, strides)
+
+
 def checked_device(name: str) -> str:
     """`"cpu"`, or `"cuda"` if there is a GPU to use."""
     device = look_up("device", name, {"cpu": "cpu", "cuda": "cuda"})

@@ -28,9 +28,9 @@ def train(model):
 
 
 def test_a_sharded_step_equals_the_whole_one(monkeypatch):
-    assert sharding.shard_size(network()) < 25
+    assert sharding.shard_size(network(), 50) == 25
     sharded = train(network().astype("float64"))
-    monkeypatch.setattr(sharding, "shard_size", lambda model: None)
+    monkeypatch.setattr(sharding, "shard_size", lambda model, batch_size: None)
     assert_allclose(sharded, train(network().astype("float64")), rtol=1e-9, atol=1e-14)
 
 
@@ -59,4 +59,4 @@ class Centre(nn.Dropout):
     "layer", [nn.BatchNormalization(), Centre(0.1), nn.Activation(lambda x: x - x.mean())]
 )
 def test_it_steps_aside_where_examples_may_be_coupled(layer):
-    assert sharding.shard_size(network(layer)) is None
+    assert sharding.shard_size(network(layer), 50) is None

@@ -6,7 +6,7 @@ graph has no cycles and vanishes as soon as you drop its result.
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from operator import attrgetter
 from typing import Any
@@ -21,6 +21,7 @@ clock = itertools.count(1).__next__
 
 # Context variables, so that one thread never disturbs another.
 recording: ContextVar[bool] = ContextVar("recording", default=True)
+lean: ContextVar[bool] = ContextVar("lean", default=False)  # record only what needs a gradient
 scope: ContextVar[Any] = ContextVar("scope", default=None)  # the layer being called, if any
 
 
@@ -93,10 +94,14 @@ def between(sources: Sequence[Node], root: Node) -> list[Node]:
 
 
 @contextmanager
-def set_recording(on: bool) -> Iterator[None]:
-    """Turn the recording of ops on or off for a block."""
-    token = recording.set(on)
+def switched(switch: ContextVar[bool], on: bool) -> Iterator[None]:
+    """Turn a switch on or off for a block."""
+    token = switch.set(on)
     try:
         yield
     finally:
-        recording.reset(token)
+        switch.reset(token)
+
+
+def set_recording(on: bool) -> AbstractContextManager[None]:
+    return switched(recording, on)

@@ -5,6 +5,7 @@ large arrays after `backward()`, or a list of losses would keep every batch aliv
 is a skeleton with the hand-sized values, which is enough to draw a worked example.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,15 @@ from tinygrad_edu.autograd.op import Recorder
 
 HAND_SIZED = 64  # elements
 FREED = object()  # stands in for a large option; for a large value, None does
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """Spare each training step thousands of page faults, which can double its time.
+
+    Linux's allocator hands freed memory straight back to the system, until it has seen a block this large go.
+    """
+    np.empty(30_000_000, np.uint8)
 
 
 def snapshot(option: Any) -> Any:

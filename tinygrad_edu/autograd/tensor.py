@@ -11,7 +11,7 @@ from tinygrad_edu.arrays import Array, Axis, Shape, all_finite, as_floats, float
 from tinygrad_edu.autograd import memory, mistakes, numpy_api
 from tinygrad_edu.autograd.backward import backpropagate, check_unchanged, needs_grad
 from tinygrad_edu.autograd.dispatch import call_numpy
-from tinygrad_edu.autograd.graph import Node, ancestors, clock, recording
+from tinygrad_edu.autograd.graph import Node, ancestors, clock, lean, recording
 from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
 from tinygrad_edu.autograd.ops import activations, elementary, indexing, linalg, reductions, shapes
 from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative, power, subtract
@@ -104,7 +104,7 @@ class Tensor(Recorder):
         if y.dtype.kind != "f":
             y = as_floats(y)
 
-        if not recording.get():
+        if not recording.get() or (not wanted and lean.get()):
             return kind.wrap(y)
         node = Node(y, wanted, op, inputs, options, parents)
         if y.ndim == 2 and op in mistakes.COMPARING_OPS:

@@ -15,7 +15,7 @@ import numpy as np
 from tinygrad_edu.arrays import Array, all_finite, as_floats, is_array
 from tinygrad_edu.autograd import mistakes
 from tinygrad_edu.autograd.backward import backpropagate, check_unchanged
-from tinygrad_edu.autograd.graph import Node, between, recording, set_recording
+from tinygrad_edu.autograd.graph import Node, between, recording, set_recording, switched
 from tinygrad_edu.autograd.memory import owned
 from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
@@ -151,12 +151,8 @@ def _as_tensors(node: Node) -> tuple[Tensor, list[Array]]:
 @contextmanager
 def differentiating() -> Iterator[None]:
     """Record, even under `no_grad`, and tell any transform called in here that it is nested."""
-    token = _inside_transform.set(True)
-    try:
-        with set_recording(True):
-            yield
-    finally:
-        _inside_transform.reset(token)
+    with switched(_inside_transform, True), set_recording(True):
+        yield
 
 
 def as_tensor(result: Any) -> Tensor:

@@ -59,7 +59,8 @@ class Layer(nn.Layer):
             options["input_shape"] = (input_dim,)
         if "alpha" in options and isinstance(self, nn.LeakyReLU):
             options["negative_slope"] = options.pop("alpha")
-        super().__init__(*args, **{"dtype": floatx()} | options)
+        options.setdefault("dtype", floatx())
+        super().__init__(*args, **options)
         for name, function in activations.BY_NAME.items():  # graders compare `layer.activation == relu`
             if getattr(self, "activation", None) is function:
                 self.activation = ACTIVATIONS[name]

@@ -1,34 +1,29 @@
 """TensorFlow's tensors: ours, except that nothing is recorded outside a tape or a model."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, Self
 
 import numpy as np
 
 from tinygrad_edu.arrays import Array
-from tinygrad_edu.autograd.graph import ancestors, recording, scope, set_recording
+from tinygrad_edu.autograd.graph import ancestors, recording, scope, set_recording, switched
 from tinygrad_edu.autograd.op import Function, Op, Options, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.transforms import gradients
 
-_tapes: ContextVar[int] = ContextVar("tapes", default=0)
+_inside_tape: ContextVar[bool] = ContextVar("inside_tape", default=False)
 
 
-@contextmanager
-def tracking() -> Iterator[None]:
+def tracking() -> AbstractContextManager[None]:
     """Record as our own tensors always do: inside a tape, and inside `fit`."""
-    token = _tapes.set(_tapes.get() + 1)
-    try:
-        yield
-    finally:
-        _tapes.reset(token)
+    return switched(_inside_tape, True)
 
 
 def is_tracking() -> bool:
-    return bool(recording.get() and (_tapes.get() or scope.get()))
+    return bool(recording.get() and (_inside_tape.get() or scope.get()))
 
 
 def only_if_tracking() -> AbstractContextManager[None]:
@@ -86,8 +81,8 @@ class EagerTensor(Tensor):
             return super().__array_function__(function, types, args, kwargs)
         return function(*_as_arrays(args), **_as_arrays(kwargs))
 
-    __lt__, __le__, __eq__ = map(_comparison, (np.less, np.less_equal, np.equal))  # type: ignore[assignment]
-    __gt__, __ge__, __ne__ = map(_comparison, (np.greater, np.greater_equal, np.not_equal))  # type: ignore[assignment]
+    __lt__, __le__, __eq__ = map(_comparison, (np.less, np.less_equal, np.equal))
+    __gt__, __ge__, __ne__ = map(_comparison, (np.greater, np.greater_equal, np.not_equal))
     __hash__ = Tensor.__hash__
 
     def __repr__(self) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 
 from tinygrad_edu.arrays import Array, as_floats, float_dtype
 from tinygrad_edu.autograd.graph import scope
+from tinygrad_edu.autograd.memory import keep_freed_memory
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.devices import checked_device, is_on_gpu, to_device
@@ -83,6 +84,7 @@ class Layer(Settings):
 
     def build(self, input_shape: Sequence[Any]) -> None:
         """Create the weights for inputs of this shape, whose first entry, the batch size, is None."""
+        keep_freed_memory()
         self.input_shape, self.built = (None, *input_shape[1:]), True
         self._declared = frozenset(self._own_weights())
         if not self._trainable:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import set_recording
+from tinygrad_edu.autograd.graph import lean, set_recording, switched
 from tinygrad_edu.progress import Progress
 from tinygrad_edu.training import sharding
 from tinygrad_edu.training.callbacks import Callback, Logs, format_logs
@@ -45,8 +45,9 @@ def run_epochs(
 
     with (
         Progress("epoch", len(epochs), verbose, steps) as progress,
-        sharding.pass_runner(model, model.loss, training.X) as run_pass,
+        sharding.pass_runner(model, model.loss, min(batch_size, len(training.X))) as run_pass,
         set_recording(True),
+        switched(lean, True),  # so that frozen layers keep nothing
         np.errstate(all="ignore"),  # the loop checks for overflow itself, and says more
     ):
         notify("on_train_begin", {})

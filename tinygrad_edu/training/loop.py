@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.backward import backpropagate, needs_grad
 from tinygrad_edu.autograd.graph import Node, ancestors
@@ -56,7 +58,7 @@ def forward_and_backward(model: Layer, loss_function: Loss, batch: Batch) -> Pas
 
 def leaf_gradients(loss: Tensor) -> dict[Node, Array]:
     """What `loss.backward()` computes, without the copies that it keeps for `.grad` and pictures."""
-    walk = backpropagate(ancestors(loss.node, needs_grad), loss.node.dtype.type(1))
+    walk = backpropagate(ancestors(loss.node, needs_grad), np.ones_like(loss.data))
     return {node: g for node, g in walk if node.op is None}
 
 

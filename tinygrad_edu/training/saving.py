@@ -5,6 +5,7 @@ from typing import Any
 
 from tinygrad_edu import model_file
 from tinygrad_edu.arrays import Array, float_dtype
+from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.devices import on_host
 from tinygrad_edu.input_summary import InputSummary
@@ -69,12 +70,9 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], decoder
     """The model that a file describes. Its weights take no memory until the file's are seen to fit."""
     if len(description["layers"]) > MOST_LAYERS:
         raise ValueError(f"it has more than {MOST_LAYERS:,} layers")
-    token = placeholders_only.set(True)
-    try:
+    with switched(placeholders_only, True):
         model = decoder.decode(description["architecture"])
         _build_layers(model, description["layers"])
-    finally:
-        placeholders_only.reset(token)
 
     places = {place.path: place for place in walk(model, Layer)}
     for alias, original in description["tied"].items():

@@ -1,6 +1,6 @@
 """A speed-up for convolutional networks. Nothing else depends on understanding it.
 
-A whole batch of feature maps is too large for the processor's cache. So we cut the batch into
+Most of a convolution's time goes on NumPy calls that use one core. So we cut the batch into
 shards, send each through the same forward and backward pass, on several threads, and add up the
 gradients. That is right only if no layer lets one example affect another, so it is used only for
 models made wholly of layers known not to. The shards' size and order depend on the data alone,
@@ -30,30 +30,30 @@ from tinygrad_edu.random import generator, seeded
 from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.loop import Pass, forward_and_backward
 
-SHARD_VALUES = 400_000  # in a shard's largest feature map, roughly
-FEWEST_ROWS = 4
+# The size of a shard's largest feature map. Below the first, threads mostly wait for Python's lock.
+FEWEST_VALUES, MOST_VALUES = 150_000, 750_000
+SMALL_PRODUCTS = 3_000_000  # multiplications in a forward pass; below this, waking BLAS's threads is a loss
 PREDICTION_VALUES = 2**14  # input values in a batch, when nobody chooses a batch size
 
 INDEPENDENT = {getattr(nn, name) for name in nn.__all__} - {nn.Layer, nn.BatchNormalization}
 
 
 @contextmanager
-def pass_runner(model: Any, loss: Loss, X: Array) -> Iterator[Callable[[Batch], Pass]]:
+def pass_runner(model: Any, loss: Loss, batch_size: int) -> Iterator[Callable[[Batch], Pass]]:
     """The function that takes a batch forward and backward: in shards if that is safe and pays."""
     whole = functools.partial(forward_and_backward, model, loss)
-    size = (
-        shard_size(model)
-        if built_in_form(type(loss)) in losses.BY_NAME.values() and model.device == "cpu"
-        else None
-    )
-    if size is None or size >= len(X):
+    may_shard = built_in_form(type(loss)) in losses.BY_NAME.values() and model.device == "cpu"
+    if may_shard and (size := shard_size(model, batch_size)):
+        with threads() as map_in_threads:
+            yield functools.partial(_sharded_pass, whole, size, map_in_threads)
+    elif len(model.input_shape) == 2 and batch_size * model.count_params() < SMALL_PRODUCTS:
+        with blas().limit(limits=1):
+            yield whole
+    else:
         yield whole
-        return
-    with threads() as map_in_threads:
-        yield functools.partial(_sharded_pass, whole, size, map_in_threads)
 
 
-def shard_size(model: Any) -> int | None:
+def shard_size(model: Any, batch_size: int) -> int | None:
     """How many examples make a shard; None for a model that must not or need not be sharded."""
     layers = list(model.named_layers().values())
     for layer in layers:
@@ -66,7 +66,10 @@ def shard_size(model: Any) -> int | None:
         for layer in layers
         if isinstance(layer, Conv) and layer.input_shape
     ]
-    return max(FEWEST_ROWS, 2 ** round(math.log2(SHARD_VALUES / max(*maps, 1)))) if maps else None
+    values = batch_size * max(maps, default=0)
+    if values < 2 * FEWEST_VALUES or batch_size < 2:
+        return None
+    return math.ceil(batch_size / (2 * math.ceil(values / MOST_VALUES / 2)))  # an even number of shards
 
 
 def _sharded_pass(run: Callable[[Batch], Pass], size: int, mapper: Any, batch: Batch) -> Pass:

@@ -1,6 +1,6 @@
 """Decision trees, forests and boosting.
 
-Read `lecture.py` first. `growth.py` and `search.py` do the same thing quickly, for real data.
+Read `lecture.py` first. `growth.py`, `search.py` and `runs.py` do the same thing quickly, for real data.
 """
 
 from tinygrad_edu.trees.boosting import GradientBoostingClassifier, GradientBoostingRegressor

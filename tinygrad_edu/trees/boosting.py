@@ -23,7 +23,7 @@ from tinygrad_edu.trees.estimator import Classifier, Estimator, Regressor
 from tinygrad_edu.trees.growth import Rules, grow
 from tinygrad_edu.trees.nodes import Nodes
 from tinygrad_edu.trees.objective import Objective, absolute_error, log_loss, squared_error
-from tinygrad_edu.trees.search import RankedTable
+from tinygrad_edu.trees.runs import RankedTable
 from tinygrad_edu.trees.tree import DecisionTree, DecisionTreeRegressor
 
 PATIENCE = 10  # rounds, when there is validation data and no n_iter_no_change

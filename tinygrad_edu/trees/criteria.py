@@ -19,21 +19,17 @@ CLASSES_AT_ONCE = 16
 
 
 class Criterion:
-    """`describe` sums up the nodes of one level, and gives each row a small whole number, its tag.
+    """`describe` sums up the nodes of one level, and leaves the `targets` whose totals the search needs."""
 
-    The search sorts the tags along with the features, and `totals` turns them back into statistics.
-    """
-
-    tags: Array
-    tag_count: int
+    targets: Array
     unit: Array  # of each node's gain
 
     def describe(self, y: Array, node: Array, size: Array) -> tuple[Array, Array]:
         """Each node's value and impurity."""
         raise NotImplementedError
 
-    def totals(self, tags: Array, group: Array, groups: int) -> Iterator[Array]:
-        """Each statistic's total in each group."""
+    def totals(self, targets: Array, group: Array, groups: int) -> Iterator[Array]:
+        """Each statistic's total in each group. `group` has a row for each way of grouping the targets."""
         raise NotImplementedError
 
     def term(self, total: Array) -> Array:
@@ -45,26 +41,25 @@ class Criterion:
 
 class Variance(Criterion):
     def describe(self, y: Array, node: Array, size: Array) -> tuple[Array, Array]:
-        # Measuring from one of the node's own targets keeps 1e9 + 1 apart from 1e9, and a pure node exactly pure.
+        # Measuring from one of the node's own targets keeps 1e9 + 1 from 1e9, and a pure node exactly pure.
         anchor = np.empty(len(size))
         anchor[node] = y
         offset = np.bincount(node, y - anchor[node]) / size
         centred = y - anchor[node] - offset[node]
         self.unit = np.bincount(node, centred**2) / size
-        self.standardized = centred / np.sqrt(self.unit + (self.unit == 0))[node]
-        self.tags, self.tag_count = np.arange(len(y)), len(y)
+        self.targets = centred / np.sqrt(self.unit + (self.unit == 0))[node]
         return (anchor + offset)[:, None], self.unit
 
-    def totals(self, tags: Array, group: Array, groups: int) -> Iterator[Array]:
-        yield np.bincount(group, self.standardized[tags], groups)
+    def totals(self, targets: Array, group: Array, groups: int) -> Iterator[Array]:
+        yield np.bincount(group.ravel(), np.tile(targets, len(group)), groups)
 
 
 class Gini(Criterion):
     def __init__(self, classes: int, rows: int) -> None:
-        self.tag_count = classes
+        self.classes = classes
 
     def describe(self, y: Array, node: Array, size: Array) -> tuple[Array, Array]:
-        classes, self.tags, self.unit = self.tag_count, y, np.ones(len(size))
+        classes, self.targets, self.unit = self.classes, y, np.ones(len(size))
         shares = (
             np.bincount(node * classes + y, minlength=len(size) * classes).reshape(-1, classes)
             / size[:, None]
@@ -74,12 +69,12 @@ class Gini(Criterion):
     def impurity(self, shares: Array) -> Array:
         return 1 - (shares**2).sum(1)
 
-    def totals(self, tags: Array, group: Array, groups: int) -> Iterator[Array]:
-        for first in range(0, self.tag_count, CLASSES_AT_ONCE):
-            count = min(CLASSES_AT_ONCE, self.tag_count - first)
-            among = slice(None) if count == self.tag_count else (tags >= first) & (tags < first + count)
-            cells = (tags[among] - first).astype(np.intp) * groups + group[among]
-            yield from np.bincount(cells, minlength=count * groups).reshape(count, groups)
+    def totals(self, targets: Array, group: Array, groups: int) -> Iterator[Array]:
+        for first in range(0, self.classes, CLASSES_AT_ONCE):
+            count = min(CLASSES_AT_ONCE, self.classes - first)
+            among = slice(None) if count == self.classes else (targets >= first) & (targets < first + count)
+            cells = group[:, among] + (targets[among] - first) * groups
+            yield from np.bincount(cells.ravel(), minlength=count * groups).reshape(count, groups)
 
 
 class Entropy(Gini):

@@ -21,7 +21,7 @@ from tinygrad_edu.trees.columns import Columns
 from tinygrad_edu.trees.criteria import Criterion, Entropy, Gini, Variance
 from tinygrad_edu.trees.growth import Rules
 from tinygrad_edu.trees.nodes import Nodes
-from tinygrad_edu.trees.search import RankedTable
+from tinygrad_edu.trees.runs import RankedTable
 
 
 class NotFittedError(RuntimeError, ValueError, AttributeError):

@@ -15,7 +15,7 @@ from tinygrad_edu.trees.criteria import Criterion
 from tinygrad_edu.trees.estimator import Classifier, Estimator, Regressor
 from tinygrad_edu.trees.growth import Rules, grow
 from tinygrad_edu.trees.nodes import Nodes
-from tinygrad_edu.trees.search import RankedTable
+from tinygrad_edu.trees.runs import RankedTable
 from tinygrad_edu.trees.tree import DecisionTree, DecisionTreeClassifier, DecisionTreeRegressor
 
 

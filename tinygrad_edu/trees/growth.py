@@ -8,7 +8,8 @@ from tinygrad_edu.arrays import Array
 from tinygrad_edu.random import generator
 from tinygrad_edu.trees.criteria import Criterion
 from tinygrad_edu.trees.nodes import LEAF, Nodes
-from tinygrad_edu.trees.search import TIE, Questions, RankedTable, best_questions
+from tinygrad_edu.trees.runs import RankedTable
+from tinygrad_edu.trees.search import TIE, Questions, best_questions
 
 
 class Rules(NamedTuple):
@@ -68,7 +69,7 @@ def _ask(
             criterion,
             rows[theirs],
             renumbered,
-            criterion.tags[theirs],
+            criterion.targets[theirs],
             features,
             rules.min_samples_leaf,
         )

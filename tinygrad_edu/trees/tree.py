@@ -10,7 +10,7 @@ from tinygrad_edu.trees import working
 from tinygrad_edu.trees.estimator import Classifier, Estimator, Regressor
 from tinygrad_edu.trees.growth import Rules, grow
 from tinygrad_edu.trees.nodes import Nodes
-from tinygrad_edu.trees.search import RankedTable
+from tinygrad_edu.trees.runs import RankedTable
 
 
 class DecisionTree(Estimator):

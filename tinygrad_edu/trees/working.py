@@ -13,7 +13,8 @@ from tinygrad_edu.trees.columns import TEXT, YES_NO, Columns
 from tinygrad_edu.trees.criteria import Criterion
 from tinygrad_edu.trees.growth import Rules
 from tinygrad_edu.trees.nodes import LEAF, Kinds, Nodes
-from tinygrad_edu.trees.search import RankedTable, best_questions
+from tinygrad_edu.trees.runs import RankedTable
+from tinygrad_edu.trees.search import best_questions
 
 MOST_CLASSES = 4  # listed for one node
 
@@ -144,7 +145,7 @@ def gain_table(tree: Any, X: Array, y: Array, node: int, criterion: Criterion, r
     for j in range(X.shape[1]):
         criterion.describe(y[rows], together, np.array([n]))
         found = best_questions(
-            table, criterion, rows, together, criterion.tags, np.array([[j]]), rules.min_samples_leaf
+            table, criterion, rows, together, criterion.targets, np.array([[j]]), rules.min_samples_leaf
         )
         if np.isneginf(found.gain[0]):
             result.questions.append(columns.name(j))

@@ -8,7 +8,7 @@ from tinygrad_edu.autograd.op import Op
 
 @Op.define("relu(x)")
 def relu(x: Array) -> Array:
-    return np.maximum(x, 0)
+    return x.clip(0, np.inf) if x.size > 4096 else np.maximum(x, 0)  # the same, but each is quicker there
 
 
 @relu.rule("x", "g * (x > 0)")

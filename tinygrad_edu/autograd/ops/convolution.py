@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.arrays import Array, is_array
 from tinygrad_edu.autograd.op import Op, plain
 from tinygrad_edu.autograd.ops.kinds import CachingOp
 from tinygrad_edu.autograd.ops.patches import Window, fold, unfold
@@ -23,9 +23,10 @@ def _rows(x: Array) -> Array:
 
 @CachingOp.define("conv(x, W) + b")
 def conv(x: Array, W: Array, b: Array, *, window: Window, cache: Array) -> Array:
-    z = cache @ _rows(W)
-    z += b
-    return z.reshape(len(x), *window.stops, W.shape[-1])
+    z = (cache @ _rows(W)).reshape(len(x), *window.stops, W.shape[-1])
+    if is_array(b):
+        z += np.tile(b, (window.stops[-1], 1))  # NumPy adds a few long rows more quickly than many short ones
+    return z
 
 
 @conv.caches
@@ -52,16 +53,20 @@ def conv_grad_b(g: Array, y: Array, x: Array, W: Array, b: Array, **options: Any
     return np.ones_like(rows, shape=len(rows)) @ rows  # many times quicker than rows.sum(0)
 
 
-@Op.define("max_pool(x)")
-def max_pool(x: Array, *, window: Window) -> Array:
-    x = window.pad(x, fill=-np.inf)
-    return functools.reduce(np.maximum, (x[cell] for cell in window.cells))
+@CachingOp.define("max_pool(x)")
+def max_pool(x: Array, *, window: Window, cache: Array) -> Array:
+    return cache.max(0)
+
+
+@max_pool.caches
+def contestants(x: Array, *, window: Window, **options: Any) -> Array:
+    """What each cell of the window sees: `(cells, batch, *stops, channels)`."""
+    return window.seen_by_each_cell(window.pad(plain(x), fill=-np.inf))
 
 
 @max_pool.rule("x", "to_the_largest(g, x)")
-def max_pool_grad(g: Array, y: Array, x: Array, *, window: Window) -> Array:
-    x, y = window.pad(plain(x), fill=np.nan), plain(y)
-    winners = np.stack([x[cell] == y for cell in window.cells])
+def max_pool_grad(g: Array, y: Array, x: Array, *, window: Window, cache: Array) -> Array:
+    winners = cache == plain(y)
     taken = winners[0].copy()
     for winner in winners[1:]:  # of equal values, the first wins
         winner &= ~taken

@@ -30,7 +30,8 @@ def _per_row(g: Array, z: Array, reduction: str) -> Array:
 @CachingOp.define("softmax_cross_entropy(z, labels)")
 def softmax_cross_entropy(z: Array, labels: Array, *, reduction: str, cache: Array) -> Array:
     """`labels` are class numbers. The loss is minus the log-probability of the right class."""
-    return -_reduce(np.take_along_axis(cache, labels[..., None], -1)[..., 0], reduction)
+    row_starts = np.arange(0, z.size, z.shape[-1], like=z).reshape(labels.shape)
+    return -_reduce(cache.take(row_starts + labels), reduction)
 
 
 @softmax_cross_entropy.rule("z", "g * (softmax(z) - one_hot(labels)) / (labels.size / y.size)")

@@ -4,7 +4,6 @@ Arrays are `(batch, *space, channels)`, with one spatial axis for signals and tw
 """
 
 import itertools
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 
 from tinygrad_edu.arrays import Array, Shape
 from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.devices import strided_view
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,29 @@ class Window:
         axes = zip(self.padding, self.space, strict=True)
         return (slice(None), *(slice(before, before + n) for (before, _), n in axes))
 
+    @cached_property
+    def overlaps(self) -> bool:
+        axes = zip(self.size, self.dilation, self.strides, strict=True)
+        return any((size - 1) * gap >= stride for size, gap, stride in axes)
+
+    def seen_by_each_cell(self, padded: Array) -> Array:
+        """Copies of `cells`, stacked. It is one call, so a thread takes Python's lock only once."""
+        return np.ascontiguousarray(
+            np.moveaxis(self.patches(padded), self._cell_axes, range(len(self.size)))
+        ).reshape(len(self.cells), len(padded), *self.stops, padded.shape[-1])
+
+    @cached_property
+    def _cell_axes(self) -> range:
+        return range(1 + len(self.size), 1 + 2 * len(self.size))
+
+    def patches(self, padded: Array) -> Array:
+        """A view of every patch: `(batch, *stops, *size, channels)`."""
+        batch, *space, channel = padded.strides
+        between_stops = (step * stride for step, stride in zip(space, self.strides, strict=True))
+        between_cells = (step * gap for step, gap in zip(space, self.dilation, strict=True))
+        shape = len(padded), *self.stops, *self.size, padded.shape[-1]
+        return strided_view(padded, shape, (batch, *between_stops, *between_cells, channel))
+
     def pad(self, x: Array, fill: float = 0) -> Array:
         if self.padded == self.space:
             return x
@@ -64,12 +87,8 @@ def unfold(x: Array, *, window: Window) -> Array:
     """Copy out every patch that the window sees: `(batch, *stops, cells, channels)`."""
     x = window.pad(x)
     if x.shape[-1] == 1:  # patches of a grey image are short; copying whole rows is quicker
-        return np.moveaxis(np.stack([x[cell] for cell in window.cells]), 0, -2)
-    spans = [(size - 1) * gap + 1 for size, gap in zip(window.size, window.dilation, strict=True)]
-    views = np.lib.stride_tricks.sliding_window_view(x, spans, tuple(range(1, x.ndim - 1)))
-    every = [slice(None, None, step) for step in (1, *window.strides, 1, *window.dilation)]
-    patches = np.moveaxis(views[tuple(every)], x.ndim - 1, -1)
-    return patches.reshape(len(x), *window.stops, math.prod(window.size), x.shape[-1])
+        return np.moveaxis(window.seen_by_each_cell(x), 0, -2)
+    return window.patches(x).reshape(len(x), *window.stops, len(window.cells), x.shape[-1])
 
 
 @unfold.rule("x", "fold(g)")
@@ -82,8 +101,12 @@ def fold(patches: Array, *, window: Window) -> Array:
     """The mirror image of `unfold`: put every patch back in its place, adding where they overlap."""
     shape = (len(patches), *window.padded, patches.shape[-1])
     x = np.zeros_like(patches, shape=shape, order="C")
-    for i, cell in enumerate(window.cells):
-        x[cell] += patches[..., i, :]
+    if window.overlaps:
+        for i, cell in enumerate(window.cells):
+            x[cell] += patches[..., i, :]
+    else:
+        places = window.patches(x)
+        places[...] = patches.reshape(places.shape)
     return x[window.interior]
 
 

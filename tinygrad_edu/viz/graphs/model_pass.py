@@ -9,7 +9,7 @@ import numpy as np
 
 from tinygrad_edu import tables
 from tinygrad_edu.autograd.backward import backpropagate, needs_grad
-from tinygrad_edu.autograd.graph import ancestors, set_recording
+from tinygrad_edu.autograd.graph import ancestors, lean, set_recording, switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Dense, Layer
 from tinygrad_edu.random import seeded
@@ -36,7 +36,7 @@ def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterabl
     notes = [f"Only the first {rows} of the {len(inputs):,} examples are drawn."] * (rows < len(inputs))
     notes += ["The model is not built yet, so these weights are only a sample."] * (not original.built)
 
-    with seeded(0), set_recording(True), np.errstate(all="ignore"):
+    with seeded(0), set_recording(True), switched(lean, False), np.errstate(all="ignore"):
         result = outputs = model(model.as_tensor(inputs[:rows]).named("X"), training)
         if y is not None:
             result = _cost(model, outputs, y, len(inputs))
