@@ -1,6 +1,7 @@
 """Settings shared by the tests and the doctests."""
 
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -15,10 +16,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--download", action="store_true", help="also run the tests that fetch ResNet-18")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("download") and not item.config.getoption("--download"):
+        pytest.skip("needs --download")
+
+
 @pytest.fixture(autouse=True)
 def _seeded(doctest_namespace):
     tg.set_seed(0)
     doctest_namespace.update(np=np, tg=tg, nn=tg.nn)
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture

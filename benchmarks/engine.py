@@ -1,5 +1,6 @@
 """The engine's costs: time per op beside PyTorch, a million-op chain, and the time to import."""
 
+import compileall
 import gc
 import resource
 import statistics
@@ -31,6 +32,8 @@ def main() -> None:
     print(
         f"A million ops: {long:.1f} s, {long / short:.1f} times as long as 100,000; the process peaks at {peak:.0f} MB"
     )
+
+    compileall.compile_dir(tg.__path__[0], quiet=1)  # as pip does when it installs a package
 
     def importing(module: str) -> float:
         return timed(partial(subprocess.run, [sys.executable, "-c", f"import {module}"], check=True))[0]

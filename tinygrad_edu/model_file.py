@@ -1,9 +1,7 @@
 """The model file: named arrays and a JSON description, in one safetensors file with a checksum."""
 
-import hashlib
 import json
 import os
-import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -40,7 +38,7 @@ def write(path: PathLike, description: Mapping[str, Any], arrays: Mapping[str, A
 
     destination = Path(path).expanduser().resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
-    draft = destination.with_name(f".{uuid.uuid4().hex}.partial")
+    draft = destination.with_name(f".{os.urandom(8).hex()}.partial")
     try:
         with draft.open("wb") as file:
             file.write(content)
@@ -85,6 +83,8 @@ def _check_metadata(path: PathLike, metadata: Mapping[str, str]) -> None:
 
 
 def _checksum(text: str, arrays: Mapping[str, Array]) -> str:
+    import hashlib
+
     digest = hashlib.sha256(text.encode())
     for name, array in sorted(arrays.items()):
         digest.update(json.dumps([name, array.dtype.name, array.shape]).encode())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,13 +11,17 @@ import numpy as np
 
 from tinygrad_edu.errors import whole_number
 
-_shared = np.random.default_rng()
 _private: ContextVar[np.random.Generator] = ContextVar("generator")
+
+
+@functools.cache
+def _shared() -> np.random.Generator:
+    return np.random.default_rng()  # on first use, as numpy.random is slow to import
 
 
 def generator() -> np.random.Generator:
     """The generator to draw from, here and now."""
-    return _private.get(_shared)
+    return _private.get(_shared())
 
 
 def set_seed(seed: int) -> None:

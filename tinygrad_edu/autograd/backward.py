@@ -32,7 +32,7 @@ def backpropagate(
         if node.op is not None:
             y, inputs = values_of(node)
             for position, parent in enumerate(node.parents):
-                if parent and parent in gradients:
+                if parent is not None and parent in gradients:
                     share = node.op.gradient(position, g, y, inputs, node.options)
                     if getattr(share, "shape", None) != parent.shape:
                         share = unbroadcast(share, parent, node)
@@ -70,9 +70,12 @@ def check_unchanged(path: Sequence[Node]) -> None:
                 "call retain_graph=True. If this is a parameter that you updated with "
                 "`w = w - step`, write `w -= step` under `with tg.no_grad():` instead."
             )
-        for source in (node, *node.parents):
-            if source and source.written > node.time:
-                raise RuntimeError(
-                    f"The gradient would be wrong: {source} was changed after {node.op.name} "
-                    "ran. Call backward() before changing it, or run the forward pass again."
-                )
+        changed = node if node.written else None
+        for parent in node.parents:
+            if parent and parent.written > node.time:
+                changed = parent
+        if changed:
+            raise RuntimeError(
+                f"The gradient would be wrong: {changed} was changed after {node.op.name} "
+                "ran. Call backward() before changing it, or run the forward pass again."
+            )

@@ -42,12 +42,12 @@ class Node:
         value: Array,
         needs_grad: bool = False,
         op: Any = None,
-        inputs: Sequence[Array] = (),
+        inputs: Any = (),
         options: Any = None,
         parents: Sequence["Node | None"] = (),
     ) -> None:
         self.op = op
-        self.inputs = inputs
+        self.inputs = inputs  # the arrays and numbers that the op was given
         self.options = options
         self.parents = parents  # the node behind each input, or None for a plain number
         self.value: Array = None if op is None else value  # a leaf's stays with its tensor
@@ -72,10 +72,10 @@ class Node:
 
 def ancestors(root: Node, follow: Callable[[Node], bool] = lambda node: True) -> list[Node]:
     """The root and every node behind it that `follow` lets through, oldest first."""
-    found, seen = [root], {root, None}
+    found, seen = [root], {root}
     for node in found:  # the list grows as we go: no recursion, however deep the graph
         for parent in node.parents:
-            if parent not in seen and parent and follow(parent):
+            if parent and parent not in seen and follow(parent):
                 seen.add(parent)
                 found.append(parent)
     found.sort(key=attrgetter("time"))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.arrays import Array, is_array
-from tinygrad_edu.autograd.graph import Node, ancestors
+from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.autograd.op import Recorder
 
 HAND_SIZED = 64  # elements
@@ -47,24 +47,34 @@ def owned(y: Array, inputs: Sequence[Array]) -> Array:
     """An op's result as an array that shares no memory, so that a write changes one tensor only."""
     if type(y) is not np.ndarray and not is_array(y):
         return np.asarray(y)  # NumPy gives a scalar where we want an array with no axes
+    is_view = y.base is not None
     for x in inputs:
-        if y is x or (y.base is not None and is_array(x) and np.may_share_memory(x, y)):
+        if y is x or (is_view and is_array(x) and np.may_share_memory(x, y)):
             return y.copy()
     return y
 
 
-def release(root: Node) -> None:
-    """Drop the large arrays behind a result that backward() has finished with."""
-    for node in ancestors(root, lambda node: not node.freed):
-        if node.op is None:
+def release(path: Sequence[Node]) -> None:
+    """Drop the large arrays of a path that backward() has finished with, and of all that fed it."""
+    nodes, leaf_values = list(path), dict[Node, Array]()
+    for node in nodes:
+        if node.op is None or node.freed:
             continue
         node.freed = True
-        node.value = _if_small(node.value)
-        node.inputs = [
-            # A leaf may be updated in place, and the picture must show the value that was used.
-            x if parent is None else _if_small(x, copy=parent.op is None)
-            for x, parent in zip(node.inputs, node.parents, strict=True)
-        ]
+        if node.value.size > HAND_SIZED:
+            node.value = None
+        for i, parent in enumerate(node.parents):
+            if parent is None:
+                continue
+            if parent.op is None:  # it may be updated in place, and a picture must show the value used
+                if parent not in leaf_values:
+                    leaf_values[parent] = node.inputs[i].copy() if node.inputs[i].size <= HAND_SIZED else None
+                node.inputs[i] = leaf_values[parent]
+            elif not parent.needs_grad:
+                nodes.append(parent)
+                node.inputs[i] = node.inputs[i] if node.inputs[i].size <= HAND_SIZED else None
+            elif parent.value is None:  # it is older, so it has just been dropped
+                node.inputs[i] = None
         if node.options:
             node.options = {name: FREED if _is_large(x) else x for name, x in node.options.items()}
 
@@ -73,9 +83,3 @@ def _is_large(value: Any) -> bool:
     if type(value) is tuple:  # an index, which may hold arrays
         return any(map(_is_large, value))
     return is_array(value) and value.size > HAND_SIZED
-
-
-def _if_small(value: Array, copy: bool = False) -> Array:
-    if value.size > HAND_SIZED:
-        return None
-    return value.copy() if copy else value

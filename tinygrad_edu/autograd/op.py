@@ -88,17 +88,18 @@ class Op:
 
     def run(self, inputs: Sequence[Array], options: Options) -> Array:
         """The forward pass, on plain arrays."""
-        return self.forward(*inputs, **options)
+        return self.forward(*inputs, **options) if options else self.forward(*inputs)
 
     def gradient(self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options) -> Array:
         """The backward pass for the input at this position."""
-        if position not in self.rules:
+        rule = self.rules.get(position)
+        if rule is None:
             name = self.input_names[min(position, len(self.input_names) - 1)]
             raise NotImplementedError(
                 f"{self.name} has no backward rule for its input {name!r}. Add one with "
                 f"@{self.name}.rule({name!r}), or pass that input through .detach()."
             )
-        return self.rules[position](g, y, *inputs, **options)
+        return rule(g, y, *inputs, **options) if options else rule(g, y, *inputs)
 
     def __repr__(self) -> str:
         return f"<Op {self.name}: {self.formula}>"

@@ -18,6 +18,7 @@ from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative
 from tinygrad_edu.autograd.ops.piecewise import absolute
 from tinygrad_edu.devices import beside, on_host
 
+_NO_OPTIONS: Options = {}  # shared, as a dict for each of a million nodes adds up
 _NUMBERS = (int, float, np.integer, np.floating)
 
 
@@ -56,19 +57,18 @@ class Tensor(Recorder):
         self._attach(value, Node(value, bool(requires_grad)))
         self.node.name = None if name is None else str(name)
 
-    def _attach(self, value: Array, node: Node) -> None:
+    def _attach(self, value: Array, node: Node) -> Self:
         self._data = value
         self.node = node
         self._grad: Array = None
         self.origin: Origin | None = None
         node.tensor = weakref.ref(self)
+        return self
 
     @classmethod
     def wrap(cls, value: Array, node: Node | None = None) -> Self:
         """For the library's own use: adopt a float array that nobody else will change."""
-        tensor = cls.__new__(cls)
-        tensor._attach(value, node or Node(value))
-        return tensor
+        return object.__new__(cls)._attach(value, node or Node(value))
 
     # Forward: every op on a tensor comes through here.
 
@@ -80,9 +80,9 @@ class Tensor(Recorder):
         for x in operands:
             if isinstance(x, Tensor):
                 inputs.append(x._data)
-                parents.append(x.node)
-                wanted = wanted or x.node.needs_grad
-                if type(x) is not Tensor and (x.node.op or not x.node.needs_grad):
+                parents.append(parent := x.node)
+                wanted = wanted or parent.needs_grad
+                if type(x) is not Tensor and (parent.op or not parent.needs_grad):
                     kind = type(x)  # a subclass passes to the result, unless it is a parameter's
             elif isinstance(x, _NUMBERS):  # left unwrapped, so that float32 stays float32
                 inputs.append(x)
@@ -106,10 +106,10 @@ class Tensor(Recorder):
 
         if not recording.get() or (not wanted and lean.get()):
             return kind.wrap(y)
-        node = Node(y, wanted, op, inputs, options, parents)
+        node = Node(y, wanted, op, inputs, options or _NO_OPTIONS, tuple(parents))
         if y.ndim == 2 and op in mistakes.COMPARING_OPS:
             mistakes.check_column_against_vector(node)
-        return kind.wrap(y, node)
+        return object.__new__(kind)._attach(y, node)
 
     # Backward.
 
@@ -139,7 +139,7 @@ class Tensor(Recorder):
             tensor._add_to_grad(g)
         self.node.gradients = kept
         if not retain_graph:
-            memory.release(self.node)
+            memory.release(path)
 
     def _seed(self, grad: Any) -> Array:
         if not self.requires_grad:
@@ -322,7 +322,7 @@ class Tensor(Recorder):
     def __rpow__(self, other: Any) -> "Tensor": return self.record(power, (other, self), {})
     def __matmul__(self, other: Any) -> "Tensor": return self._apply(linalg.matmul, self, other)
     def __rmatmul__(self, other: Any) -> "Tensor": return self._apply(linalg.matmul, other, self)
-    def __neg__(self) -> "Tensor": return self._apply(negative, self)
+    def __neg__(self) -> "Tensor": return self.record(negative, (self,), {})
     def __pos__(self) -> "Tensor": return self
     def __abs__(self) -> "Tensor": return self._apply(absolute, self)
 
@@ -345,10 +345,10 @@ class Tensor(Recorder):
     def __len__(self) -> int: return len(self._data)
     def __iter__(self) -> Iterator["Tensor"]: return (self[i] for i in range(len(self)))
 
-    def exp(self) -> "Tensor": return self._apply(elementary.exp, self)
-    def log(self) -> "Tensor": return self._apply(elementary.log, self)
-    def sqrt(self) -> "Tensor": return self._apply(elementary.sqrt, self)
-    def tanh(self) -> "Tensor": return self._apply(elementary.tanh, self)
+    def exp(self) -> "Tensor": return self.record(elementary.exp, (self,), {})
+    def log(self) -> "Tensor": return self.record(elementary.log, (self,), {})
+    def sqrt(self) -> "Tensor": return self.record(elementary.sqrt, (self,), {})
+    def tanh(self) -> "Tensor": return self.record(elementary.tanh, (self,), {})
     def relu(self) -> "Tensor": return self.record(activations.relu, (self,), {})
     def dot(self, other: Any) -> Array: return numpy_api.dot(self, other)
     def argmax(self, axis: int | None = None) -> Array: return self._data.argmax(axis)

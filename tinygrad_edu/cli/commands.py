@@ -70,5 +70,5 @@ def _draw(formula: str, assignments: Sequence[str], out: Path) -> None:
         result.backward(retain_graph=True)
     viz.draw(result).save(out)
     print(viz.explain(result, next(iter(inputs.values()))))
-    slopes = (f"∂{result.name}/∂{name} = {figure(x.grad)}" for name, x in inputs.items())
+    slopes = (f"∂{result.name}/∂{x.name} = {figure(x.grad)}" for x in inputs.values())
     print(f"\nAll the derivatives: {', '.join(slopes)}\nWrote {out}")

@@ -1,6 +1,6 @@
 """Small real data sets that come with the package. `files/CREDITS.md` names their makers."""
 
-from importlib import resources
+from pathlib import Path
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def load_penguins() -> tuple[Array, Array]:
     >>> X[0].tolist(), str(y[0])
     (('Torgersen', 39.1, 18.7, 181.0, 3750.0, 'male'), 'Adelie')
     """
-    with (resources.files(__package__) / "files/penguins.npz").open("rb") as file:
+    with (Path(__file__).parent / "files/penguins.npz").open("rb") as file:
         arrays = np.load(file)
         stored, y = arrays["X"], arrays["y"]
     X = stored.astype([(name, object if name in ("island", "sex") else float) for name in stored.dtype.names])
@@ -34,6 +34,6 @@ def load_digits() -> tuple[Array, Array]:
     >>> X.shape, y[:5]
     ((1797, 64), array([0, 1, 2, 3, 4]))
     """
-    with (resources.files(__package__) / "files/digits.npz").open("rb") as file:
+    with (Path(__file__).parent / "files/digits.npz").open("rb") as file:
         arrays = np.load(file)
         return arrays["X"].astype(np.float64), arrays["y"].astype(np.int64)

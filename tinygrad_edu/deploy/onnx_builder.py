@@ -64,7 +64,7 @@ class Step(NamedTuple):
 
     @property
     def input_shape(self) -> Shape:
-        return np.shape(self.node.inputs[0])
+        return tuple(self.node.inputs[0].shape)
 
     def reshaped(self, x: str) -> str:
         """`x` in the shape of this node's result."""

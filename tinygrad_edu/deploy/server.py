@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import socket
 from typing import Any
 
 from tinygrad_edu.deploy.service import RequestError, Service
@@ -16,6 +15,8 @@ def serve(model: Any, host: str = "127.0.0.1", port: int = 8000) -> None:
 
     There is no login, so think before you choose a host that other machines can reach.
     """
+    import socket
+
     uvicorn, app = import_extra("uvicorn", "serve"), make_app(Service(model))
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:

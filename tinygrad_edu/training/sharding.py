@@ -11,7 +11,6 @@ import contextvars
 import functools
 import math
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -96,6 +95,8 @@ def _sharded_pass(run: Callable[[Batch], Pass], size: int, mapper: Any, batch: B
 @contextmanager
 def threads() -> Iterator[Callable[..., Iterator[Any]]]:
     """A `map` on as many threads as BLAS was allowed, with BLAS itself held to one meanwhile."""
+    from concurrent.futures import ThreadPoolExecutor
+
     import joblib
 
     allowed = [library["num_threads"] for library in blas().info()]

@@ -64,7 +64,7 @@ class Estimator(Learnt):
         with self._own_seed():
             fitted.nodes_ = fitted._grow(table, targets, self._rules(len(columns.kinds)), **options)
         fitted._sample = table.X[sample_rows(table.X)]
-        self.__dict__ = vars(fitted)
+        vars(self).update(vars(fitted))
         return self
 
     def _own_seed(self) -> AbstractContextManager[None]:

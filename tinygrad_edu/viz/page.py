@@ -3,14 +3,14 @@
 import html
 import json
 from collections.abc import Mapping
-from importlib import resources
+from pathlib import Path
 from string import Template
 from typing import Any
 
 
 def html_page(title: str, svg: str, script: Mapping[str, Any]) -> str:
     def read(name: str) -> str:
-        return (resources.files(__package__) / "files" / name).read_text(encoding="utf-8")
+        return (Path(__file__).parent / "files" / name).read_text(encoding="utf-8")
 
     return Template(read("page.html")).substitute(
         title=html.escape(title),

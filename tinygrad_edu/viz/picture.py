@@ -1,13 +1,11 @@
 """A drawing: its DOT source, and the files that Graphviz renders from it."""
 
 import functools
-import hashlib
 import importlib.util
 import os
 import sys
-import tempfile
+import zlib
 from collections.abc import Mapping
-from importlib import resources
 from pathlib import Path
 from typing import Any, Self
 from xml.etree import ElementTree
@@ -46,8 +44,7 @@ class Picture:
 
     @functools.cached_property
     def _svg(self) -> str:
-        prefix = hashlib.sha256(self.source.encode()).hexdigest()[:8]
-        return _tidy(render(self.source, "svg"), f"tg{prefix}-")
+        return _tidy(render(self.source, "svg"), f"tg{zlib.crc32(self.source.encode()):08x}-")
 
     def _repr_svg_(self) -> str:
         return self._svg
@@ -88,11 +85,13 @@ def _load_fonts() -> None:
 
     Its old Fontconfig also complains about a newer system's sample settings, which we keep quiet.
     """
+    import tempfile
+
     import pygraphviz
 
     matplotlib = importlib.util.find_spec("matplotlib")
     assert matplotlib and matplotlib.origin
-    settings = ElementTree.fromstring((resources.files(__package__) / "files/fonts.conf").read_bytes())
+    settings = ElementTree.fromstring((Path(__file__).parent / "files/fonts.conf").read_bytes())
     ElementTree.SubElement(settings, "dir").text = str(Path(matplotlib.origin).parent / "mpl-data/fonts/ttf")
     with tempfile.NamedTemporaryFile() as file, tempfile.TemporaryFile() as complaints:
         ElementTree.ElementTree(settings).write(file.name, encoding="utf-8")

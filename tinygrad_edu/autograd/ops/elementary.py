@@ -105,7 +105,7 @@ def tanh(x: Array) -> Array:
 
 @tanh.rule("x", "g * (1 - y ** 2)")
 def tanh_grad(g: Array, y: Array, x: Array) -> Array:
-    return g * (1 - y * y)
+    return g * (1.0 - y * y)
 
 
 @Op.define("log(exp(a) + exp(b))")

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+import tinygrad_edu as tg
+from tests.viz.reading import worked_example
+
+
+@pytest.mark.parametrize("backward", [True, False])
+def test_the_worked_example(backward):
+    J, w = worked_example(backward)
+    explanation = tg.explain(J, w)
+    assert "∂J/∂w = ∂J/∂v₁ × ∂v₁/∂w = 2 × (−2) = −4" in str(explanation)
+    assert "∂J/∂w = 0.5 × 4 × 1 × 1 × (−2) = −4" in str(explanation)
+    assert explanation.measured == pytest.approx(0.5 * (2.001 * -2 + 6) ** 2 - 2, rel=1e-9)
+    assert w.grad == (-4 if backward else None)
+
+
+def test_the_nudge_is_measured_so_it_exposes_a_wrong_rule():
+    @tg.Op.define()
+    def triple(x):
+        return 3 * x
+
+    triple.rule("x")(lambda g, y, x: 7 * g)
+    x = tg.Tensor(1.0, True)
+    explanation = tg.explain(triple(x), x)
+    assert (explanation.gradient, explanation.measured) == (7, pytest.approx(0.003))
+
+
+def test_the_text_grows_with_the_nodes_though_the_paths_double():
+    y = x = tg.Tensor(1.0, True)
+    for _ in range(60):
+        y = y + y
+    explanation = tg.explain(y, x, max_steps=100)
+    assert explanation.gradient == 2.0**60
+    assert str(explanation).count("is a sum") == 60
+    assert len(tg.explain(y, x, max_steps=4).lines) < 30
+
+
+def test_arrays_get_rules_and_shapes_and_a_freed_graph_says_so():
+    X, W = np.ones((20, 30)), tg.Tensor(np.ones((30, 4)), True)
+    loss = tg.relu(X @ W).sum()
+    assert "∂loss/∂W = Xᵀ @ g    shape (30, 4)" in str(tg.explain(loss, W))
+    assert tg.explain(loss, W).measured == pytest.approx(0.02)
+    loss.backward()
+    assert tg.explain(loss, W).measured is None
+    assert "retain_graph" in str(tg.explain(loss, W))
+
+
+def test_a_freed_index_is_not_replayed():
+    x = tg.Tensor(np.ones(3), True)
+    total = x[np.zeros(100, int)].sum()
+    total.backward()
+    assert tg.explain(total, x).measured is None
+
+
+def test_an_unrelated_input_has_gradient_zero():
+    a, b = tg.Tensor(1.0, True), tg.Tensor(2.0, True)
+    assert "not computed from b" in str(tg.explain(a * 2, b))
+
+
+def test_a_notebook_gets_fractions_and_names_stay_text():
+    x = tg.Tensor(1.0, True, name="<script>")
+    page = tg.explain(x * 2, x)._repr_html_()
+    assert "<script>" not in page
+    assert "∂<i>&lt;script&gt;</i>" in page
