@@ -7,7 +7,9 @@ import numpy as np
 
 import tinygrad_edu as tg
 from tinygrad_edu import nn
-from tinygrad_edu.autograd.ops import indexing, linalg, normalization, patches
+from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.autograd.ops import indexing, linalg, normalization, patches, resampling
+from tinygrad_edu.devices import beside
 
 _rng = np.random.default_rng(0)
 
@@ -355,5 +357,42 @@ row(
     channels_first(lambda F, x, a, b: F.batch_norm(x, None, None, a, b, training=True, eps=0.1)),
     lambda x, a, b: (x - x.mean((0, 1))) / np.sqrt(x.var((0, 1)) + 0.1) * a + b,
 )
+row(
+    "scale and shift",
+    normalization.scale_and_shift,
+    [normal(2, 3), normal(3), normal(3)],
+    lambda t, x, a, b: x * a + b,
+    lambda x, a, b: x * a + b,
+)
 row("L2", nn.L2(0.3), [normal(2, 3)], lambda t, W: 0.3 * (W**2).sum(), lambda W: 0.3 * (W**2).sum())
 row("L1", nn.L1(0.3), [normal(2, 3)], lambda t, W: 0.3 * abs(W).sum(), lambda W: 0.3 * abs(W).sum())
+
+POINTS = _rng.uniform(-2, 5, (2, 2, 3, 4))  # rows and columns, some of them off the image
+
+
+def resampled(x):
+    corners = resampling.corners(*POINTS, (3, 4), "constant")
+    return resampling.resample(
+        x, corners=tuple(tuple(beside(plain(x), part) for part in corner) for corner in corners)
+    )
+
+
+def resampled_by_tents(x):
+    down, right = (
+        np.maximum(1 - np.abs(places[..., None] - np.arange(n)), 0)
+        for places, n in zip(POINTS, (3, 4), strict=True)
+    )
+    return np.einsum("bhwi,bhwj,bijc->bhwc", down, right, x)
+
+
+row(
+    "resample",
+    resampled,
+    [normal(2, 3, 4, 2)],
+    channels_first(
+        lambda F, x: F.grid_sample(
+            x, x.new_tensor(np.stack([POINTS[1] / 1.5 - 1, POINTS[0] - 1], -1)), align_corners=True
+        )
+    ),
+    resampled_by_tents,
+)

@@ -101,5 +101,8 @@ class Op:
             )
         return rule(g, y, *inputs, **options) if options else rule(g, y, *inputs)
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # as with any function
+
     def __repr__(self) -> str:
         return f"<Op {self.name}: {self.formula}>"

@@ -11,11 +11,11 @@ from tinygrad_edu.arrays import float_dtype
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compat import optimizers
-from tinygrad_edu.compat.tensors import TensorShape, Variable, adapted, eager, only_if_tracking, tracking
+from tinygrad_edu.compat.tensors import Adapted, TensorShape, Variable, eager, only_if_tracking, tracking
 from tinygrad_edu.nn import activations
 from tinygrad_edu.training.summary import blank_example
 
-ACTIVATIONS = {name: adapted(function) for name, function in activations.BY_NAME.items()}
+ACTIVATIONS = {name: Adapted(function) for name, function in activations.BY_NAME.items()}
 _settings = {"floatx": "float32"}
 
 

@@ -9,7 +9,7 @@ from tinygrad_edu import nn, training
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compat import layers, losses, optimizers
 from tinygrad_edu.compat.modules import Module, install_as_tensorflow
-from tinygrad_edu.compat.tensors import EagerTensor, GradientTape, TensorShape, Variable, adapted, constant
+from tinygrad_edu.compat.tensors import Adapted, EagerTensor, GradientTape, TensorShape, Variable, constant
 from tinygrad_edu.random import set_seed
 
 
@@ -24,12 +24,12 @@ def _set_verbosity(level: int, alsologtostdout: bool = False) -> None:
 
 _MATH = {
     **{
-        name: adapted(getattr(np, name))
+        name: Adapted(getattr(np, name))
         for name in ("abs", "add", "subtract", "multiply", "exp", "sqrt", "square")
     },
-    **{f"reduce_{name}": adapted(getattr(np, name)) for name in ("sum", "mean", "max", "min")},
+    **{f"reduce_{name}": Adapted(getattr(np, name)) for name in ("sum", "mean", "max", "min")},
     **{name: layers.ACTIVATIONS[name] for name in ("sigmoid", "tanh")},
-    "argmax": adapted(lambda x, axis=0: np.argmax(x, axis)),
+    "argmax": Adapted(lambda x, axis=0: np.argmax(x, axis)),
 }
 _MODELS = {"Model": layers.Model, "Sequential": layers.Sequential}
 _POOLS = {
@@ -72,7 +72,7 @@ tf: Any = Module(
     __version__="2.8.0+tinygrad.edu",
     keras=keras,
     **_MATH,
-    math=Module("math", **_MATH, log=adapted(np.log)),
+    math=Module("math", **_MATH, log=Adapted(np.log)),
     nn=Module(
         "nn",
         **{name: layers.ACTIVATIONS[name] for name in ("relu", "sigmoid", "tanh", "softmax", "log_softmax")},
@@ -81,7 +81,7 @@ tf: Any = Module(
     autograph=Module("autograph", set_verbosity=_set_verbosity),
     get_logger=lambda: logging.getLogger("tensorflow"),
     **{name: np.dtype(name) for name in ("float32", "float64", "int32", "int64", "uint8", "bool")},
-    **{name: adapted(getattr(np, name)) for name in ("matmul", "reshape", "transpose")},
+    **{name: Adapted(getattr(np, name)) for name in ("matmul", "reshape", "transpose")},
     Tensor=EagerTensor,
     TensorShape=TensorShape,
     Variable=Variable,

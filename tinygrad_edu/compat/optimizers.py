@@ -58,6 +58,9 @@ class RMSprop(Optimizer, nn.RMSprop):
 class Adam(Optimizer, nn.Adam):
     stands_for = nn.Adam
 
+    def corrected_epsilon(self, root: float) -> float:
+        return self.epsilon  # Keras adds it before the correction, and the paper after
+
 
 BY_NAME = {kind.__name__: kind for kind in (SGD, RMSprop, Adam)}
 

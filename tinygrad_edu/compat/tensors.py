@@ -1,6 +1,5 @@
 """TensorFlow's tensors: ours, except that nothing is recorded outside a tape or a model."""
 
-import functools
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
@@ -143,20 +142,19 @@ def constant(
     return EagerTensor(array, name=name) if array.dtype.kind == "f" else array.view(Values)
 
 
-def adapted(function: Function) -> Function:
+class Adapted:
     """One of our functions, taking anything for its first argument and giving TensorFlow's tensors."""
 
-    @functools.wraps(function)
-    def call(x: Any, *args: Any, **kwargs: Any) -> Any:
-        if type(x) is Tensor:  # a layer is calling
-            return function(x, *args, **kwargs)
-        is_listed = isinstance(x, list | tuple) and any(isinstance(item, Tensor) for item in x)
-        x = np.stack(x) if is_listed else x
-        with only_if_tracking():
-            return eager(function(x if isinstance(x, Tensor) else constant(x), *args, **kwargs))
+    def __init__(self, function: Function) -> None:
+        self.stands_for, self.__name__ = function, function.__name__
 
-    call.stands_for = function  # type: ignore[attr-defined]
-    return call
+    def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Any:
+        if type(x) is Tensor:  # a layer is calling
+            return self.stands_for(x, *args, **kwargs)
+        if isinstance(x, list | tuple) and any(isinstance(item, Tensor) for item in x):
+            x = np.stack(x)
+        with only_if_tracking():
+            return eager(self.stands_for(x if isinstance(x, Tensor) else constant(x), *args, **kwargs))
 
 
 class GradientTape:

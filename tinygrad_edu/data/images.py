@@ -61,6 +61,9 @@ def load_image_folder(
 
     height, width = per_axis("size", size, 2)
     files, y, names = labelled_files(path, SUFFIXES, class_names)
+    X = room_for(
+        len(files), (height, width, 3) if preprocess is None else np.shape(preprocess(_open(files[0])))
+    )
 
     def fill_the_frame(image: Any) -> Array:
         return np.asarray(ImageOps.fit(image, (width, height), Image.Resampling.BICUBIC)) / 255
@@ -68,8 +71,6 @@ def load_image_folder(
     with Progress("image", len(files), verbose if len(files) > 1000 else 0) as progress:
         for i, file in enumerate(files):
             array = np.asarray((preprocess or fill_the_frame)(_open(file)))
-            if i == 0:
-                X = room_for(len(files), array.shape)
             if array.shape != X.shape[1:]:
                 raise ValueError(
                     f"preprocess gave shape {array.shape} for {file}, but {X.shape[1:]} before. Resize in it."

@@ -88,9 +88,12 @@ class Adam(Optimizer):
         # Both corrections are folded into the two scalars, which saves two passes over the arrays.
         root = math.sqrt(1 - self.beta_2**t)
         np.sqrt(v, g)
-        g += self.epsilon * root
+        g += self.corrected_epsilon(root)
         np.divide(m, g, g)
         g *= self.learning_rate * root / (1 - self.beta_1**t)
+
+    def corrected_epsilon(self, root: float) -> float:
+        return self.epsilon * root
 
 
 BY_NAME: dict[str, type[SGD | RMSprop | Adam]] = {"sgd": SGD, "rmsprop": RMSprop, "adam": Adam}

@@ -54,7 +54,7 @@ class Encoder:
             return np.dtype(value).name
         if isinstance(value, Settings):
             return self._object(value)
-        if inspect.isroutine(value) or isinstance(value, type | Op | np.ufunc):
+        if inspect.isroutine(value := built_in_form(value)) or isinstance(value, type | Op | np.ufunc):
             return self._reference(value)
         raise TypeError(
             f"The model cannot be saved, because one of its layers was created with {value!r:.60}. "

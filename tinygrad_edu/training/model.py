@@ -92,7 +92,7 @@ class Model(Layer):
     def penalty(self) -> Tensor:
         """The sum of the regularizers' penalties, to add to the loss in a hand-written loop."""
         parts = [regularizer(weight) for weight, regularizer in self.penalized_weights().items()]
-        total: Tensor = sum(parts[1:], parts[0]) if parts else Tensor(0, dtype=self.input_dtype)
+        total: Tensor = sum(parts[1:], parts[0]) if parts else self.as_tensor(np.zeros(()))
         return total.named("penalty")
 
     def compile(

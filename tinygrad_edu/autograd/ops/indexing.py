@@ -7,6 +7,7 @@ import numpy as np
 
 from tinygrad_edu.arrays import Array, Shape
 from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.devices import beside
 
 
 @Op.define("x[index]")
@@ -25,7 +26,8 @@ def scatter_add(x: Array, *, index: tuple[Any, ...], shape: Shape) -> Array:
     if all(isinstance(part, int | slice | EllipsisType | None) for part in index):
         y[index] = x
     else:
-        np.add.at(y, index, x)  # an array can name a place twice, and y[index] += x would add once
+        # An array can name a place twice, and y[index] += x would add there only once.
+        np.add.at(y, tuple(beside(x, part) for part in index), x)
     return y
 
 

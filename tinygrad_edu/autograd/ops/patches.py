@@ -57,14 +57,10 @@ class Window:
         return any((size - 1) * gap >= stride for size, gap, stride in axes)
 
     def seen_by_each_cell(self, padded: Array) -> Array:
-        """Copies of `cells`, stacked. It is one call, so a thread takes Python's lock only once."""
-        return np.ascontiguousarray(
-            np.moveaxis(self.patches(padded), self._cell_axes, range(len(self.size)))
-        ).reshape(len(self.cells), len(padded), *self.stops, padded.shape[-1])
-
-    @cached_property
-    def _cell_axes(self) -> range:
-        return range(1 + len(self.size), 1 + 2 * len(self.size))
+        """A copy of each slice in `cells`, stacked: `(cells, batch, *stops, channels)`."""
+        rank = len(self.size)
+        cells_first = np.moveaxis(self.patches(padded), tuple(range(-rank - 1, -1)), tuple(range(rank)))
+        return cells_first.copy().reshape(len(self.cells), len(padded), *self.stops, padded.shape[-1])
 
     def patches(self, padded: Array) -> Array:
         """A view of every patch: `(batch, *stops, *size, channels)`."""

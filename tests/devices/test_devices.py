@@ -1,0 +1,109 @@
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import tinygrad_edu as tg
+from tests.autograd.op_table import SAMPLES
+from tests.devices import stand_in
+from tests.viz.reading import words
+from tinygrad_edu import nn
+
+pytestmark = pytest.mark.device
+
+
+@pytest.fixture(params=["stand-in", "cupy"])
+def cupy(request, monkeypatch):
+    if request.param == "stand-in":
+        monkeypatch.setitem(sys.modules, "cupy", stand_in)
+        return stand_in
+    real = pytest.importorskip("cupy")
+    if not real.cuda.is_available():
+        pytest.skip("CuPy finds no GPU")
+    return real
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
+def test_the_op_table(cupy, sample):
+    here, there = ([tg.Tensor(move(x), True) for x in sample.inputs] for move in (np.asarray, cupy.asarray))
+    expected, result = sample.ours(*here), sample.ours(*there)
+    assert isinstance(result.data, cupy.ndarray)
+    assert_allclose(result.numpy(), expected.numpy(), rtol=1e-9, atol=1e-12)
+    for each in expected, result:
+        np.sin(each).sum().backward()
+    for x, reference in zip(there, here, strict=True):
+        assert_allclose(x.grad.get(), reference.grad, rtol=1e-8, atol=1e-10)
+
+
+def network(kind, X):
+    tg.set_seed(0)
+    scaling = nn.Normalization(axis=None)
+    scaling.adapt(X)
+    layers = [scaling, nn.GaussianNoise(0.1)]
+    if kind == "convolutional":
+        layers += [
+            nn.RandomRotation(0.05),
+            nn.Conv2D(4, 3, padding="same", use_bias=False),
+            nn.BatchNormalization(),
+            nn.LeakyReLU(),
+        ]
+        layers += [nn.MaxPooling2D(), nn.Conv2D(4, 2, activation="relu"), nn.AveragePooling2D(2, 1, "same")]
+    model = tg.Sequential(
+        [
+            *layers,
+            nn.Flatten(),
+            nn.Dense(8, "tanh", kernel_regularizer="l2"),
+            nn.Dropout(0.2),
+            nn.Dense(10, "softmax"),
+        ]
+    )
+    model.compile("adam", "sparse_categorical_crossentropy", ["accuracy"])
+    return model
+
+
+@pytest.mark.parametrize("kind", ["dense", "convolutional"])
+def test_training_follows_the_cpu_there_and_back(cupy, kind, tmp_path):
+    X, y = tg.data.load_digits()
+    X, y, results = X[:100].reshape(-1, 8, 8, 1), y[:100], []
+    for devices in ["cpu"] * 3, ["cuda", "cpu", "cuda"]:
+        model = network(kind, X)
+        for device in devices:
+            history = model.to(device).fit(X, y, validation_split=0.2, class_weight={0: 2}, verbose=0)
+        results.append([*model.get_weights(), model.predict(X), *history.history.values()])
+    for found, expected in zip(*results, strict=True):
+        assert_allclose(found, expected, atol=2e-4)
+
+    assert all(isinstance(weight.data, cupy.ndarray) for weight in model.weights)
+    assert all(isinstance(state.averages[0], cupy.ndarray) for state in model.optimizer.states().values())
+    assert type(model.predict(X)) is np.ndarray
+    model.save(tmp_path / "model")
+    assert_allclose(tg.load(tmp_path / "model").predict(X), model.predict(X), atol=1e-5)
+    assert "gradient ∂J/∂W⁽¹⁾" in words(tg.draw(model, X[:4], y[:4]))
+
+
+def test_a_hand_written_loop_takes_plain_data(cupy):
+    model, optimizer = tg.Sequential([nn.Dense(2)]).to("cuda"), nn.SGD(0.5, momentum=0.5)
+    for _ in range(20):
+        loss = tg.softmax_cross_entropy(model([[1, 0], [0, 1]]), [0, 1]) + model.penalty()
+        loss.backward()
+        optimizer.step(model.parameters())
+    assert loss.item() < 0.1
+    assert tg.explain(loss, model.layers[0].kernel).measured < 0.001
+
+
+def test_mixing_devices_is_a_clear_error(cupy):
+    there = tg.Tensor(cupy.asarray(np.ones((2, 2))))
+    layer = nn.Dense(2)
+    layer.build((None, 2))
+    for action in lambda: there + tg.Tensor([1, 2]), lambda: np.ones((2, 2)) @ there, lambda: layer(there):
+        with pytest.raises(TypeError, match="one array on the GPU and another in main memory"):
+            action()
+
+
+def test_asking_for_a_gpu_without_cupy(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    with pytest.raises(ImportError, match=r"\.\[gpu\]"):
+        nn.Dense(1).to("cuda")
+    with pytest.raises(ValueError, match="cpu, cuda"):
+        nn.Dense(1).to("gpu")
