@@ -30,7 +30,8 @@ def main() -> None:
     short, long = (median_seconds(partial(ours, ops), 3) for ops in (100_000, 1_000_000))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     print(
-        f"A million ops: {long:.1f} s, {long / short:.1f} times as long as 100,000; the process peaks at {peak:.0f} MB"
+        f"A million ops: {long:.1f} s, {long / short:.1f} times as long as 100,000; "
+        f"the process peaks at {peak:.0f} MB"
     )
 
     compileall.compile_dir(tg.__path__[0], quiet=1)  # as pip does when it installs a package
@@ -40,7 +41,8 @@ def main() -> None:
 
     library, numpy = np.median([[importing("tinygrad_edu"), importing("numpy")] for _ in range(21)], axis=0)
     print(
-        f"Start and import: {1000 * library:.0f} ms, {library / numpy:.2f} times NumPy's {1000 * numpy:.0f} ms"
+        f"Start and import: {1000 * library:.0f} ms, "
+        f"{library / numpy:.2f} times NumPy's {1000 * numpy:.0f} ms"
     )
 
     import torch

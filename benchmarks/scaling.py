@@ -35,12 +35,14 @@ def main() -> None:
         X, y = rng.standard_normal((rows, 400)), rng.integers(10, size=rows)
         fit = partial(network("digits").fit, X, y, verbose=0)
         print(
-            f"{rows:,} rows ({X.nbytes / 1e6:.0f} MB): {median_seconds(fit):.2f} s an epoch, {peak_megabytes(fit):.0f} MB beyond them"
+            f"{rows:,} rows ({X.nbytes / 1e6:.0f} MB): {median_seconds(fit):.2f} s an epoch, "
+            f"{peak_megabytes(fit):.0f} MB beyond them"
         )
 
     images = rng.random((60_000, 28, 28, 1), dtype=np.float32)
     print(
-        f"Predicting 60,000 images: {peak_megabytes(partial(network('conv').predict, images)):.0f} MB beyond them"
+        f"Predicting 60,000 images: {peak_megabytes(partial(network('conv').predict, images)):.0f} MB "
+        "beyond them"
     )
 
 

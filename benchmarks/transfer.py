@@ -57,7 +57,8 @@ def train_and_report(name: str, layers: list[nn.Layer], train: Any, test: Any, e
     model.compile("adam", nn.SparseCategoricalCrossentropy(from_logits=True), ["accuracy"])
     seconds, _ = timed(partial(model.fit, *train, batch_size=16, epochs=epochs, verbose=0))
     print(
-        f"{name}: training {model.evaluate(*train)[1]:.3f}, test {model.evaluate(*test)[1]:.3f}, {seconds:.0f} s"
+        f"{name}: training {model.evaluate(*train)[1]:.3f}, test {model.evaluate(*test)[1]:.3f}, "
+        f"{seconds:.0f} s"
     )
 
 

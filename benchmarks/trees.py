@@ -61,7 +61,8 @@ def main() -> None:
     ):
         seconds, _ = timed(partial(forest.set_params(n_jobs=-1, random_state=0).fit, *train))
         print(
-            f"Fashion-MNIST, 100 trees on all cores, {who}: {seconds:.0f} s, accuracy {forest.score(*test):.4f}"
+            f"Fashion-MNIST, 100 trees on all cores, {who}: {seconds:.0f} s, "
+            f"accuracy {forest.score(*test):.4f}"
         )
 
 

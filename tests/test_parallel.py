@@ -17,7 +17,10 @@ DATA = evaluation.split(X, y)
 
 
 def sweep(n_jobs, fatal_marker=None):
-    """Everything that a sweep, a learning curve and a forest give. With a marker, one worker dies part-way."""
+    """Everything that a sweep, a learning curve and a forest give.
+
+    With a marker, one worker dies part-way.
+    """
 
     def network(width=5):
         if fatal_marker and width == 5 and not fatal_marker.exists():

@@ -1,4 +1,7 @@
-"""Moving arrays between main memory and a GPU. CuPy's arrays answer NumPy's functions, so ops need no change."""
+"""Moving arrays between main memory and a GPU.
+
+CuPy's arrays answer NumPy's functions, so ops need no change.
+"""
 
 from typing import Any
 

@@ -86,7 +86,10 @@ def in_column_order(data: Any, names: Sequence[str] | None) -> Any:
 
 
 def from_records(data: Any, names: Sequence[str] | None) -> Any:
-    """Rows given as dicts, as JSON has them, become lists in the order of `names`. Other data is left alone."""
+    """Rows given as dicts, as JSON has them, become lists in the order of `names`.
+
+    Other data is left alone.
+    """
     if not (isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data)):
         return data
     if names is None:

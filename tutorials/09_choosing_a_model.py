@@ -87,7 +87,8 @@ for seed in range(200):
     reported.append(min(errors))
     really.append(eval_mse(y_new, models[np.argmin(errors)].predict(x_new)))
 print(
-    f"The winner's typical error is {np.median(reported):.3f} where it was chosen, and {np.median(really):.3f} on new data."
+    f"The winner's typical error is {np.median(reported):.3f} where it was chosen, "
+    f"and {np.median(really):.3f} on new data."
 )
 
 # %% [markdown]

@@ -18,7 +18,8 @@ OUT.mkdir(exist_ok=True)
 beats, ill = tg.data.make_heartbeats(20_000, abnormal=0.005)
 always_no = np.zeros_like(ill)
 print(
-    f"Always no: accuracy {accuracy(ill, always_no):.1%}, but it finds {recall(ill, always_no):.0%} of the ill"
+    f"Always no: accuracy {accuracy(ill, always_no):.1%}, "
+    f"but it finds {recall(ill, always_no):.0%} of the ill"
 )
 
 # %% [markdown]
@@ -80,7 +81,8 @@ tg.plot(balanced).savefig(OUT / "13_threshold.png")
 said_ill = model.predict(X_test) >= balanced
 test_f1 = f1_score(y_test, said_ill)
 print(
-    f"Test: precision {precision(y_test, said_ill):.2f}, recall {recall(y_test, said_ill):.2f}, F1 {test_f1:.2f}"
+    f"Test: precision {precision(y_test, said_ill):.2f}, recall {recall(y_test, said_ill):.2f}, "
+    f"F1 {test_f1:.2f}"
 )
 tg.plot(evaluation.confusion_matrix(y_test, said_ill.astype(int))).savefig(OUT / "13_confusion.png")
 

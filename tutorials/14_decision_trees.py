@@ -92,7 +92,8 @@ for rule in {}, {"max_depth": 2}, {"min_gain": 0.3}, {"min_samples_split": 80}:
     model = trees.DecisionTreeClassifier(**rule).fit(*penguins.train)
     node_counts.append(len(model.tree_.size))
     print(
-        f"{model}: {node_counts[-1]} nodes, training {model.score(*penguins.train):.1%}, cv {model.score(*penguins.cv):.1%}"
+        f"{model}: {node_counts[-1]} nodes, training {model.score(*penguins.train):.1%}, "
+        f"cv {model.score(*penguins.cv):.1%}"
     )
 
 model = trees.DecisionTreeClassifier(max_depth=3).fit(*penguins.train)

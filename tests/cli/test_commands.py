@@ -20,11 +20,14 @@ def test_the_demo_learns_and_draws_with_nothing_on_the_path(tmp_path):
 
 
 def test_importing_loads_no_other_library():
-    code = "import sys; old = set(sys.modules); import tinygrad_edu; print(*{m.split('.')[0] for m in set(sys.modules) - old})"
+    code = "import sys; old = set(sys.modules); import tinygrad_edu; print(*set(sys.modules) - old)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert {name for name in loaded if name[0] != "_"} - sys.stdlib_module_names == {"numpy", "tinygrad_edu"}
+    assert {name.split(".")[0] for name in loaded if name[0] != "_"} - sys.stdlib_module_names == {
+        "numpy",
+        "tinygrad_edu",
+    }
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,6 @@ FUNCTIONS = {
         "vdot",
         "where",
         "zeros_like",
-        "ascontiguousarray",
     ],
 }
 

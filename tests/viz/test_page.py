@@ -36,8 +36,7 @@ def show(browser, tmp_path):
 
 
 def visible(page):
-    script = "[...document.querySelectorAll('svg text')].filter(t => !t.closest('.waiting')).map(t => t.textContent)"
-    return page.evaluate(script)
+    return page.locator("svg text:not(.waiting text)").all_text_contents()
 
 
 def test_buttons_and_keys_reveal_values_and_then_gradients(show):

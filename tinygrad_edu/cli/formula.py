@@ -77,7 +77,8 @@ def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
             tree = ast.parse(expression.strip(), mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
         raise ValueError(
-            f"Cannot read {formula.strip()!r:.80}. Check its brackets, and write each product with *, as in 2*x."
+            f"Cannot read {formula.strip()!r:.80}. Check its brackets, and write each product with *, "
+            "as in 2*x."
         ) from None
     if name and not name.strip().isidentifier():
         raise ValueError(
@@ -107,7 +108,8 @@ def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
                     )
                 return FUNCTIONS[word](*(walk(argument, depth + 1) for argument in arguments))
         raise ValueError(
-            f"{ast.unparse(term)!r:.60} is not arithmetic. Use + - * / ^, with a * in each product, and functions such as exp."
+            f"{ast.unparse(term)!r:.60} is not arithmetic. Use + - * / ^, with a * in each product, "
+            "and functions such as exp."
         )
 
     result = walk(tree, 0)

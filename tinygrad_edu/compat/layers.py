@@ -30,7 +30,9 @@ def set_floatx(value: str) -> None:
 
 @dataclass
 class Symbol:
-    """What `Input`, `model.input` and `layer.output` give: a shape, and the chain of layers that led to it."""
+    """What `Input`, `model.input` and `layer.output` give: a shape, and the chain of layers that
+    led to it.
+    """
 
     shape: TensorShape
     chain: tuple[nn.Layer, ...] = ()

@@ -26,7 +26,9 @@ class Module(ModuleType):
 
 
 class _Refuser:
-    """`from module import name` swallows an AttributeError and looks for a submodule, which brings it here."""
+    """`from module import name` swallows an AttributeError and looks for a submodule, which brings
+    it here.
+    """
 
     @staticmethod
     def find_spec(name: str, path: Any, target: Any = None) -> None:

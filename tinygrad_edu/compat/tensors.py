@@ -178,7 +178,9 @@ class GradientTape:
             tensor.requires_grad = True
 
     def gradient(self, target: Tensor, sources: Any) -> Any:
-        """The gradient of the target's sum for each source, in a like list or dict; None where there is no path."""
+        """The gradient of the target's sum for each source, in a like list or dict; None where
+        there is no path.
+        """
         listed = (
             list(sources.values())
             if isinstance(sources, dict)

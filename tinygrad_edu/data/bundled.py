@@ -8,7 +8,7 @@ from tinygrad_edu.arrays import Array
 
 
 def load_penguins() -> tuple[Array, Array]:
-    """344 penguins of three species: `X` has named columns of numbers and text, with gaps; `y` is the species.
+    """344 penguins: `X` has named columns of numbers and text, with gaps, and `y` is the species.
 
     `X` is a structured array: `X["body_mass_g"]` is a column, and `pd.DataFrame(X)` is the table.
     From Gorman, Williams and Fraser (2014), as prepared by Horst, Hill and Gorman, under CC0.

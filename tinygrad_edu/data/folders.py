@@ -34,7 +34,8 @@ def labelled_files(
             by_class[_composed(folder.name)] = sorted(files)
     if not by_class:
         raise ValueError(
-            f"{str(root)!r} has no folders with such files as {', '.join(sorted(suffixes)[:12])}. Put each class "
+            f"{str(root)!r} has no folders with such files as {', '.join(sorted(suffixes)[:12])}. "
+            "Put each class "
             "in a folder of its own inside it, named after the class."
         )
     names = sorted(by_class) if class_names is None else [_composed(name) for name in class_names]
@@ -48,7 +49,8 @@ def room_for(count: int, shape: tuple[int, ...]) -> Array:
     """An array for this many examples, unless it would be too large."""
     if (needed := 4.0 * count * np.prod(shape)) > MOST_BYTES:
         raise ValueError(
-            f"These {count:,} files need {needed / 1e9:.0f} GB, over the limit of {MOST_BYTES / 1e9:.0f}. Ask for a smaller size."
+            f"These {count:,} files need {needed / 1e9:.0f} GB, over the limit of {MOST_BYTES / 1e9:.0f}. "
+            "Ask for a smaller size."
         )
     return np.zeros((count, *shape), np.float32)
 

@@ -12,7 +12,7 @@ from tinygrad_edu.data.folders import labelled_files, room_for
 from tinygrad_edu.model_file import PathLike
 from tinygrad_edu.progress import Progress
 
-# Pillow needs a plug-in for the last two. They are listed so that a phone's photos are never skipped in silence.
+# Pillow needs a plug-in for the last two. They are listed so that photos are never skipped in silence.
 SUFFIXES = {
     ".jpg",
     ".jpeg",

@@ -21,7 +21,7 @@ MOST_PRINTED = 10
 class DriftReport:
     """The features and predictions that moved, the furthest first, in the latest `rows` examples.
 
-    Each has a distance from 0 to 1: the share of examples that would have to move for the two histograms to match.
+    Each has a distance: the share of examples that would have to move for the histograms to match.
     """
 
     rows: int
@@ -70,7 +70,10 @@ class DriftMonitor:
         self._lock = threading.Lock()
 
     def update(self, X: Any, outputs: Array = None) -> None:
-        """Take note of some examples. If you have their `outputs` (a classifying tree's probabilities), pass them."""
+        """Take note of some examples.
+
+        If you have their `outputs` (a classifying tree's probabilities), pass them.
+        """
         inputs = self.model.read_inputs(X)
         if outputs is None:
             outputs = getattr(self.model, "predict_proba", self.model.predict)(X)
@@ -106,7 +109,8 @@ class DriftMonitor:
         m, n = then[0].sum(), now[0].sum()
         change, pooled = now / n - then / m, (then + now) / (m + n)
         distance = np.abs(change).sum(1) / 2
-        # Pearson's χ² test of whether both could be samples of one thing, against Laurent and Massart's bound.
+        # Pearson's χ² test of whether both could be samples of one thing, against Laurent and Massart's
+        # bound.
         chi_squared = (change**2 / np.maximum(pooled, 1e-12)).sum(1) / (1 / m + 1 / n)
         freedom, rarity = (pooled > 0).sum(1) - 1, math.log(len(then) / FALSE_ALARM_RATE)
         moved = (distance > self.threshold) & (

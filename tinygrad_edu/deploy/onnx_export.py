@@ -25,7 +25,8 @@ OPSET, IR_VERSION = 17, 8  # ONNX's defaults are newer than ONNX Runtime accepts
 
 OUTSIDE_THE_GRAPH = (
     "The model cannot be exported: {} was computed from the input outside the graph, by a comparison, len(), "
-    ".item() or an if. Write it with ops instead, such as relu or np.maximum for a mask, and .mean() for len()."
+    ".item() or an if. Write it with ops instead, such as relu or np.maximum for a mask, "
+    "and .mean() for len()."
 )
 
 

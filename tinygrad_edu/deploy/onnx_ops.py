@@ -1,4 +1,7 @@
-"""Each of our ops in ONNX's terms. A translation takes the step and its inputs' names, and names its result."""
+"""Each of our ops in ONNX's terms.
+
+A translation takes the step and its inputs' names, and names its result.
+"""
 
 import math
 from collections.abc import Callable

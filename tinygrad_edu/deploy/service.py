@@ -99,7 +99,8 @@ class Service:
             n not in (None, given) for n, given in zip(self.shape, shape, strict=True)
         ):
             raise RequestError(
-                f"Each instance must have shape {self.shape}, not {list(shape)}. One example is still a list of one."
+                f"Each instance must have shape {self.shape}, not {list(shape)}. "
+                "One example is still a list of one."
             )
 
     def count_refusal(self) -> None:

@@ -54,7 +54,8 @@ class Threshold(float):
         return self
 
     def __repr__(self) -> str:
-        return f"threshold {self:.4g}: precision {self.precision:.3f}, recall {self.recall:.3f}, F1 {self.f1:.3f}"
+        scores = f"precision {self.precision:.3f}, recall {self.recall:.3f}, F1 {self.f1:.3f}"
+        return f"threshold {self:.4g}: {scores}"
 
 
 def precision_recall_curve(y: Any, scores: Any, *, pos_label: Any = 1) -> PrecisionRecallCurve:
@@ -105,7 +106,8 @@ def best_threshold(
     allowed = enough_recall & (precision >= (min_precision or 0))
     if not allowed.any():
         raise ValueError(
-            f"No threshold reaches precision {min_precision}: the best is {precision[enough_recall].max():.3f}. "
+            f"No threshold reaches precision {min_precision}: "
+            f"the best is {precision[enough_recall].max():.3f}. "
             "Ask for less, or improve the model."
         )
     goal = (

@@ -35,7 +35,9 @@ def _one_each(limits: tuple[float, float], m: int) -> Array:
 
 
 class Distortion(Layer):
-    """`fill_mode` says what lies beyond the edge: `"reflect"`, `"constant"` (zeros), `"nearest"` or `"wrap"`."""
+    """`fill_mode` says what lies beyond the edge: `"reflect"`, `"constant"` (zeros), `"nearest"` or
+    `"wrap"`.
+    """
 
     def __init__(self, fill_mode: str = "reflect", **layer_options: Any) -> None:
         super().__init__(**layer_options)
@@ -77,7 +79,10 @@ class RandomRotation(Distortion):
 
 
 class RandomZoom(Distortion):
-    """Zoom out by a positive share and in by a negative one. With no `width_factor`, shapes keep their proportions."""
+    """Zoom out by a positive share and in by a negative one.
+
+    With no `width_factor`, shapes keep their proportions.
+    """
 
     def __init__(
         self,

@@ -94,7 +94,8 @@ def _read(weights: PathLike) -> dict[str, Array]:
             weights = hub.hf_hub_download(REPOSITORY, "model.safetensors")
         except OSError as error:
             raise ConnectionError(
-                f"Cannot download the weights. Get model.safetensors from https://huggingface.co/{REPOSITORY} "
+                "Cannot download the weights. "
+                f"Get model.safetensors from https://huggingface.co/{REPOSITORY} "
                 "on a machine that is online, and pass its path: resnet18(weights=path)."
             ) from error
     path = Path(weights).expanduser()

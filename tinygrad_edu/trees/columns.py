@@ -92,7 +92,8 @@ def _split_up(X: Any) -> Any:
         array = tables.as_array(X, "X")
         if array.ndim != 2 and array.size:
             raise ValueError(
-                f"X must be a table with a row for each example, not shape {array.shape}. Use X.reshape(-1, 1) "
+                f"X must be a table with a row for each example, not shape {array.shape}. "
+                "Use X.reshape(-1, 1) "
                 "for one feature, [row] for one example, or X.reshape(len(X), -1) for images."
             )
         columns = (np.array(X, dtype=object) if array.dtype.kind == "U" else array).T
@@ -112,7 +113,8 @@ def _cells(column: Array, name: str) -> list[float | str | None]:
         if tables.is_missing(cell):
             return None
         raise TypeError(
-            f"Column {name!r} holds {cell!r:.40}, which is neither a number nor text. Turn a date into numbers, "
+            f"Column {name!r} holds {cell!r:.40}, which is neither a number nor text. "
+            "Turn a date into numbers, "
             "such as its year and weekday."
         )
 
@@ -131,5 +133,6 @@ def _check_not_mostly_numbers(cells: list[float | str | None], name: str) -> Non
         row, cell = next((row, cell) for row, cell in enumerate(cells) if isinstance(cell, str))
         warn(
             f"Column {name!r} is mostly numbers, but row {row} has {cell!r:.40}, so it is read as categories "
-            'with no order. Read the file with na_values="?" or decimal=",", or convert it with pd.to_numeric.'
+            'with no order. Read the file with na_values="?" or decimal=",", '
+            "or convert it with pd.to_numeric."
         )

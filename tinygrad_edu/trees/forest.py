@@ -55,4 +55,7 @@ class RandomForestClassifier(RandomForest, Classifier):
 
 
 class RandomForestRegressor(RandomForest, Regressor):
-    """Averages the predictions of `n_estimators` trees. As in scikit-learn, nodes see every feature by default."""
+    """Averages the predictions of `n_estimators` trees.
+
+    As in scikit-learn, nodes see every feature by default.
+    """

@@ -64,7 +64,9 @@ class Runs:
         return self.table.value(self.features, self.keys[run] % self.table.rank_count)
 
     def sides(self, totals: Array) -> tuple[Array, Array]:
-        """A statistic's total left and right of each cut: with the gaps on the right, then if any, on the left."""
+        """A statistic's total left and right of each cut: with the gaps on the right, then if any,
+        on the left.
+        """
         whole = np.add.reduceat(totals, self.first)
         left = totals.copy()
         left[self.first[1:]] -= whole[:-1]  # so that the running total starts afresh in each list

@@ -131,7 +131,8 @@ class GainTable:
             [self.questions[j], self.arithmetic[j], f"{self.gains[j]:.3f}"]
             for j in np.argsort(-self.gains, kind="stable")
         )
-        return f"{self.heading}\n{format_table(['question', 'before − (share × yes + share × no)', 'gain'], rows, left=2)}"
+        header = ["question", "before − (share × yes + share × no)", "gain"]
+        return f"{self.heading}\n{format_table(header, rows, left=2)}"
 
 
 def gain_table(tree: Any, X: Array, y: Array, node: int, criterion: Criterion, rules: Rules) -> GainTable:

@@ -38,9 +38,10 @@ def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | No
         for unit, value in enumerate(shown):
             y, unit_mark = (len(shown) - 1) / 2 - unit, str(unit + 1).translate(SUBSCRIPTS)
             symbol = f"a{unit_mark}{layer_mark}" if column else f"x{unit_mark}"
+            written = figure(value, 3 if abs(value) > 1 else 2)
             graph.node(
                 f"unit{column}_{unit}",
-                f"<{text(symbol, 9, style.FAINT)}<br/>{text(figure(value, 3 if abs(value) > 1 else 2), 11, bold=True)}>",
+                f"<{text(symbol, 10)}<br/>{text(written, 11, bold=True)}>",
                 shape="circle",
                 fixedsize="true",
                 width="0.68",

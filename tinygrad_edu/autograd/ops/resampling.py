@@ -14,7 +14,9 @@ Corners: TypeAlias = tuple[tuple[Array, Array], ...]
 
 
 def corners(rows: Array, columns: Array, size: tuple[int, int], fill_mode: str) -> Corners:
-    """`rows` and `columns` are `(batch, height, width)`: where in its own image each new pixel is read from."""
+    """`rows` and `columns` are `(batch, height, width)`: where in its own image each new pixel is
+    read from.
+    """
     first_pixel = np.arange(len(rows)).reshape(-1, 1, 1) * size[0] * size[1]
     pairs = itertools.product(_neighbours(rows, size[0], fill_mode), _neighbours(columns, size[1], fill_mode))
     return tuple((first_pixel + i * size[1] + j, (a * b)[..., None]) for (i, a), (j, b) in pairs)

@@ -15,7 +15,8 @@ from tinygrad_edu.viz.picture import new_graph, render
 
 X, Y = 0, 1
 ARROWHEAD, MARGIN, BAND_TITLE = 9, 12, 22
-# How far the forward and the backward arrow lie from the cards' middle, by the main line's axis and their own.
+# How far the forward and the backward arrow lie from the cards' middle, by the main line's axis and
+# their own.
 LANES = {(X, X): (-8, 32), (X, Y): (-40, -24), (Y, X): (-16, 16), (Y, Y): (-45, 45)}
 
 

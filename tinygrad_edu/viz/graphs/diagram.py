@@ -59,7 +59,9 @@ class Diagram:
         return list(found.values())
 
     def _sides(self, card: Card) -> list[tuple[Edge, int]]:
-        """An input that starts here and serves only this card stands on its side -1 or 1, off the main line."""
+        """An input that starts here and serves only this card stands on its side -1 or 1, off the
+        main line.
+        """
         edges = self.incoming[card]
         spare = [edge for edge in edges if not self.incoming[edge.source] and self.fan_out[edge.source] == 1]
         spare = spare[1:] if len(spare) == len(edges) else spare

@@ -52,14 +52,16 @@ class Explanation:
             return (
                 f'<span style="display: inline-block; vertical-align: middle; text-align: center; '
                 f'line-height: 1.2; color: {style.GRADIENT}">∂<i>{html.escape(part.of)}</i>'
-                f'<span style="display: block; border-top: 1px solid">∂<i>{html.escape(part.by)}</i></span></span>'
+                '<span style="display: block; border-top: '
+                f'1px solid">∂<i>{html.escape(part.by)}</i></span></span>'
             )
 
         rows = "".join(
             f'<div style="margin: 0.4em 0">{"".join(map(typeset, line)) or " "}</div>' for line in self.lines
         )
         # The classes keep a notebook from reading a $ in a name as the start of LaTeX.
-        return f'<div class="tex2jax_ignore mathjax_ignore" style="font: 1.15em serif; white-space: pre-wrap">{rows}</div>'
+        look = 'class="tex2jax_ignore mathjax_ignore" style="font: 1.15em serif; white-space: pre-wrap"'
+        return f"<div {look}>{rows}</div>"
 
 
 class ChainRule:
@@ -159,8 +161,10 @@ class ChainRule:
         )
         if not self.is_whole or not g.size:
             return (
-                "To check this with a nudge, the graph must run again, but backward() has freed arrays that it "
-                "needs, or they have changed since. Explain before updating, after backward(retain_graph=True)."
+                "To check this with a nudge, the graph must run again, "
+                "but backward() has freed arrays that it "
+                "needs, or they have changed since. Explain before updating, "
+                "after backward(retain_graph=True)."
             ), None
         place = np.unravel_index(np.abs(g).argmax(), g.shape)  # the element that matters most
         nudged = start.astype(np.float64)

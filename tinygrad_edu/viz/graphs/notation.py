@@ -79,7 +79,8 @@ def _parse(text: str) -> Term | None:
 def substitute(text: str, meanings: Mapping[str, Term], tidy: bool = False) -> Term:
     """The text with each variable, or attribute such as `x.shape`, replaced by its meaning.
 
-    >>> write(substitute("g * b * a ** (b - 1)", {"g": constant(1), "a": symbol("d"), "b": constant(2)}, True))
+    >>> meanings = {"g": constant(1), "a": symbol("d"), "b": constant(2)}
+    >>> write(substitute("g * b * a ** (b - 1)", meanings, tidy=True))
     '2 · d'
     """
     parsed = _parse(text)

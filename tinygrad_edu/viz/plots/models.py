@@ -30,7 +30,8 @@ def plot_decision_boundary(model: Any, X: Any, y: Any, *, axes: Any = None) -> A
     tables.check_same_length(points, labels)
     if points.shape[1:] != (2,) or labels.ndim != 1 or not predictions.classifies(model):
         raise ValueError(
-            f"A boundary needs a trained classifier of two features and one label; X has shape {points.shape}."
+            "A boundary needs a trained classifier of two features and one label; "
+            f"X has shape {points.shape}."
         )
     margin = 0.06 * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
     grid = np.meshgrid(*np.linspace(points.min(0) - margin, points.max(0) + margin, RESOLUTION).T)
@@ -60,7 +61,10 @@ def plot_decision_boundary(model: Any, X: Any, y: Any, *, axes: Any = None) -> A
 
 
 def plot_filters(model: Layer) -> Any:
-    """The filters of a convolutional layer, or of a model's first one. Of many input channels, the first is shown."""
+    """The filters of a convolutional layer, or of a model's first one.
+
+    Of many input channels, the first is shown.
+    """
     layer = next(
         (each for each in model.named_layers().values() if isinstance(each, Conv) and each.built), None
     )

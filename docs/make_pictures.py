@@ -1,0 +1,33 @@
+"""Regenerate every picture in the docs, from the README's example and the tutorials that make them."""
+
+import contextlib
+import os
+import re
+import runpy
+import shutil
+import tempfile
+import warnings
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def main() -> None:
+    os.environ["MPLBACKEND"] = "Agg"
+    pages = [ROOT / "README.md", ROOT / "tutorials/README.md", *(ROOT / "docs").glob("*.md")]
+    wanted = {name for page in pages for name in re.findall(r"pictures/([\w.]+)\)", page.read_text("utf-8"))}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        example = re.findall(r"```python\n(.*?)```", pages[0].read_text("utf-8"), re.DOTALL)[0]
+        exec(example, {"__name__": "readme"})
+        for script in sorted((ROOT / "tutorials").glob("[0-9]*.py")):
+            runpy.run_path(str(script))
+        for name in wanted:
+            shutil.copy(next(Path(folder).rglob(name)), ROOT / "docs/pictures")
+
+
+if __name__ == "__main__":
+    main()

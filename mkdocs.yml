@@ -1,0 +1,38 @@
+site_name: tinygrad_edu
+theme:
+  name: material
+  font: false
+use_directory_urls: false
+exclude_docs: make_pictures.py
+validation:
+  anchors: warn
+  omitted_files: warn
+markdown_extensions: [tables, pymdownx.highlight, pymdownx.superfences]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            show_root_heading: true
+            show_source: false
+            merge_init_into_class: true
+            members_order: source
+nav:
+  - index.md
+  - engine.md
+  - networks.md
+  - pictures.md
+  - mistakes.md
+  - evaluation.md
+  - trees.md
+  - data.md
+  - transfer.md
+  - deployment.md
+  - scaling.md
+  - tensorflow.md
+  - keras-and-pytorch.md
+  - model-files.md
+  - how-it-works.md
+  - performance.md
+  - api.md

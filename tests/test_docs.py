@@ -1,0 +1,57 @@
+"""The Python blocks of the README and the docs run, a page at a time, and their links lead somewhere."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import tinygrad_edu as tg
+from tinygrad_edu.compat import tf
+from tinygrad_edu.compat.modules import Module
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "tutorials/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A comment before a block says why it cannot run in a test.
+BLOCK = re.compile(r"(<!-- not run: .*? -->\n)?```python\n(.*?)```", re.DOTALL)
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in read(page)], ids=lambda page: page.name
+)
+def test_the_examples_run_with_no_warning(page, tmp_path):
+    blocks = BLOCK.findall(read(page))
+    for _, code in blocks:
+        compile(code, page.name, "exec")
+    program = "import warnings\nwarnings.simplefilter('error', UserWarning)\n" + "".join(
+        code for excuse, code in blocks if not excuse
+    )
+    done = subprocess.run(
+        [sys.executable, "-X", "utf8", "-c", program], cwd=tmp_path, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_links_lead_somewhere():
+    links = [(page, target) for page in PAGES for target in re.findall(r"\]\((?!http)([^)#]+)", read(page))]
+    assert links
+    assert [(page.name, target) for page, target in links if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_covers_every_package():
+    listed = re.findall(r"::: (\S+)", read(ROOT / "docs/api.md"))
+    assert {f"tinygrad_edu.{name}" for name in tg.__all__ if hasattr(getattr(tg, name), "__path__")} <= set(
+        listed
+    )
+
+
+def test_the_tensorflow_page_lists_everything_that_is_covered():
+    modules, words = [tf], set(re.findall(r"\w+", read(ROOT / "docs/tensorflow.md")))
+    for module in modules:
+        modules += [inner for inner in vars(module).values() if isinstance(inner, Module)]
+    assert {name for module in modules for name in module.__all__} - words == set()
