@@ -18,6 +18,11 @@ plugins:
             show_source: false
             merge_init_into_class: true
             members_order: source
+            filters:  # what is for the library's own use
+              - "!^_"
+              - "!^(wrap|grad_since|become|record|mark_written|node|origin|as_tensor|build_once|is_weight)$"
+              - "!^(penalized_weights|casts_input|read_inputs|input_summary|saved_summary|member_of)$"
+              - "!^(run|gradient|compute_step|average_names|measure|targets|sources|setting_names)$"
 nav:
   - index.md
   - engine.md

@@ -1,32 +1,52 @@
 """The engine's costs: time per op beside PyTorch, a million-op chain, and the time to import."""
 
 import compileall
-import gc
 import resource
-import statistics
 import subprocess
 import sys
 from functools import partial
 from typing import Any
 
 import numpy as np
-from measure import median_seconds, timed
+from measure import median_seconds, options, timed
 
 import tinygrad_edu as tg
 
 
-def chain(x: Any, ops: int) -> None:
+def mixed(y: Any, x: Any) -> Any:
+    return (y * x + 0.5 - x).tanh()
+
+
+def with_numbers(y: Any, x: Any) -> Any:
+    return (y * 0.9 + 0.5).tanh() - 0.1
+
+
+def chain(x: Any, ops: int, four_ops: Any = mixed) -> None:
     y = x
     for _ in range(ops // 4):
-        y = (y * x + 0.5 - x).tanh()
+        y = four_ops(y, x)
     y.sum().backward()
 
 
-def ours(ops: int) -> None:
-    chain(tg.Tensor(np.linspace(0, 1, 8), requires_grad=True), ops)
+def ours(ops: int, four_ops: Any = mixed) -> None:
+    chain(tg.Tensor(np.linspace(0, 1, 8), requires_grad=True), ops, four_ops)
 
 
-def main() -> None:
+def per_op() -> None:
+    import torch
+
+    def theirs(ops: int, four_ops: Any) -> None:
+        chain(torch.linspace(0, 1, 8, dtype=torch.float64, requires_grad=True), ops, four_ops)
+
+    for four_ops in mixed, with_numbers:
+        times = np.array(
+            [[1000 * timed(partial(run, 1000, four_ops))[0] for run in (ours, theirs)] for _ in range(300)]
+        )
+        figures = four_ops.__name__, *np.median(times, 0), np.median(times[:, 0] / times[:, 1])
+        print("Forward and backward, {}: {:.1f} µs an op, PyTorch {:.1f}, ratio {:.2f}".format(*figures))
+
+
+def long_chain() -> None:
     short, long = (median_seconds(partial(ours, ops), 3) for ops in (100_000, 1_000_000))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     print(
@@ -34,6 +54,8 @@ def main() -> None:
         f"the process peaks at {peak:.0f} MB"
     )
 
+
+def start_up() -> None:
     compileall.compile_dir(tg.__path__[0], quiet=1)  # as pip does when it installs a package
 
     def importing(module: str) -> float:
@@ -45,19 +67,8 @@ def main() -> None:
         f"{library / numpy:.2f} times NumPy's {1000 * numpy:.0f} ms"
     )
 
-    import torch
-
-    def theirs(ops: int) -> None:
-        chain(torch.linspace(0, 1, 8, dtype=torch.float64, requires_grad=True), ops)
-
-    gc.collect()
-    times = [[1000 * timed(partial(run, 1000))[0] for run in (ours, theirs)] for _ in range(200)]
-    print(
-        "Forward and backward, µs per op: ours {:.1f}, PyTorch {:.1f}".format(
-            *map(statistics.median, zip(*times, strict=True))
-        )
-    )
-
 
 if __name__ == "__main__":
-    main()
+    {"per-op": per_op, "long-chain": long_chain, "import": start_up}[
+        options(__doc__, ["per-op", "long-chain", "import"]).task
+    ]()

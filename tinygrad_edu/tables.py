@@ -86,18 +86,19 @@ def in_column_order(data: Any, names: Sequence[str] | None) -> Any:
 
 
 def from_records(data: Any, names: Sequence[str] | None) -> Any:
-    """Rows given as dicts, as JSON has them, become lists in the order of `names`.
-
-    Other data is left alone.
-    """
-    if not (isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data)):
+    """Rows given as dicts or pandas rows become lists in the order of `names`. Other data is left alone."""
+    if not isinstance(data, list | tuple) or not any(hasattr(row, "keys") for row in data):
+        return data
+    if names is None and not any(isinstance(row, Mapping) for row in data):
         return data
     if names is None:
         raise ValueError("The model was trained without column names, so give each row as a list of values.")
+    rows = []
     for position, row in enumerate(data):
-        if missing := [name for name in names if name not in row]:
+        if hasattr(row, "keys") and (missing := [name for name in names if name not in row]):
             raise ValueError(f"Row {position} lacks the columns {missing}. The model needs {list(names)}.")
-    return [[row[name] for name in names] for row in data]
+        rows.append([row[name] for name in names] if hasattr(row, "keys") else row)
+    return rows
 
 
 def check_same_length(first: Any, second: Any, names: tuple[str, str] = ("X", "y")) -> None:

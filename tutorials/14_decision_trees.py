@@ -57,7 +57,22 @@ for j, name in enumerate(features):
 print("Ask first about", features[trees.get_best_split(X, is_cat, everyone)])
 
 # %% [markdown]
-# Now do the same on each side, until it is time to stop. A tree takes a table with named columns: a
+# Now do the same on each side, until no question gains anything. That is the whole algorithm.
+
+
+# %%
+def grow(node):
+    best = trees.get_best_split(X, is_cat, node)
+    if best == -1:
+        return "cat" if is_cat[node].mean() >= 0.5 else "dog"
+    yes, no = trees.split_dataset(X, node, best)
+    return {f"{features[best]}?": {"yes": grow(yes), "no": grow(no)}}
+
+
+print(grow(everyone))
+
+# %% [markdown]
+# The library does this too. A tree takes a table with named columns: a
 # pandas DataFrame or, as here, a NumPy record array.
 
 # %%

@@ -198,6 +198,7 @@ def test_a_tape():
     assert (slope.numpy(), by_x.numpy(), nothing, outer.gradient(slope, w).numpy()) == (54, 27, None, 36)
     w.assign_add(-0.01 * slope)
     assert w.numpy() == pytest.approx(2.46)
+    assert w.assign_sub(1).numpy() == pytest.approx(1.46)
 
 
 def test_a_training_loop_on_a_tape_follows_fit():
@@ -220,3 +221,22 @@ def test_a_training_loop_on_a_tape_follows_fit():
         )
     assert_allclose(taped.get_weights()[0], fitted.get_weights()[0], rtol=1e-5)
     assert taped.get_weights()[0] < 0.8
+
+
+def test_the_summary_names_and_shapes(capsys):
+    keras.backend.clear_session()
+    model = Sequential([keras.Input((400,)), Dense(25, "relu"), Dense(10)])
+    model.summary()
+    assert [line.split() for line in capsys.readouterr().out.splitlines()[3:5]] == [
+        ["dense", "(Dense)", "(None,", "25)", "10,025"],
+        ["dense_1", "(Dense)", "(None,", "10)", "260"],
+    ]
+    assert ([layer.name for layer in model.layers], model.output_shape) == (["dense", "dense_1"], (None, 10))
+
+
+def test_what_is_not_covered_is_refused_and_integers_keep_numpy():
+    with pytest.raises(TypeError, match="reduction"):
+        keras.losses.MeanSquaredError(reduction="sum")
+    with pytest.raises(AttributeError, match=r"docs/tensorflow\.md"):
+        Sequential().save_weights("weights.h5")
+    assert tf.argmax(keras.utils.to_categorical([2, 0]), 1)[0].numpy() == 2

@@ -19,6 +19,7 @@ FUNCTIONS = {
         "diag",
         "dot",
         "einsum",
+        "empty_like",
         "expand_dims",
         "flip",
         "full_like",

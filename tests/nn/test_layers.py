@@ -186,3 +186,44 @@ def test_a_misspelt_name_gets_the_nearest_valid_one(make, nearest):
 def test_bad_settings_are_explained(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make()
+
+
+def test_building_freezes_only_what_is_new():
+    base = tg.Sequential([nn.Input((4,)), nn.Dense(8, "relu"), nn.Dense(10)]).without_head()
+    base.trainable = False
+    base.add(nn.Dense(3))
+    assert [p.shape for p in base.parameters()] == [(8, 3), (3,)]
+
+    lazy = tg.Sequential([nn.Dense(8, "relu"), nn.Dense(3)], trainable=False)
+    lazy.layers[-1].trainable = True
+    lazy(np.ones((1, 4)))
+    assert [p.shape for p in lazy.parameters()] == [(8, 3), (3,)]
+
+
+def test_a_weight_that_needs_no_gradient_stays_a_weight_after_an_update():
+    layer = nn.Dense(1, kernel_initializer="ones")
+    layer.build((None, 1))
+    layer.trainable = False
+    layer.kernel *= 0.5
+    layer.trainable = True
+    assert [p.item() for p in layer.parameters()] == [0.5, 0]
+
+
+def test_further_arguments_reach_call_and_a_build_by_hand_is_kept():
+    class Cell(nn.Layer):
+        def build(self, input_shape):
+            self.gain = self.add_weight((), "ones")
+
+        def call(self, x, state=0, *, bias=0):
+            return self.gain * x + state + bias
+
+    cell = Cell()
+    cell.build((None, 1))
+    cell.set_weights([5])
+    assert cell([[1.0]], tg.Tensor(10), bias=100).item() == 115
+
+
+def test_a_models_dtype_reaches_layers_that_chose_none():
+    model = tg.Sequential([nn.Dense(2, dtype="float32"), nn.Dense(1)], dtype="float64")
+    assert [layer.dtype for layer in model.layers] == [np.float32, np.float64]
+    assert model([[1]]).dtype == np.float64

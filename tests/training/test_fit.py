@@ -163,3 +163,17 @@ def test_summary(capsys):
     )
     assert "Total parameters: 10,575" in words
     assert model.get_layer("out") is model.get_layer(index=-1)
+
+
+def test_columns_are_matched_by_name_in_rows_and_after_adapt():
+    pd = pytest.importorskip("pandas")
+    table, scaling = pd.DataFrame({"a": [0.0, 2], "b": [100.0, 300]}), nn.Normalization()
+    scaling.adapt(table[["b", "a"]])
+    model = tg.Sequential([scaling, nn.Dense(1, kernel_initializer="ones")])
+    model.compile(nn.SGD(0), "mse")
+    assert model.fit(table, [-2, 2], verbose=0).history["loss"] == [0]
+    assert model.predict([table.iloc[0], table.iloc[1][["b", "a"]], {"a": 1, "b": 200}]).tolist() == [
+        [-2],
+        [2],
+        [0],
+    ]

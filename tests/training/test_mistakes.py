@@ -207,3 +207,29 @@ def test_predict_needs_no_mode_switch():
     model = network(1, hidden=[nn.Dense(5, "relu"), nn.Dropout(0.5), nn.BatchNormalization()])
     model.fit(X, TWO, verbose=0)
     assert_allclose(model.predict(X)[:1], model.predict(X[:1]), rtol=1e-5)
+
+
+def test_swapped_arguments_and_changed_logits():
+    z, loss = tg.Tensor([0.0], requires_grad=True), nn.BinaryCrossentropy()
+    p = tg.sigmoid(z)
+    with pytest.raises(ValueError, match="swapped"):
+        loss(p, [1])
+    with tg.no_grad():
+        z += 5
+    assert loss([1], p).item() == pytest.approx(np.log(2))
+    with pytest.raises(RuntimeError, match="was changed after"):
+        loss([1], p).backward()
+
+
+def test_watching_validation_that_is_not_there_fails_before_training():
+    model = tg.Sequential([nn.Input((1,)), nn.Dense(1, kernel_initializer="ones")])
+    model.compile(loss="mse")
+    with pytest.raises(ValueError, match="needs validation_data"):
+        model.fit([[1]], [5], callbacks=[tg.training.EarlyStopping()])
+    assert model.get_weights()[0] == 1
+
+
+def test_the_squared_error_of_a_classifier_is_of_its_probabilities():
+    model = tg.Sequential([nn.Input((1,)), nn.Dense(1)])
+    model.compile(loss=nn.BinaryCrossentropy(from_logits=True), metrics="mse")
+    assert model.evaluate([[0]], [1])[1] == 0.25

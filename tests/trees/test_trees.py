@@ -223,3 +223,11 @@ def test_the_drawing_and_the_gain_table_show_the_working():
     assert cards(tg.draw(model))["weight ≤ 17.5?"] == ["3 cat, 1 dog", "node 0: entropy 0.811; gain 0.811"]
     assert model.gain_table(X, y).arithmetic[1] == "0.811 − (2/4 × 0.000 + 2/4 × 1.000)"
     assert_allclose(model.gain_table(X, y).gains, [0.8113, 0.3113], atol=1e-4)
+
+
+def test_the_branch_that_takes_gaps_says_so_and_advice_suits_a_tree():
+    X, y = [[1], [2], [8], [9], [None]], list("aabba")
+    model = Classifier().fit(X, y)
+    assert "├─ yes or missing: a" in model.to_text()
+    assert "yes or missing" in words(tg.draw(model))
+    assert "use a forest" in tg.evaluation.diagnose_model(model, [(X, y), (X, y[::-1]), (X, y)], 0).advice

@@ -63,3 +63,12 @@ def test_a_notebook_gets_fractions_and_names_stay_text():
     page = tg.explain(x * 2, x)._repr_html_()
     assert "<script>" not in page
     assert "∂<i>&lt;script&gt;</i>" in page
+
+
+def test_a_corner_is_pointed_out_and_every_name_is_defined():
+    w, X = tg.Tensor(0.0, True), np.ones(3)
+    assert "They disagree" in str(tg.explain(tg.relu(w), w))
+    text = str(tg.explain((X + w).sum(), w))
+    assert "disagree" not in text
+    assert "  X    shape (3,)" in text
+    assert "g, summed to one number" in text

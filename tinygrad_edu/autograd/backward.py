@@ -32,7 +32,7 @@ def backpropagate(
         if node.op is not None:
             y, inputs = values_of(node)
             for position, parent in enumerate(node.parents):
-                if parent is not None and parent in gradients:
+                if parent and parent in gradients:
                     share = node.op.gradient(position, g, y, inputs, node.options)
                     if getattr(share, "shape", None) != parent.shape:
                         share = unbroadcast(share, parent, node)

@@ -46,6 +46,7 @@ class Node:
         options: Any = None,
         parents: Sequence["Node | None"] = (),
     ) -> None:
+        # What backpropagation needs.
         self.op = op
         self.inputs = inputs  # the arrays and numbers that the op was given
         self.options = options
@@ -55,10 +56,12 @@ class Node:
         self.dtype: np.dtype[Any] = value.dtype
         self.needs_grad = needs_grad
         self.tensor: Callable[[], Any] = _nobody  # a weak reference to the tensor, for its .grad
-
         self.time = clock()
+
+        # For catching mistakes.
         self.written = 0  # when the tensor was last changed in place
-        self.used = self.freed = False  # what backward() has done here
+        self.used = False  # whether backward() has passed through
+        self.freed = False  # whether it then dropped the large arrays
 
         # The rest is only for pictures.
         self.name: str | None = None

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -76,20 +76,20 @@ class Tensor(Recorder):
         """Run an op on the operands' arrays, and give the result a node that points back at them."""
         inputs: list[Array] = []
         parents: list[Node | None] = []
-        kind, wanted = Tensor, False
+        result_type, differentiable = Tensor, False
         for x in operands:
             if isinstance(x, Tensor):
                 inputs.append(x._data)
                 parents.append(parent := x.node)
-                wanted = wanted or parent.needs_grad
+                differentiable = differentiable or parent.needs_grad
                 if type(x) is not Tensor and (parent.op or not parent.needs_grad):
-                    kind = type(x)  # a subclass passes to the result, unless it is a parameter's
+                    result_type = type(x)  # a subclass passes to the result, unless it is a parameter's
             elif isinstance(x, _NUMBERS):  # left unwrapped, so that float32 stays float32
                 inputs.append(x)
                 parents.append(None)
             else:  # copied, in case the caller changes it; labels and masks keep their dtype
-                exact = is_array(x) and len(inputs) not in op.rules and x.dtype.kind in "biu"
-                inputs.append(x.copy() if exact else as_floats(x))
+                is_label_or_mask = is_array(x) and len(inputs) not in op.rules and x.dtype.kind in "biu"
+                inputs.append(x.copy() if is_label_or_mask else as_floats(x))
                 parents.append(Node(inputs[-1]))
         for name in options:
             options[name] = memory.snapshot(options[name])
@@ -104,12 +104,12 @@ class Tensor(Recorder):
         if y.dtype.kind != "f":
             y = as_floats(y)
 
-        if not recording.get() or (not wanted and lean.get()):
-            return kind.wrap(y)
-        node = Node(y, wanted, op, inputs, options or _NO_OPTIONS, tuple(parents))
+        if not recording.get() or (not differentiable and lean.get()):
+            return result_type.wrap(y)
+        node = Node(y, differentiable, op, inputs, options or _NO_OPTIONS, tuple(parents))
         if y.ndim == 2 and op in mistakes.COMPARING_OPS:
             mistakes.check_column_against_vector(node)
-        return object.__new__(kind)._attach(y, node)
+        return object.__new__(result_type)._attach(y, node)
 
     # Backward.
 
@@ -122,7 +122,7 @@ class Tensor(Recorder):
         seed = self._seed(grad)
         path = ancestors(self.node, needs_grad)
         check_unchanged(path)
-        held, kept, finite = [], {}, True
+        for_tensors, for_pictures, finite = [], {}, True
         with np.errstate(all="ignore"):  # we look for NaN once, below, and say where it began
             for node, g in backpropagate(path, seed):
                 if node.op is None:
@@ -130,14 +130,14 @@ class Tensor(Recorder):
                 else:
                     node.used = True
                 if (tensor := node.tensor()) is not None:
-                    held.append((tensor, g))
+                    for_tensors.append((tensor, g))
                 if retain_graph or g.size <= memory.HAND_SIZED:
-                    kept[node.time] = g
+                    for_pictures[node.time] = g
         if not finite:
             mistakes.explain_non_finite(path, seed)
-        for tensor, g in held:
+        for tensor, g in for_tensors:
             tensor._add_to_grad(g)
-        self.node.gradients = kept
+        self.node.gradients = for_pictures
         if not retain_graph:
             memory.release(path)
 
@@ -145,7 +145,8 @@ class Tensor(Recorder):
         if not self.requires_grad:
             raise RuntimeError(
                 "backward() has nothing to do: this result needs no gradient. Create an input "
-                "with requires_grad=True, and compute the result outside tg.no_grad()."
+                "with requires_grad=True, and compute the result outside tg.no_grad(). If you updated "
+                "a parameter with `w = w - step`, that made a new tensor: write `w -= step`."
             )
         if grad is None and self.size != 1:
             raise RuntimeError(
@@ -351,8 +352,18 @@ class Tensor(Recorder):
     def tanh(self) -> "Tensor": return self.record(elementary.tanh, (self,), {})
     def relu(self) -> "Tensor": return self.record(activations.relu, (self,), {})
     def dot(self, other: Any) -> Array: return numpy_api.dot(self, other)
+    def ravel(self) -> "Tensor": return self.reshape(-1)
+    def flatten(self) -> "Tensor": return self.reshape(-1)
+    def squeeze(self, axis: Axis = None) -> Array: return numpy_api.squeeze(self, axis)
+    def std(self, axis: Axis = None, **options: Any) -> Array: return np.std(self, axis, **options)
+    def var(self, axis: Axis = None, **options: Any) -> Array: return np.var(self, axis, **options)
+    def tolist(self) -> Any: return self._data.tolist()
+    def argmin(self, axis: int | None = None) -> Array: return self._data.argmin(axis)
     def argmax(self, axis: int | None = None) -> Array: return self._data.argmax(axis)
     # fmt: on
+
+    def __xor__(self, other: Any) -> NoReturn:
+        raise TypeError("In Python a power is written **, as in w ** 2.")
 
     def __getitem__(self, index: Any) -> "Tensor":
         return self._apply(indexing.gather, self, index=_as_index(index))

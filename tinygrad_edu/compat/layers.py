@@ -1,5 +1,6 @@
 """Keras's layers and models as an older TensorFlow had them, each a thin subclass of ours."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,16 +12,23 @@ from tinygrad_edu.arrays import float_dtype
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compat import optimizers
+from tinygrad_edu.compat.modules import not_covered
 from tinygrad_edu.compat.tensors import Adapted, TensorShape, Variable, eager, only_if_tracking, tracking
 from tinygrad_edu.nn import activations
-from tinygrad_edu.training.summary import blank_example
+from tinygrad_edu.training.summary import blank_example, default_name
 
 ACTIVATIONS = {name: Adapted(function) for name, function in activations.BY_NAME.items()}
+_names_used = Counter[str]()
 _settings = {"floatx": "float32"}
 
 
 def floatx() -> str:
     return _settings["floatx"]
+
+
+def clear_session() -> None:
+    """Start the layers' names afresh."""
+    _names_used.clear()
 
 
 def set_floatx(value: str) -> None:
@@ -62,6 +70,7 @@ class Layer(nn.Layer):
         if "alpha" in options and isinstance(self, nn.LeakyReLU):
             options["negative_slope"] = options.pop("alpha")
         options.setdefault("dtype", floatx())
+        options["name"] = options.get("name") or default_name(type(self), _names_used)
         super().__init__(*args, **options)
         for name, function in activations.BY_NAME.items():  # graders compare `layer.activation == relu`
             if getattr(self, "activation", None) is function:
@@ -72,13 +81,13 @@ class Layer(nn.Layer):
         ours = vars(cls).get("stands_for")
         return list(ours.setting_names()) if ours else super().setting_names()
 
-    def __call__(self, x: Any, training: bool | None = None) -> Any:
+    def __call__(self, x: Any, *more: Any, **options: Any) -> Any:
         if type(x) is Tensor:  # fit, predict or draw is calling
-            return super().__call__(x, training)
+            return super().__call__(x, *more, **options)
         if isinstance(x, Symbol):
             return x.through(self)
         with only_if_tracking():
-            return eager(super().__call__(x, training))
+            return eager(super().__call__(x, *more, **options))
 
     def add_weight(
         self,
@@ -99,6 +108,17 @@ class Layer(nn.Layer):
         return self.parameters()
 
     trainable_weights = trainable_variables
+
+    @property
+    def output_shape(self) -> tuple[Any, ...]:
+        return tuple(self.output.shape)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("input", "output", "output_shape"):
+            raise AttributeError(
+                f"{type(self).__name__} has no {name} until it is part of a built Sequential."
+            )
+        raise AttributeError(not_covered(f"{type(self).__name__}.{name}"))
 
 
 def _keras_version(ours: type[nn.Layer]) -> Any:
@@ -145,7 +165,6 @@ class Sequential(Model, training.Sequential):
         self.input = self.output = Symbol(TensorShape((None, *input_shape[1:])))
         for layer in self.chain:
             self.output = self.output.through(layer)
-        super().build(input_shape)
 
 
 def _chain_between(inputs: Any, outputs: Any, name: str | None = None) -> Sequential:

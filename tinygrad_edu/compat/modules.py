@@ -8,7 +8,7 @@ from typing import Any
 ROOT = "tensorflow"
 
 
-def _not_covered(name: str) -> str:
+def not_covered(name: str) -> str:
     return (
         f"{name} is not part of tinygrad_edu.compat, which stands in for TensorFlow here. "
         "docs/tensorflow.md lists what is covered."
@@ -22,7 +22,7 @@ class Module(ModuleType):
         vars(self).update(contents, __path__=[], __all__=[key for key in contents if key[0] != "_"])
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(_not_covered(f"{self.__name__}.{name}"))
+        raise AttributeError(not_covered(f"{self.__name__}.{name}"))
 
 
 class _Refuser:
@@ -33,7 +33,7 @@ class _Refuser:
     @staticmethod
     def find_spec(name: str, path: Any, target: Any = None) -> None:
         if name.startswith(f"{ROOT}.") and isinstance(sys.modules.get(ROOT), Module):
-            raise ImportError(_not_covered(name))
+            raise ImportError(not_covered(name))
 
 
 def install_as_tensorflow(root: Module) -> None:

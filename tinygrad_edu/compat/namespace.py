@@ -10,12 +10,18 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compat import layers, losses, optimizers
 from tinygrad_edu.compat.modules import Module, install_as_tensorflow
 from tinygrad_edu.compat.tensors import Adapted, EagerTensor, GradientTape, TensorShape, Variable, constant
+from tinygrad_edu.evaluation.labels import as_labels
 from tinygrad_edu.random import set_seed
 
 
 def _cast(x: Any, dtype: Any) -> Any:
     keeps_graph = isinstance(x, Tensor) and np.dtype(dtype).kind == "f"
     return x.astype(dtype) if keeps_graph else constant(x, dtype)
+
+
+def _to_categorical(y: Any, num_classes: int | None = None) -> Any:
+    labels = as_labels(y, "y").astype(int)
+    return np.eye(num_classes or labels.max() + 1, dtype=np.float32)[labels]
 
 
 def _set_verbosity(level: int, alsologtostdout: bool = False) -> None:
@@ -63,8 +69,13 @@ keras = Module(
         "keras.callbacks",
         **{name: getattr(training, name) for name in training.__all__ if name not in _MODELS},
     ),
-    backend=Module("keras.backend", floatx=layers.floatx, set_floatx=layers.set_floatx),
-    utils=Module("keras.utils", set_random_seed=set_seed),
+    backend=Module(
+        "keras.backend",
+        floatx=layers.floatx,
+        set_floatx=layers.set_floatx,
+        clear_session=layers.clear_session,
+    ),
+    utils=Module("keras.utils", set_random_seed=set_seed, to_categorical=_to_categorical),
 )
 
 tf: Any = Module(

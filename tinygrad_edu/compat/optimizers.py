@@ -58,7 +58,7 @@ class RMSprop(Optimizer, nn.RMSprop):
 class Adam(Optimizer, nn.Adam):
     stands_for = nn.Adam
 
-    def corrected_epsilon(self, root: float) -> float:
+    def _scaled_epsilon(self, root: float) -> float:
         return self.epsilon  # Keras adds it before the correction, and the paper after
 
 

@@ -40,6 +40,16 @@ class Values(np.ndarray[Any, Any]):
     def numpy(self) -> Array:
         return np.array(self)[()]
 
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return found if self.dtype.kind == "f" else np.asarray(found).view(Values)
+
+    def __repr__(self) -> str:
+        return f"tf.Tensor({np.array(self)}, shape={self.shape}, dtype={self.dtype})"
+
+    def __str__(self) -> str:
+        return str(np.array(self))
+
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array.view(Values)
 
@@ -147,6 +157,9 @@ class Adapted:
 
     def __init__(self, function: Function) -> None:
         self.stands_for, self.__name__ = function, function.__name__
+
+    def __repr__(self) -> str:
+        return self.__name__
 
     def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Any:
         if type(x) is Tensor:  # a layer is calling

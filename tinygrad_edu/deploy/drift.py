@@ -86,7 +86,8 @@ class DriftMonitor:
             while done < len(inputs):
                 if (held := int(self._newer[0][0].sum())) == self.window:
                     self._older, self._newer, held = self._newer, [0 * counts for counts in self._newer], 0
-                rows = slice(done, done := done + self.window - held)
+                rows = slice(done, done + self.window - held)
+                done = rows.stop
                 for counts, training, new in zip(self._newer, self._training, (inputs, outputs), strict=True):
                     counts += training.count(np.asarray(new[rows]))
 

@@ -73,11 +73,15 @@ class Service:
     def predict(self, body: bytes) -> dict[str, Any]:
         start, instances = time.perf_counter(), read_instances(body)
         try:
+            if not isinstance(instances[0], dict):
+                self._check_shape(np.array(instances[0], dtype=object).shape or (1,) * (self.shape == [1]))
             self._check_shape(self.model.read_inputs(instances).shape[1:])
             with np.errstate(all="ignore"):
                 outputs = getattr(self.model, "predict_proba", self.model.predict)(instances)
         except (ValueError, TypeError, OverflowError) as error:
-            raise RequestError(str(error)) from None
+            raise RequestError(
+                str(error).partition(" Fill gaps")[0]
+            ) from None  # the rest is advice for pandas
         if not np.isfinite(outputs).all():
             raise RequestError("The prediction overflowed: the inputs are far too large.")
         if self.drift:
@@ -98,10 +102,8 @@ class Service:
         if len(shape) != len(self.shape) or any(
             n not in (None, given) for n, given in zip(self.shape, shape, strict=True)
         ):
-            raise RequestError(
-                f"Each instance must have shape {self.shape}, not {list(shape)}. "
-                "One example is still a list of one."
-            )
+            hint = " One example is still a list of one." * (len(shape) < len(self.shape))
+            raise RequestError(f"Each instance must have shape {self.shape}, not {list(shape)}.{hint}")
 
     def count_refusal(self) -> None:
         with self._lock:

@@ -14,6 +14,12 @@ FOR_BIAS = (
     "use a larger network, or train it longer",
 )
 FOR_VARIANCE = ("get more training examples", "use fewer features", "increase λ")
+FOR_BIAS_IN_TREES = ("add features", "increase max_depth", "use boosting, with more rounds")
+FOR_VARIANCE_IN_TREES = (
+    "get more training examples",
+    "decrease max_depth, or increase min_samples_leaf",
+    "use a forest",
+)
 
 
 @dataclass(repr=False)
@@ -24,6 +30,7 @@ class Diagnosis:
     train_error: float
     cv_error: float
     limit: float
+    of_trees: bool = False
 
     @property
     def bias_gap(self) -> float:
@@ -50,11 +57,14 @@ class Diagnosis:
     def advice(self) -> list[str]:
         """The remedies that fit. With both faults, those that would cancel each other are left out."""
         if self.high_bias and self.high_variance:
+            larger = "deeper trees" if self.of_trees else "a larger network"
             return [
-                "first fit the training set: use a larger network, or add features",
+                f"first fit the training set: use {larger}, or add features",
                 "then get more training examples",
             ]
-        return [*FOR_BIAS * self.high_bias, *FOR_VARIANCE * self.high_variance]
+        if self.high_bias:
+            return list(FOR_BIAS_IN_TREES if self.of_trees else FOR_BIAS)
+        return list(FOR_VARIANCE_IN_TREES if self.of_trees else FOR_VARIANCE) if self.high_variance else []
 
     def __repr__(self) -> str:
         lines = [
@@ -94,4 +104,8 @@ def diagnose_model(
 ) -> Diagnosis:
     """`diagnose`, with the errors of a trained model measured on a split. The test set is not touched."""
     train, cv, _ = as_split(data)
-    return diagnose(baseline, error_on(model, train, error), error_on(model, cv, error), tolerance=tolerance)
+    result = diagnose(
+        baseline, error_on(model, train, error), error_on(model, cv, error), tolerance=tolerance
+    )
+    result.of_trees = hasattr(model, "max_depth")
+    return result

@@ -32,7 +32,7 @@ def eval_cat_err(y: Any, yhat: Any) -> float:
 
 
 def accuracy(y: Any, yhat: Any) -> float:
-    """The share of examples that are classified rightly."""
+    """The share of examples that are classified rightly. With several labels, all must be right."""
     y, yhat = label_pair(y, yhat)
     return float(np.mean((y == yhat).reshape(len(y), -1).all(1)))
 

@@ -110,12 +110,10 @@ def best_threshold(
             f"the best is {precision[enough_recall].max():.3f}. "
             "Ask for less, or improve the model."
         )
-    goal = (
-        f1
-        if (min_precision is None) == (min_recall is None)
-        else precision
-        if min_precision is None
-        else recall
-    )
+    goal = f1
+    if min_precision is not None and min_recall is None:
+        goal = recall
+    elif min_recall is not None and min_precision is None:
+        goal = precision
     tied = np.flatnonzero(allowed & (goal == goal[allowed].max()))
     return Threshold.at(curve, tied[f1[tied].argmax()])

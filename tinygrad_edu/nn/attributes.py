@@ -43,6 +43,11 @@ def built_in_form(thing: Any) -> Any:
     return getattr(thing, "__dict__", {}).get("stands_for", thing)
 
 
+def is_sequential(kind: Any) -> bool:
+    """Whether a class is `Sequential` itself, which lives a floor above, and not a user's subclass of it."""
+    return "_is_a_plain_chain" in getattr(built_in_form(kind), "__dict__", {})
+
+
 class Settings:
     """An object that can be made again from its class and its constructor's arguments."""
 

@@ -34,7 +34,6 @@ class Conv(Weighted):
     def build(self, input_shape: Sequence[Any]) -> None:
         windows.check_layout(str(self), self.rank, tuple(input_shape))
         self._add_kernel_and_bias((*self.kernel_size, input_shape[-1], self.filters))
-        super().build(input_shape)
 
     def call(self, x: Tensor) -> Tensor:
         bias = 0 if self.bias is None else self.bias

@@ -67,7 +67,6 @@ class Dense(Weighted):
         if len(input_shape) < 2:
             raise ValueError(f"{self} expects (examples, features). {RESHAPE_ADVICE}")
         self._add_kernel_and_bias((input_shape[-1], self.units))
-        super().build(input_shape)
 
     def call(self, x: Tensor) -> Tensor:
         shape, expected = x.node.shape, self.kernel.node.shape[0]
@@ -87,4 +86,4 @@ class Dense(Weighted):
         return a
 
 
-RESHAPE_ADVICE = "Use x.reshape(1, -1) for one example, or x.reshape(-1, 1) for one feature."
+RESHAPE_ADVICE = "Use [x] or x.reshape(1, -1) for one example, or x.reshape(-1, 1) for one feature."

@@ -1,6 +1,7 @@
 """The Layer: a function that owns its weights, and creates them when it first sees an input."""
 
 import copy
+import functools
 import inspect
 import math
 from collections.abc import Iterator, Sequence
@@ -56,7 +57,7 @@ class Layer(Settings):
     built = False
     input_shape: tuple[Any, ...] | None = None
     casts_input: ClassVar[bool] = True
-    _trainable = True
+    _trainable, _trainable_was_set = True, False
     _declared: frozenset[Tensor] = frozenset()  # weights, even while they need no gradient
     _frozen: frozenset[Tensor] = frozenset()  # those that will need one again when thawed
     _call_takes_training: ClassVar[bool] = False
@@ -75,26 +76,51 @@ class Layer(Settings):
             hint = suggestion(argument, valid)
             raise TypeError(f"{type(self).__name__} has no argument {argument!r}. {hint}")
         self.name = "" if name is None else str(name)
-        self.dtype = self.dtype if dtype is None else float_dtype(dtype)
+        if dtype is not None:
+            self.dtype = float_dtype(dtype)
         self.input_shape = None if input_shape is None else (None, *np.ravel(input_shape).tolist())
         self._trainable = bool(trainable)
 
     def __init_subclass__(cls) -> None:
         cls._call_takes_training = "training" in inspect.signature(cls.call).parameters
+        if own_build := vars(cls).get("build"):  # so that it need not call super().build() either
+
+            @functools.wraps(own_build)
+            def build(self: Layer, input_shape: Sequence[Any]) -> None:
+                own_build(self, input_shape)
+                Layer.build(self, input_shape)
+
+            cls.build = build  # type: ignore[method-assign]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # `self.count += 1` makes a new tensor, which must take the old one's place among the weights.
+        old = vars(self).get(name)
+        if (
+            isinstance(old, Tensor)
+            and isinstance(value, Tensor)
+            and old in self._declared
+            and not (old.requires_grad or value.requires_grad)
+        ):
+            value.become(value.data)
+            self._declared = self._declared - {old} | {value}
+            self._frozen = frozenset(value if weight is old else weight for weight in self._frozen)
+        super().__setattr__(name, value)
 
     def build(self, input_shape: Sequence[Any]) -> None:
         """Create the weights for inputs of this shape, whose first entry, the batch size, is None."""
         keep_freed_memory()
-        self.input_shape, self.built = (None, *input_shape[1:]), True
         self._declared = frozenset(self._own_weights())
-        if not self._trainable:
-            self.trainable = False
+        if not self._trainable:  # freeze what is new, and leave alone what has been chosen since
+            for layer in [self] if self.built else self.named_layers().values():
+                if layer is self or not layer._trainable_was_set:
+                    layer._set_trainable(False)
+        self.input_shape, self.built = (None, *input_shape[1:]), True
 
     def call(self, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         """Compute the output. Call the layer itself, `layer(x)`, rather than this method."""
         raise NotImplementedError(f"{type(self).__name__} needs a method call(self, x).")
 
-    def __call__(self, x: Any, training: bool | None = None) -> Tensor:
+    def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
         if not (self.built and isinstance(x, Tensor) and x.node.dtype == self.dtype):
             x = self._prepare(x)
         outer = scope.get()
@@ -102,7 +128,9 @@ class Layer(Settings):
             training = outer is not None and outer.training
         token = scope.set(tuple.__new__(Call, (self, outer, training)))  # Call(...), but quicker
         try:
-            return self.call(x, training=training) if self._call_takes_training else self.call(x)
+            if self._call_takes_training:
+                options["training"] = training
+            return self.call(x, *more, **options) if more or options else self.call(x)
         finally:
             scope.reset(token)
 
@@ -121,9 +149,8 @@ class Layer(Settings):
         return Tensor.wrap(to_device(X.astype(self.input_dtype), self.device))
 
     def build_once(self, input_shape: Sequence[Any]) -> None:
-        """For the library's own use: run a subclass's `build`, and then the bookkeeping in ours."""
+        """For the library's own use: what happens when the first input arrives."""
         self.build(input_shape)
-        Layer.build(self, input_shape)
 
     @property
     def input_dtype(self) -> np.dtype[Any]:
@@ -211,12 +238,15 @@ class Layer(Settings):
     @trainable.setter
     def trainable(self, trainable: bool) -> None:
         for layer in self.named_layers().values():
-            layer._trainable = bool(trainable)
-            layer._declared |= frozenset(layer._own_weights())
-            learnt = layer._frozen | {weight for weight in layer._declared if weight.requires_grad}
-            for weight in learnt:
-                weight.requires_grad, weight.grad = bool(trainable), None
-            layer._frozen = frozenset() if trainable else learnt
+            layer._set_trainable(bool(trainable))
+
+    def _set_trainable(self, trainable: bool) -> None:
+        self._trainable, self._trainable_was_set = trainable, True
+        self._declared |= frozenset(self._own_weights())
+        learnt = self._frozen | {weight for weight in self._declared if weight.requires_grad}
+        for weight in learnt:
+            weight.requires_grad, weight.grad = trainable, None
+        self._frozen = frozenset() if trainable else learnt
 
     def penalized_weights(self) -> dict[Tensor, Any]:
         """Each parameter's regularizer. The attribute `w_regularizer` applies to the weight `w`."""

@@ -23,7 +23,15 @@ class Loss(Settings):
 
     task: ClassVar[str | None] = None  # "regression", "binary" or "categorical"
 
+    def __init__(self) -> None:
+        """There are no settings; without this, a `reduction=` would be swallowed in silence."""
+
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Tensor:
+        swapped = getattr(y_true, "requires_grad", False) and not getattr(y_pred, "requires_grad", False)
+        if swapped and isinstance(self, Crossentropy):
+            raise ValueError(
+                "The arguments look swapped. A loss takes the labels first: loss(y_true, y_pred)."
+            )
         if not isinstance(y_pred, Tensor):
             y_pred = Tensor(as_numbers(np.atleast_1d(y_pred), "y_pred"))
         if not getattr(y_true, "requires_grad", False):
@@ -123,7 +131,7 @@ class Crossentropy(Loss):
 
     def _logits(self, p: Tensor) -> Tensor:
         """The scores that gave these probabilities: remembered if possible, or else worked out."""
-        if p.origin and p.origin.activation == self.activation:
+        if p.origin and p.origin.activation == self.activation and p.origin.logits.node.written < p.node.time:
             z = p.origin.logits if p.requires_grad else p.origin.logits.detach()
             return z if z.shape == p.shape else z.reshape(p.shape)
         low, high = float(p.data.min()), float(p.data.max())

@@ -11,8 +11,9 @@ from tinygrad_edu.arrays import Array, all_finite
 from tinygrad_edu.autograd.ops.normalization import normalize, scale_and_shift, standardize
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.errors import number, warn
+from tinygrad_edu.nn.dense import RESHAPE_ADVICE
 from tinygrad_edu.nn.layer import Layer
-from tinygrad_edu.tables import as_numbers
+from tinygrad_edu.tables import as_numbers, column_names
 
 
 def _normalized(x: Tensor, mean: Array, std: Array) -> Tensor:
@@ -35,11 +36,12 @@ class Normalization(Layer):
     def __init__(self, axis: int | Sequence[int] | None = -1, **layer_options: Any) -> None:
         super().__init__(**layer_options)
         self.axis = axis
+        self.feature_names: list[str] | None = None  # of the table that it was adapted to
 
     def _feature_axes(self, ndim: int) -> tuple[int, ...]:
         axes = () if self.axis is None else normalize_axis_tuple(self.axis, ndim)
         if 0 in axes:
-            raise ValueError(f"{self} needs (examples, features). Use X.reshape(-1, 1) or axis=None.")
+            raise ValueError(f"{self} needs (examples, features). {RESHAPE_ADVICE}")
         return tuple(sorted(axes))
 
     def build(self, input_shape: Sequence[Any]) -> None:
@@ -47,7 +49,6 @@ class Normalization(Layer):
         self.mean = self.add_weight(shape, "zeros", trainable=False)
         self.variance = self.add_weight(shape, "ones", trainable=False)
         self.count = self.add_weight((), "zeros", trainable=False)
-        super().build(input_shape)
 
     @property
     def is_adapted(self) -> bool:
@@ -56,7 +57,7 @@ class Normalization(Layer):
 
     def adapt(self, data: Any) -> None:
         """Learn the mean and variance of each feature. Give it the training set only."""
-        X = as_numbers(data, "X")
+        X, self.feature_names = as_numbers(data, "X"), column_names(data)
         X = X[:, None] if X.ndim == 1 else X
         if not self.built:
             self.build_once(X.shape)
@@ -95,7 +96,6 @@ class BatchNormalization(Layer):
         self.beta = self.add_weight(channels, "zeros")
         self.moving_mean = self.add_weight(channels, "zeros", trainable=False)
         self.moving_variance = self.add_weight(channels, "ones", trainable=False)
-        super().build(input_shape)
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
         if x.shape[-1:] != self.gamma.shape:

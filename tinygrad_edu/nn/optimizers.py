@@ -75,24 +75,26 @@ class Adam(Optimizer):
         self.epsilon = number("epsilon", epsilon, low=1e-30)
 
     def compute_step(self, g: Array, t: int, *averages: Array) -> None:
+        # `g` is the only scratch space, so each comment says what it holds by then.
         m, v = averages
-        g *= 1 - self.beta_1
+        g *= 1 - self.beta_1  # (1 - β₁)·g
         m *= self.beta_1
         m += g
 
         g *= g
-        g *= (1 - self.beta_2) / (1 - self.beta_1) ** 2
+        g *= (1 - self.beta_2) / (1 - self.beta_1) ** 2  # (1 - β₂)·g²
         v *= self.beta_2
         v += g
 
         # Both corrections are folded into the two scalars, which saves two passes over the arrays.
         root = math.sqrt(1 - self.beta_2**t)
-        np.sqrt(v, g)
-        g += self.corrected_epsilon(root)
-        np.divide(m, g, g)
-        g *= self.learning_rate * root / (1 - self.beta_1**t)
+        np.sqrt(v, out=g)
+        g += self._scaled_epsilon(root)  # (sqrt(v̂) + ε)·root
+        np.divide(m, g, out=g)
+        g *= self.learning_rate * root / (1 - self.beta_1**t)  # the step
 
-    def corrected_epsilon(self, root: float) -> float:
+    def _scaled_epsilon(self, root: float) -> float:
+        """The one place where Keras's Adam differs, so `compat` overrides it."""
         return self.epsilon * root
 
 

@@ -10,7 +10,7 @@ from tinygrad_edu import nn
 from tinygrad_edu.autograd import functions
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.nn import activations, initializers, losses
-from tinygrad_edu.nn.attributes import Settings, built_in_form
+from tinygrad_edu.nn.attributes import Settings, built_in_form, is_sequential
 
 DEEPEST = 40  # levels of nesting
 
@@ -75,7 +75,7 @@ class Encoder:
         for name, known in BUILT_IN.items():
             if thing is known:
                 return {"built_in": name}
-        if vars(thing).get("is_a_plain_chain") if isinstance(thing, type) else False:
+        if is_sequential(thing):
             return {"built_in": "Sequential"}
         name = name_of(thing)
         if name == "<lambda>" or self.custom.setdefault(name, thing) is not thing:

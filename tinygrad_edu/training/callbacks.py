@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from tinygrad_edu.errors import look_up, number, suggestion, whole_number
@@ -81,6 +81,16 @@ class Monitor(Callback):
         if better:
             self.best = logs[self.monitor]
         return better
+
+
+def check_no_validation_is_watched(callbacks: Sequence[Callback]) -> None:
+    for each in callbacks:
+        if (
+            isinstance(each, Monitor)
+            and each.monitor.startswith("val_")
+            and getattr(each, "save_best_only", True)
+        ):
+            each.improved({"loss": math.nan})  # which raises, and says what is missing
 
 
 class EarlyStopping(Monitor):

@@ -10,7 +10,7 @@ from tinygrad_edu.autograd.graph import lean, set_recording, switched
 from tinygrad_edu.progress import Progress
 from tinygrad_edu.training import sharding
 from tinygrad_edu.training.callbacks import Callback, Logs, format_logs
-from tinygrad_edu.training.examples import Batch, batches
+from tinygrad_edu.training.examples import Batch, batches, outputs_in_batches
 from tinygrad_edu.training.loop import train_epoch
 from tinygrad_edu.training.metrics import Scoreboard
 
@@ -78,7 +78,7 @@ def score(model: Any, examples: Batch, batch_size: int | None = None) -> Logs:
     scores = Scoreboard(model.loss, model.metrics)
     with set_recording(False):
         penalty = model.penalty().item()
-        for rows, outputs in sharding.outputs_in_batches(model, examples.X, batch_size):
+        for rows, outputs in outputs_in_batches(model, examples.X, batch_size):
             batch = examples.rows(rows).to(model.device)
             loss = model.loss.compute(batch.y, outputs, batch.weights)
             scores.add(batch.y, outputs.data, loss.item(), penalty)

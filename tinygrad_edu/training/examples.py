@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tinygrad_edu.arrays import Array
+from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.devices import to_device
 from tinygrad_edu.errors import number, warn
 from tinygrad_edu.nn.losses import Loss
 from tinygrad_edu.random import generator
+
+PREDICTION_VALUES = 2**14  # input values in a batch, when nobody chooses a batch size
 
 
 class Batch(NamedTuple):
@@ -20,7 +23,7 @@ class Batch(NamedTuple):
     y: Array
     weights: Array = None
 
-    def rows(self, chosen: slice | Array) -> "Batch":
+    def rows(self, chosen: slice) -> "Batch":
         weights = None if self.weights is None else self.weights[chosen]
         return Batch(self.X[chosen], self.y[chosen], weights)
 
@@ -35,11 +38,19 @@ def batches(examples: Batch, size: int, shuffle: bool, dtype: np.dtype[Any], dev
     handful = size * max(1, 2**16 // (size * examples.X[0].size))
     for start in range(0, m, handful):
         chosen = order[start : start + handful]
-        X, y, weights = examples.rows(chosen).to(device)
+        X, y, weights = Batch(*(_gathered(part, chosen) for part in examples)).to(device)
         X = X.astype(dtype, copy=False)
         for i in range(0, len(chosen), size):
             part = slice(i, i + size)
             yield Batch(X[part], y[part], None if weights is None else weights[part])
+
+
+def _gathered(array: Array, rows: Array) -> Array:
+    if array is None:
+        return None
+    return (
+        array.take(rows, 0) if array.flags.c_contiguous else array[rows]
+    )  # take is quicker where it can work
 
 
 def class_labels(targets: Array, loss: Loss) -> Array | None:
@@ -79,3 +90,11 @@ def hold_out(examples: Batch, share: float, loss: Loss) -> tuple[Batch, Batch]:
             "which will never be trained on. Shuffle X and y together first."
         )
     return examples.rows(slice(cut)), examples.rows(slice(cut, m))
+
+
+def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple[slice, Tensor]]:
+    """The model's outputs, a few rows at a time, so that memory does not grow with the data."""
+    size = size or min(max(PREDICTION_VALUES // X[0].size, 1) * (4 if X.ndim == 2 else 1), 2048)
+    for start in range(0, len(X), size):
+        rows = slice(start, start + size)
+        yield rows, model(model.as_tensor(X[rows]), training=False)

@@ -25,6 +25,12 @@ class Pass(NamedTuple):
     gradients: dict[Node, Array]
 
 
+def forward_and_backward(model: Layer, loss_function: Loss, batch: Batch) -> Pass:
+    outputs = model(Tensor.wrap(batch.X), training=True)
+    loss = loss_function.compute(batch.y, outputs, batch.weights)
+    return Pass(float(loss.data), outputs.data, leaf_gradients(loss))
+
+
 def train_epoch(
     model: Layer,
     optimizer: Optimizer,
@@ -33,7 +39,7 @@ def train_epoch(
     scores: Scoreboard,
     after_step: Callable[[], bool],
 ) -> None:
-    """One step of gradient descent for each batch."""
+    """One step for each batch. `run_pass` is `forward_and_backward`, on the whole batch or in shards."""
     parameters, penalized = model.parameters(), model.penalized_weights()
     for batch in batches:
         loss, outputs, gradients = run_pass(batch)
@@ -48,12 +54,6 @@ def train_epoch(
         scores.add(batch.y, outputs, loss, penalty)
         if after_step():
             break
-
-
-def forward_and_backward(model: Layer, loss_function: Loss, batch: Batch) -> Pass:
-    outputs = model(Tensor.wrap(batch.X), training=True)
-    loss = loss_function.compute(batch.y, outputs, batch.weights)
-    return Pass(float(loss.data), outputs.data, leaf_gradients(loss))
 
 
 def leaf_gradients(loss: Tensor) -> dict[Node, Array]:

@@ -9,7 +9,7 @@ from tinygrad_edu.arrays import Array
 from tinygrad_edu.devices import on_host
 from tinygrad_edu.errors import look_up
 from tinygrad_edu.evaluation import metrics
-from tinygrad_edu.nn.losses import Loss
+from tinygrad_edu.nn.losses import Crossentropy, Loss
 
 Metric: TypeAlias = str | Callable[[Array, Array], Any]
 
@@ -100,7 +100,10 @@ class Scoreboard:
             if callable(metric):
                 results[name] = float(np.mean(metric(targets, outputs)))
             elif metric in REGRESSION:
-                results[name] = REGRESSION[metric](targets, outputs)
+                results[name] = REGRESSION[metric](
+                    targets,
+                    self.loss.probabilities(outputs) if isinstance(self.loss, Crossentropy) else outputs,
+                )
             else:
                 results[name] = CLASSIFICATION[metric](*decisions(self.loss, targets, outputs))
         return results

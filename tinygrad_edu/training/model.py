@@ -20,11 +20,12 @@ from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.nn.optimizer import Optimizer
 from tinygrad_edu.training import metrics as metric_functions
 from tinygrad_edu.training import saving, summary
-from tinygrad_edu.training.callbacks import Callback, History, format_logs
+from tinygrad_edu.training.callbacks import Callback, History, check_no_validation_is_watched, format_logs
 from tinygrad_edu.training.checks import check_design
 from tinygrad_edu.training.epochs import run_epochs, score
-from tinygrad_edu.training.examples import Batch, hold_out, weights_by_class
-from tinygrad_edu.training.sharding import outputs_in_batches
+from tinygrad_edu.training.examples import Batch, hold_out, outputs_in_batches, weights_by_class
+
+PROBE_ROWS, PROBE_VALUES = 32, 2**15  # the most that is run through a model to check it
 
 
 class Model(Layer):
@@ -50,10 +51,10 @@ class Model(Layer):
     _training_sample: Array = None
     _design_checked = False
 
-    def __call__(self, x: Any, training: bool | None = None) -> Tensor:
+    def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
         if self.feature_names and not isinstance(x, Tensor):
             x = tables.in_column_order(x, self.feature_names)
-        outputs = Layer.__call__(self, x, training)
+        outputs = Layer.__call__(self, x, *more, training=training, **options)
         if training and not self._design_checked and scope.get() is None:
             self._design_checked = True  # so that a hand-written loop is checked too, once
             check_design(self, outputs)
@@ -66,7 +67,6 @@ class Model(Layer):
                 raise ValueError(f"The shape needs a batch axis first: {(None, *input_shape)}.")
             with set_recording(False):
                 self(summary.blank_example(input_shape))
-        super().build(input_shape)
 
     def build_once(self, input_shape: Sequence[Any]) -> None:
         if type(self).build is not Model.build:
@@ -79,7 +79,16 @@ class Model(Layer):
 
     @property
     def layers(self) -> list[Layer]:
-        """The layers directly inside the model."""
+        """The layers directly inside the model, in order, without any `Input`."""
+        return self._inner_layers()
+
+    @layers.setter
+    def layers(self, value: Any) -> None:
+        raise AttributeError(
+            "A model lists its own `layers`. Keep yours under another name, such as self.hidden."
+        )
+
+    def _inner_layers(self) -> list[Layer]:
         inside = (place.value for place in walk(self, Layer) if place.owner is self)
         return list(dict.fromkeys(value for value in inside if isinstance(value, Layer)))
 
@@ -111,7 +120,9 @@ class Model(Layer):
                 'compile() needs a loss: "mse" for a quantity, "binary_crossentropy" for yes or '
                 'no, or "sparse_categorical_crossentropy" for one class of many.'
             )
-        chosen = metric_functions.by_name([metrics] if isinstance(metrics, str) else metrics or [])
+        chosen = metric_functions.by_name(
+            [metrics] if isinstance(metrics, str) or callable(metrics) else metrics or []
+        )
         self.optimizer, self.loss, self.metrics = (optimizers.get(optimizer), losses.get(loss), chosen)
 
     def fit(
@@ -130,7 +141,7 @@ class Model(Layer):
     ) -> History:
         """Train for `epochs` passes over the examples, a step for each batch. Arguments are Keras's.
 
-        Everything is checked before any weight changes. Calling it again carries on training.
+        The data and the design are checked before any weight changes. Calling it again carries on training.
         """
         batch_size = whole_number("batch_size", 32 if batch_size is None else batch_size)
         epochs = whole_number("epochs", epochs, minimum=0)
@@ -139,6 +150,9 @@ class Model(Layer):
             raise TypeError("callbacks must be a list of Callback objects, as in [EarlyStopping()].")
         if validation_data is not None and (validation_split or len(validation_data) not in (2, 3)):
             raise ValueError("Give either validation_data=(X_cv, y_cv) or validation_split.")
+
+        if validation_data is None and not validation_split:
+            check_no_validation_is_watched(listeners)
 
         training, probe = self._examples(x, y, sample_weight)
         assert self.loss is not None
@@ -149,7 +163,7 @@ class Model(Layer):
             )
         check_design(self, probe)
         self._design_checked = True
-        self.feature_names = self.feature_names or tables.column_names(x)
+        self.feature_names = self._known_columns() or tables.column_names(x)
         validation = None if validation_data is None else self._examples(*validation_data)[0]
         if validation_split:
             training, validation = hold_out(training, validation_split, self.loss)
@@ -218,9 +232,15 @@ class Model(Layer):
 
     def read_inputs(self, x: Any) -> Array:
         """For the library's own use: any kind of data as a checked array, with a row for each example."""
-        X = tables.as_numbers(tables.in_column_order(x, self.feature_names), "X")
+        X = tables.as_numbers(tables.in_column_order(x, self._known_columns()), "X")
         one_feature = X.ndim == 1 and self.input_shape in (None, (None, 1))
         return X[:, None] if one_feature else X
+
+    def _known_columns(self) -> Sequence[str] | None:
+        """Those that it was trained on; before that, those that its first layer was adapted to."""
+        return self.feature_names or next(
+            (getattr(first, "feature_names", None) for first in self.layers[:1]), None
+        )
 
     def _examples(self, x: Any, y: Any, sample_weight: Any = None) -> tuple[Batch, Tensor]:
         """The checked examples, and the outputs for a few of them, which show what the model gives."""
@@ -228,7 +248,9 @@ class Model(Layer):
             raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
         X, y = self.read_inputs(x), tables.as_numbers(y, "y")
         tables.check_same_length(X, y)
-        few = np.linspace(0, len(X) - 1, min(len(X), max(2**15 // X[0].size, 2), 32), dtype=int)
+        few = np.linspace(
+            0, len(X) - 1, min(len(X), max(PROBE_VALUES // X[0].size, 2), PROBE_ROWS), dtype=int
+        )
         with set_recording(True):
             probe = self(X[few], training=False)
         self.loss.check_outputs(probe)

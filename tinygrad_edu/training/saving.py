@@ -9,7 +9,7 @@ from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.devices import on_host
 from tinygrad_edu.input_summary import InputSummary
-from tinygrad_edu.nn.attributes import built_in_form, walk
+from tinygrad_edu.nn.attributes import built_in_form, is_sequential, walk
 from tinygrad_edu.nn.layer import Layer, placeholders_only
 from tinygrad_edu.nn.optimizer import State
 from tinygrad_edu.training.architecture import Decoder, Encoder
@@ -44,10 +44,10 @@ def save(model: Any, path: model_file.PathLike) -> None:
             arrays[f"optimizer/{kind}/{name}"] = on_host(average)
 
     # Find out now, while the model still exists, if the file could never be loaded.
-    kinds = (built_in_form(type(layer)) for layer in model.named_layers().values())
-    chains = [kind for kind in kinds if "is_a_plain_chain" in vars(kind)]
+    kinds = map(type, model.named_layers().values())
+    sequential = {kind.__name__: built_in_form(kind) for kind in kinds if is_sequential(kind)}
     try:
-        restore(description, arrays, Decoder(dict.fromkeys(["Sequential"], *chains[:1]), encoder.custom))
+        restore(description, arrays, Decoder(sequential, encoder.custom))
     except (ValueError, KeyError) as error:
         raise ValueError(
             f"The model cannot be saved, because its constructor would not make it again: {error}. "

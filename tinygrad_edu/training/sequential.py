@@ -19,7 +19,7 @@ class Sequential(Model):
     13
     """
 
-    is_a_plain_chain = True
+    _is_a_plain_chain = True
 
     def __init__(self, layers: Iterable[Layer] | None = None, **layer_options: Any) -> None:
         super().__init__(**layer_options)
@@ -28,9 +28,7 @@ class Sequential(Model):
         self.chain: list[Layer] = []
         self._extend(layers or [])
 
-    @property
-    def layers(self) -> list[Layer]:
-        """The layers in order, without the `Input`."""
+    def _inner_layers(self) -> list[Layer]:
         return list(self.chain)
 
     def add(self, layer: Layer) -> None:
@@ -64,6 +62,8 @@ class Sequential(Model):
                 self.input_shape = layer.input_shape
             if not isinstance(layer, Input):
                 self.chain.append(layer)
+            if "dtype" in vars(self) and "dtype" not in vars(layer) and not layer.built:
+                layer.dtype = self.dtype
         if self.input_shape and self.chain and not placeholders_only.get():
             self.build(self.input_shape)
 

@@ -1,4 +1,4 @@
-"""A speed-up for convolutional networks. Nothing else depends on understanding it.
+"""Choosing how to use the cores. Nothing else depends on understanding it.
 
 Most of a convolution's time goes on NumPy calls that use one core. So we cut the batch into
 shards, send each through the same forward and backward pass, on several threads, and add up the
@@ -19,9 +19,8 @@ import numpy as np
 from tinygrad_edu import nn
 from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import Node
-from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import activations, losses
-from tinygrad_edu.nn.attributes import built_in_form
+from tinygrad_edu.nn.attributes import built_in_form, is_sequential
 from tinygrad_edu.nn.convolutional import Conv
 from tinygrad_edu.nn.losses import Loss
 from tinygrad_edu.parallel import blas
@@ -32,9 +31,13 @@ from tinygrad_edu.training.loop import Pass, forward_and_backward
 # The size of a shard's largest feature map. Below the first, threads mostly wait for Python's lock.
 FEWEST_VALUES, MOST_VALUES = 150_000, 750_000
 SMALL_PRODUCTS = 3_000_000  # multiplications in a forward pass; below this, waking BLAS's threads is a loss
-PREDICTION_VALUES = 2**14  # input values in a batch, when nobody chooses a batch size
 
-INDEPENDENT = {getattr(nn, name) for name in nn.__all__} - {nn.Layer, nn.BatchNormalization}
+INDEPENDENT = {
+    *(nn.Dense, nn.Conv1D, nn.Conv2D, nn.Activation, nn.LeakyReLU, nn.Dropout, nn.Normalization),
+    *(nn.MaxPooling1D, nn.MaxPooling2D, nn.AveragePooling1D, nn.AveragePooling2D, nn.Flatten, nn.Reshape),
+    *(nn.GlobalAveragePooling1D, nn.GlobalAveragePooling2D, nn.GaussianNoise, nn.RandomFlip),
+    *(nn.RandomRotation, nn.RandomTranslation, nn.RandomWarp, nn.RandomZoom),
+}
 
 
 @contextmanager
@@ -57,7 +60,7 @@ def shard_size(model: Any, batch_size: int) -> int | None:
     layers = list(model.named_layers().values())
     for layer in layers:
         kind, activation = map(built_in_form, (type(layer), getattr(layer, "activation", activations.linear)))
-        known = kind in INDEPENDENT or vars(kind).get("is_a_plain_chain")
+        known = kind in INDEPENDENT or is_sequential(kind)
         if not known or activation not in activations.BY_NAME.values():
             return None
     maps = [
@@ -108,11 +111,3 @@ def threads() -> Iterator[Callable[..., Iterator[Any]]]:
             return pool.map(lambda item: context.copy().run(function, item), items)
 
         yield map_in_threads if count > 1 else map
-
-
-def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple[slice, Tensor]]:
-    """The model's outputs, a few rows at a time, so that memory does not grow with the data."""
-    size = size or min(max(PREDICTION_VALUES // X[0].size, 1) * (4 if X.ndim == 2 else 1), 2048)
-    for start in range(0, len(X), size):
-        rows = slice(start, start + size)
-        yield rows, model(model.as_tensor(X[rows]), training=False)

@@ -20,14 +20,16 @@ def blank_example(input_shape: Sequence[int | None]) -> Array:
     return np.zeros((1, *(n or ANY_SIZE for n in input_shape[1:])))
 
 
+def default_name(kind: type, uses: Counter[str], name: str = "") -> str:
+    """As in Keras: dense, dense_1, max_pooling2d, ... `uses` counts the names that are taken."""
+    name = name or re.sub("(?<=[a-z])(?=[A-Z])", "_", kind.__name__).lower()
+    uses[name] += 1
+    return f"{name}_{uses[name] - 1}" if uses[name] > 1 else name
+
+
 def layers_by_name(layers: Sequence[Layer]) -> dict[str, Layer]:
-    """Unnamed layers are called as in Keras: dense, dense_1, max_pooling2d, ..."""
-    named, uses = {}, Counter[str]()
-    for layer in layers:
-        name = layer.name or re.sub("(?<=[a-z])(?=[A-Z])", "_", type(layer).__name__).lower()
-        named[f"{name}_{uses[name]}" if uses[name] else name] = layer
-        uses[name] += 1
-    return named
+    uses = Counter[str]()
+    return {default_name(type(layer), uses, layer.name): layer for layer in layers}
 
 
 def table(model: Any) -> str:
@@ -37,7 +39,7 @@ def table(model: Any) -> str:
             "model.build((None, features)) or fit first."
         )
     with set_recording(True):
-        outputs = model(blank_example(model.input_shape))
+        outputs = model(model.as_tensor(blank_example(model.input_shape)))
     shapes = {}  # of the last value computed inside each layer
     for node in ancestors(outputs.node):
         call = node.scope if node.op else None

@@ -23,15 +23,17 @@ class Columns:
     names: list[str] | None
     kinds: list[str]
     categories: list[list[str]]
+    has_gaps: list[bool]
 
     @classmethod
     def of(cls, X: Any) -> Self:
-        self = cls(tables.column_names(X), [], [])
+        self = cls(tables.column_names(X), [], [], [])
         for j, column in enumerate(_split_up(X)):
             is_declared_text = hasattr(X, "iloc") and X.dtypes.iloc[j].name == "category"
             cells = (
                 None if column.dtype.kind in "biuf" and not is_declared_text else _cells(column, self.name(j))
             )
+            self.has_gaps.append(bool((column != column).any()) if cells is None else None in cells)
             if cells is not None and (is_declared_text or any(isinstance(cell, str) for cell in cells)):
                 if not is_declared_text:
                     _check_not_mostly_numbers(cells, self.name(j))

@@ -22,7 +22,7 @@ class Criterion:
     """`describe` sums up the nodes of one level, and leaves the `targets` whose totals the search needs."""
 
     targets: Array
-    unit: Array  # of each node's gain
+    unit: Array  # the search scores each node in its own unit, to lose no digits; times this gives the gain
 
     def describe(self, y: Array, node: Array, size: Array) -> tuple[Array, Array]:
         """Each node's value and impurity."""
@@ -54,7 +54,7 @@ class Variance(Criterion):
         yield np.bincount(group.ravel(), np.tile(targets, len(group)), groups)
 
 
-class Gini(Criterion):
+class ClassCriterion(Criterion):
     def __init__(self, classes: int, rows: int) -> None:
         self.classes = classes
 
@@ -67,7 +67,7 @@ class Gini(Criterion):
         return shares, self.impurity(shares)
 
     def impurity(self, shares: Array) -> Array:
-        return 1 - (shares**2).sum(1)
+        raise NotImplementedError
 
     def totals(self, targets: Array, group: Array, groups: int) -> Iterator[Array]:
         for first in range(0, self.classes, CLASSES_AT_ONCE):
@@ -77,7 +77,12 @@ class Gini(Criterion):
             yield from np.bincount(cells.ravel(), minlength=count * groups).reshape(count, groups)
 
 
-class Entropy(Gini):
+class Gini(ClassCriterion):
+    def impurity(self, shares: Array) -> Array:
+        return 1 - (shares**2).sum(1)
+
+
+class Entropy(ClassCriterion):
     def __init__(self, classes: int, rows: int) -> None:
         super().__init__(classes, rows)
         counts = np.arange(rows + 1)

@@ -24,7 +24,8 @@ class Rules(NamedTuple):
 
 def grow(table: RankedTable, y: Array, rows: Array, criterion: Criterion, rules: Rules) -> Nodes:
     """A tree for these rows, which may repeat. `node` says where in the current level each of them is."""
-    node, levels, grown = np.zeros(len(rows), np.intp), list[tuple[Array, ...]](), 0
+    node, grown = np.zeros(len(rows), np.intp), 0
+    levels: list[Nodes] = []
     while len(rows):
         size = np.bincount(node)
         value, impurity = criterion.describe(y[rows], node, size)
@@ -34,18 +35,28 @@ def grow(table: RankedTable, y: Array, rows: Array, criterion: Criterion, rules:
         gain, feature, threshold, missing_left = _ask(table, criterion, rows, node, may_split, rules)
         splits = gain + TIE >= rules.min_gain / np.where(may_split, criterion.unit, 1)
 
+        # Each node that splits gets two places in the next level: one for yes, and the next for no.
         grown += len(size)
-        first_child = 2 * (np.cumsum(splits) - 1)
-        gain = np.where(splits & (gain > TIE), gain, 0) * criterion.unit
-        asked = np.where(splits, feature, LEAF), np.where(splits, threshold, 0), missing_left & splits
-        levels.append((*asked, np.where(splits, grown + first_child, LEAF), size, value, impurity, gain))
+        yes_child = 2 * (np.cumsum(splits) - 1)
+        level = Nodes(
+            feature=np.where(splits, feature, LEAF),
+            threshold=np.where(splits, threshold, 0),
+            missing_left=missing_left & splits,
+            left=np.where(splits, grown + yes_child, LEAF),
+            size=size,
+            value=value,
+            impurity=impurity,
+            gain=np.where(splits & (gain > TIE), gain, 0) * criterion.unit,
+        )
+        levels.append(level)
 
+        # The rows in leaves are done. The others answer their node's question.
         rows, node = rows[splits[node]], node[splits[node]]
         yes = table.kinds.says_yes(
             table.X[rows, feature[node]], feature[node], threshold[node], missing_left[node]
         )
-        node = first_child[node] + ~yes
-    return Nodes(*map(np.concatenate, zip(*levels, strict=True)))
+        node = np.where(yes, yes_child[node], yes_child[node] + 1)
+    return Nodes(**{field: np.concatenate([vars(each)[field] for each in levels]) for field in vars(level)})
 
 
 def _ask(
@@ -56,7 +67,7 @@ def _ask(
     best = Questions(
         np.full(count, -np.inf), np.zeros(count, np.intp), np.zeros(count), np.zeros(count, bool)
     )
-    for choices in dict.fromkeys([rules.max_features, everything]):
+    for choices in sorted({rules.max_features, everything}):
         if not waiting.any():
             break
         features = np.broadcast_to(np.arange(everything)[:, None], (everything, waiting.sum()))

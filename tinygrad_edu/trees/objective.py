@@ -52,8 +52,10 @@ class Objective:
 
     def best_constant(self, guess: Array) -> Array:
         """The scores to start from. The guess is already the best for the built-in smooth losses."""
+        if self.is_smooth:
+            return guess
         scores, one_leaf = np.tile(guess, (len(self.y), 1)), np.zeros(len(self.y), np.intp)
-        for k in range(0 if self.is_smooth else len(guess)):
+        for k in range(len(guess)):
             scores[:, k] += self.best_steps(scores, k, one_leaf, 1)
         return scores[0]
 
@@ -66,8 +68,9 @@ class Objective:
         if self.is_smooth:  # Newton's step: the slope over its own derivative
             curvature = grad(lambda at: self.gradient(at)[:, k].sum())(scores)[:, k]
             steps = -slopes(scores) / np.maximum(np.bincount(leaf, curvature, nodes), 1e-12)
-            classes = scores.shape[1]  # all of them move at once, so each goes a little less far
-            return np.clip(steps * (1 - (classes > 1) / classes), -self.longest_step, self.longest_step)
+            if (classes := scores.shape[1]) > 1:  # all of them move at once, so each goes a little less far
+                steps *= (classes - 1) / classes
+            return np.clip(steps, -self.longest_step, self.longest_step)
 
         # A loss such as the absolute error has no curvature, so close in on where its slope changes sign.
         steps, reach, moved = np.zeros(nodes), self.longest_step, scores.copy()

@@ -50,10 +50,10 @@ def mix(tree: Any, node: int) -> str:
     value, size = tree.tree_.value[node], tree.tree_.size[node]
     if not hasattr(tree, "classes_"):
         return f"{size:,} example{'s' * int(size > 1)}"
-    present = [k for k in np.argsort(-value, kind="stable") if value[k]]
+    largest = sorted(k for k in np.argsort(-value, kind="stable")[:MOST_CLASSES] if value[k])
     joint = " " if tree.classes_.dtype.kind == "U" else " of class "
-    listed = ", ".join(f"{round(value[k] * size):,}{joint}{tree.classes_[k]}" for k in present[:MOST_CLASSES])
-    return listed + ", …" * (len(present) > MOST_CLASSES)
+    listed = ", ".join(f"{round(value[k] * size):,}{joint}{tree.classes_[k]}" for k in largest)
+    return listed + ", …" * int(np.count_nonzero(value) > MOST_CLASSES)
 
 
 def measure_name(tree: Any) -> str:
@@ -64,6 +64,17 @@ def scores(tree: Any, node: int) -> str:
     nodes = tree.tree_
     gain = f"; gain {nodes.gain[node]:.3g}" if nodes.feature[node] != LEAF else ""
     return f"{measure_name(tree)} {nodes.impurity[node]:.3g}{gain}"
+
+
+def answers(tree: Any, node: int) -> tuple[str, str]:
+    """What the two branches are called.
+
+    If the column had gaps in training, one of them says that it takes those.
+    """
+    nodes = tree.tree_
+    if not tree.columns_.has_gaps[nodes.feature[node]] or not np.isfinite(nodes.threshold[node]):
+        return "yes", "no"
+    return ("yes or missing", "no") if nodes.missing_left[node] else ("yes", "no or missing")
 
 
 def subtree_sizes(nodes: Nodes) -> Array:
@@ -85,8 +96,9 @@ def as_text(tree: Any, max_depth: int) -> str:
             f"{lead}{headline(tree, node)}  (node {node}: {mix(tree, node)}; {scores(tree, node)}){folded}"
         )
         if below[node] and not folded:
-            waiting.append((nodes.left[node] + 1, depth + 1, f"{indent}└─ no: ", f"{indent}   "))
-            waiting.append((nodes.left[node], depth + 1, f"{indent}├─ yes: ", f"{indent}│  "))
+            yes, no = answers(tree, node)
+            waiting.append((nodes.left[node] + 1, depth + 1, f"{indent}└─ {no}: ", f"{indent}   "))
+            waiting.append((nodes.left[node], depth + 1, f"{indent}├─ {yes}: ", f"{indent}│  "))
     return "\n".join(lines)
 
 

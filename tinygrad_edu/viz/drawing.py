@@ -126,7 +126,7 @@ def explain(output: Any, wrt: Any, *, max_steps: int = 40) -> Explanation:
     <BLANKLINE>
     Backward
       ∂J/∂J = 1
-      ∂J/∂w = ∂J/∂J × ∂J/∂w = 1 × 6 = 6    as ∂J/∂w = 2 · w
+      ∂J/∂w = 2 · w = 6
     <BLANKLINE>
     Raise w by 0.001 and J rises by about 0.006 (measured: 0.006001).
     """

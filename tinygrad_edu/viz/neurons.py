@@ -27,6 +27,7 @@ def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | No
     signs = {"negative": style.signed_colour(-0.5), "positive": style.signed_colour(0.5)}
     key = legend(signs) + text("Circles hold activations. Lines are weights, wider if larger.", 12)
     graph = new_graph(label=heading(title, key), layout="neato", splines="line", outputorder="edgesfirst")
+    first_column = "input" if layers[0] is model.layers[0] else f"input, after {model.layers[0]}"
     top = min(max(sizes), MOST_UNITS) / 2
 
     def caption(name: str, x: float, y: float, label: str) -> None:
@@ -60,7 +61,7 @@ def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | No
                 -len(shown) / 2 - 0.3,
                 text(f"and {len(a) - len(shown):,} more", 12, style.FAINT),
             )
-        kind = getattr(layers[column - 1].activation, "__name__", "activation") if column else "input"
+        kind = getattr(layers[column - 1].activation, "__name__", "activation") if column else first_column
         caption(
             f"layer{column}",
             column,

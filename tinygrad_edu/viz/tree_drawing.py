@@ -49,8 +49,8 @@ def draw_tree(tree: DecisionTree, max_depth: int, most_cards: int) -> Picture:
         details[f"card{node}"] = "\n".join(
             part(tree, node) for part in (working.headline, working.mix, working.scores)
         )
-        for offset, answer in enumerate([" yes ", " no "] if is_open else []):
-            graph.edge(f"card{node}", f"card{nodes.left[node] + offset}", f"<{text(answer, 12)}>")
+        for offset, answer in enumerate(working.answers(tree, node) if is_open else []):
+            graph.edge(f"card{node}", f"card{nodes.left[node] + offset}", f"<{text(f' {answer} ', 12)}>")
     return Picture(graph, title, {"steps": [], "details": details})
 
 

@@ -4,11 +4,12 @@ import numpy as np
 
 from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.autograd.ops.tuned import at_least_zero, row_maxima
 
 
 @Op.define("relu(x)")
 def relu(x: Array) -> Array:
-    return x.clip(0, np.inf) if x.size > 4096 else np.maximum(x, 0)  # the same, but each is quicker there
+    return at_least_zero(x)
 
 
 @relu.rule("x", "g * (x > 0)")
@@ -61,7 +62,7 @@ def softmax_grad(g: Array, y: Array, x: Array, *, axis: int) -> Array:
 
 @Op.define("log_softmax(x)")
 def log_softmax(x: Array, *, axis: int) -> Array:
-    shifted = x - x.max(axis, keepdims=True)
+    shifted = x - (row_maxima(x) if axis == -1 else x.max(axis, keepdims=True))
     return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
 
 

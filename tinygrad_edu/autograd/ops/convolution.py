@@ -14,6 +14,7 @@ from tinygrad_edu.arrays import Array, is_array
 from tinygrad_edu.autograd.op import Op, plain
 from tinygrad_edu.autograd.ops.kinds import CachingOp
 from tinygrad_edu.autograd.ops.patches import Window, fold, unfold
+from tinygrad_edu.autograd.ops.tuned import column_sums, product, transposed_product
 
 
 def _rows(x: Array) -> Array:
@@ -23,7 +24,7 @@ def _rows(x: Array) -> Array:
 
 @CachingOp.define("conv(x, W) + b")
 def conv(x: Array, W: Array, b: Array, *, window: Window, cache: Array) -> Array:
-    z = (cache @ _rows(W)).reshape(len(x), *window.stops, W.shape[-1])
+    z = product(cache, _rows(W)).reshape(len(x), *window.stops, W.shape[-1])
     if is_array(b):
         z += np.tile(b, (window.stops[-1], 1))  # NumPy adds a few long rows more quickly than many short ones
     return z
@@ -37,20 +38,19 @@ def patch_rows(x: Array, W: Array, b: Array, *, window: Window, **options: Any) 
 @conv.rule("x", "fold(g @ W.T)")
 def conv_grad_x(g: Array, y: Array, x: Array, W: Array, b: Array, *, window: Window, cache: Array) -> Array:
     # One product for each cell of the kernel, so that fold reads each cell's share in one run.
-    shares = _rows(g) @ W.reshape(-1, *W.shape[-2:]).transpose(0, 2, 1)
+    shares = product(_rows(g), W.reshape(-1, *W.shape[-2:]).transpose(0, 2, 1))
     patches = shares.transpose(1, 0, 2).reshape(*g.shape[:-1], len(shares), x.shape[-1])
     return fold(patches, window=window)
 
 
 @conv.rule("W", "unfold(x).T @ g")
 def conv_grad_W(g: Array, y: Array, x: Array, W: Array, b: Array, *, window: Window, cache: Array) -> Array:
-    return (cache.T @ _rows(g)).reshape(W.shape)
+    return transposed_product(cache, _rows(g)).reshape(W.shape)
 
 
 @conv.rule("b", "sum_per_channel(g)")
 def conv_grad_b(g: Array, y: Array, x: Array, W: Array, b: Array, **options: Any) -> Array:
-    rows = _rows(g)
-    return np.ones_like(rows, shape=len(rows)) @ rows  # many times quicker than rows.sum(0)
+    return column_sums(_rows(g))
 
 
 @CachingOp.define("max_pool(x)")

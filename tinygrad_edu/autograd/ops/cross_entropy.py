@@ -12,6 +12,7 @@ from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op, plain
 from tinygrad_edu.autograd.ops.activations import log_softmax, sigmoid
 from tinygrad_edu.autograd.ops.kinds import CachingOp
+from tinygrad_edu.autograd.ops.tuned import one_hot
 
 
 def _reduce(losses: Array, reduction: str) -> Array:
@@ -38,8 +39,7 @@ def softmax_cross_entropy(z: Array, labels: Array, *, reduction: str, cache: Arr
 def softmax_cross_entropy_grad(
     g: Array, y: Array, z: Array, labels: Array, *, reduction: str, cache: Array
 ) -> Array:
-    one_hot = labels[..., None] == np.arange(z.shape[-1], like=plain(z))
-    return (np.exp(cache) - one_hot) * _per_row(g, z, reduction)
+    return (np.exp(cache) - one_hot(labels, plain(z))) * _per_row(g, z, reduction)
 
 
 @CachingOp.define("softmax_cross_entropy(z, targets)")

@@ -8,6 +8,7 @@ import numpy as np
 from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops.kinds import VariadicOp
+from tinygrad_edu.autograd.ops.tuned import column_sums
 
 
 @Op.define("X @ W + b")
@@ -30,7 +31,7 @@ def dense_grad_W(g: Array, y: Array, X: Array, W: Array, b: Array) -> Array:
 
 @dense.rule("b", "g.sum(0)")
 def dense_grad_b(g: Array, y: Array, X: Array, W: Array, b: Array) -> Array:
-    return g.sum(0)
+    return column_sums(g)
 
 
 @Op.define("a @ b")

@@ -4,6 +4,7 @@ Arrays are `(batch, *space, channels)`, with one spatial axis for signals and tw
 """
 
 import itertools
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -96,7 +97,8 @@ def unfold_grad(g: Array, y: Array, x: Array, **options: Any) -> Array:
 def fold(patches: Array, *, window: Window) -> Array:
     """The mirror image of `unfold`: put every patch back in its place, adding where they overlap."""
     shape = (len(patches), *window.padded, patches.shape[-1])
-    x = np.zeros_like(patches, shape=shape, order="C")
+    is_tiled = not window.overlaps and patches.size == math.prod(shape)  # then every place gets written
+    x = (np.empty_like if is_tiled else np.zeros_like)(patches, shape=shape, order="C")
     if window.overlaps:
         for i, cell in enumerate(window.cells):
             x[cell] += patches[..., i, :]

@@ -86,7 +86,7 @@ class ChainRule:
     def explanation(self, most_steps: int) -> Explanation:
         trace, path = self.trace, self.path
         lines: list[Line] = [["Forward"]]
-        lines += _abridged(path, most_steps, self._forward)
+        lines += _abridged(self._with_operands(), most_steps, self._forward)
         lines += [[], ["Backward"], ["  ", self.derivative(trace.root), " = 1"]]
         lines += _abridged(path[-2::-1], most_steps, self._backward)
         if product := self.product():
@@ -94,11 +94,16 @@ class ChainRule:
         meaning, measured = self.nudge()
         return Explanation([*lines, [], [meaning]], self.gradients[self.wrt], measured)
 
+    def _with_operands(self) -> list[Node]:
+        """The path, and the other values that its formulas name."""
+        named = {parent for node in self.path[1:] for parent in node.parents if parent}
+        return sorted(named | set(self.path), key=lambda node: node.time)
+
     def _forward(self, node: Node) -> Iterator[Line]:
         trace, value = self.trace, self.trace.value(node)
-        parts = [trace.names[node]] + ([trace.formula(node)] if node is not self.wrt else [])
+        parts = [trace.names[node]] + ([trace.formula(node)] if node.op else [])
         if is_scalar(node) and value is not None:
-            arithmetic = trace.arithmetic(node) if node is not self.wrt else None
+            arithmetic = trace.arithmetic(node) if node.op else None
             yield ["  " + " = ".join([*parts, *filter(None, [arithmetic]), figure(value.item())])]
         else:
             yield [f"  {' = '.join(parts)}    shape {node.shape}"]
@@ -109,6 +114,7 @@ class ChainRule:
         terms = [self._term(use) for use in uses[:MOST_TERMS]]
         if len(uses) == 1:
             (formula, numbers, note), *_ = terms
+            result = "" if result == f" = {formula[0]}" else result
             yield [
                 "  ",
                 self.derivative(node),
@@ -136,10 +142,11 @@ class ChainRule:
         parent = use.user.parents[use.position]
         assert parent
         if local is None or g is None:
-            stretched = use.user.op.name in BROADCASTING and parent.shape != use.user.shape
-            rule = trace.rule(use, symbol("g")) + ", summed over the axes it was broadcast along" * stretched
+            rule = trace.rule(use, symbol("g"))
             return [rule], "", ["    where g = ", self.derivative(use.user), f", shape {use.user.shape}"]
         step = Derivative(trace.names[use.user], trace.names[parent])
+        if use.user is trace.root:  # ∂J/∂J is 1, and writing it would make the line look circular
+            return [trace.rule(use, constant(1))], "" if len(self.uses[parent]) == 1 else figure(local), []
         note: Line = ["    as ", step, f" = {trace.rule(use, constant(1))}"]
         return [self.derivative(use.user), " × ", step], f"{figure(g.item())} × {factor(local)}", note
 
@@ -179,10 +186,12 @@ class ChainRule:
             else "hardly moves"
         )
         effect = effect if np.isfinite(expected) else "has no finite slope to follow"
-        return (
-            f"Raise {what} by {NUDGE} and {names[self.trace.root]} {effect} (measured: {figure(measured)}).",
-            measured,
+        sentence = (
+            f"Raise {what} by {NUDGE} and {names[self.trace.root]} {effect} (measured: {figure(measured)})."
         )
+        if not abs(measured - expected) <= 0.1 * abs(expected) + 10 * NUDGE**2:
+            sentence += " They disagree: there is a corner or a sharp bend here, or a rule is wrong."
+        return sentence, measured
 
     def _run_from(self, start: Array) -> float:
         """The result for another value of the input, in float64 so that rounding does not drown the nudge."""
@@ -192,20 +201,6 @@ class ChainRule:
             inputs = [x.astype(np.float64) if is_array(x) and x.dtype.kind == "f" else x for x in inputs]
             values[node] = inputs[0] if node.op.name == "astype" else node.op.run(inputs, dict(node.options))
         return float(np.sum(values[self.trace.root]))
-
-
-BROADCASTING = {
-    "add",
-    "subtract",
-    "multiply",
-    "divide",
-    "power",
-    "maximum",
-    "minimum",
-    "where",
-    "scale_and_shift",
-    "broadcast_to",
-}
 
 
 def _abridged(

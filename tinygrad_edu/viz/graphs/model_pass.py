@@ -37,7 +37,7 @@ def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterabl
     notes += ["The model is not built yet, so these weights are only a sample."] * (not original.built)
 
     with seeded(0), set_recording(True), switched(lean, False), np.errstate(all="ignore"):
-        result = outputs = model(model.as_tensor(inputs[:rows]).named("X"), training)
+        result = outputs = model(model.as_tensor(inputs[:rows]).named("X"), training=training)
         if y is not None:
             result = _cost(model, outputs, y, len(inputs))
     return ModelPass(model, result, _title(model, inputs.shape[1:], rows), notes, twin_unfolded)

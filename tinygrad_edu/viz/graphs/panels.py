@@ -32,7 +32,7 @@ def panel(array: Array, role: str, most_cells: int, colour: str = style.INK) -> 
         rows = np.atleast_2d(array)
         align = "right" if min(rows.shape) > 1 else "center"
         return table(
-            ("".join(cell(text(figure(x, 3), 11, colour), align=align) for x in row) for row in rows),
+            ("".join(cell(text(f" {figure(x, 3)} ", 11, colour), align=align) for x in row) for row in rows),
             cellpadding=3,
         )
 

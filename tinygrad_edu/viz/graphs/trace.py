@@ -16,6 +16,10 @@ from tinygrad_edu.viz.graphs.names import Layers, name_nodes
 from tinygrad_edu.viz.graphs.notation import Term, constant, substitute, symbol, write
 
 MOST_LISTED = 6  # of the inputs of an op such as stack
+BROADCASTING = {
+    *("add", "subtract", "multiply", "divide", "power", "logaddexp", "maximum", "minimum"),
+    *("clip", "where", "scale_and_shift", "broadcast_to"),
+}
 
 
 class Use(NamedTuple):
@@ -138,7 +142,10 @@ class Trace:
         text = node.op.rule_texts.get(0 if isinstance(node.op, VariadicOp) else use.position)
         meanings = self._meanings(node, lambda parent: symbol(self.names[parent]))
         meanings = {"g": g, "y": symbol(self.names[node])} | meanings
-        return self._write(node, substitute(text or f"{node.op.name}_grad(g)", meanings, tidy=True))
+        rule = self._write(node, substitute(text or f"{node.op.name}_grad(g)", meanings, tidy=True))
+        shape = getattr(node.parents[use.position], "shape", ())
+        was_broadcast = node.op.name in BROADCASTING and math.prod(shape) != math.prod(node.shape)
+        return f"{rule}, summed to {shape or 'one number'}" if was_broadcast else rule
 
     def _write(self, node: Node, term: Term) -> str:
         return write(term, all(is_scalar(each) for each in (node, *node.parents) if each))

@@ -43,21 +43,20 @@ def signed_colours() -> Any:
     return LinearSegmentedColormap.from_list("signed", [style.NEGATIVE, "#f7f7f7", style.POSITIVE])
 
 
-def show_signed(axes: Any, values: Array, limit: float) -> None:
-    """An image or a signal whose values may have either sign."""
+def show_signed(axes: Any, values: Array) -> None:
+    """An image or a signal whose values may have either sign, on a scale of its own."""
+    limit = float(np.abs(values).max()) or 1
     if values.ndim == 1:
         axes.axhline(0, color=style.RULE, linewidth=0.5)
         axes.plot(values, color=style.POSITIVE)
-        axes.set_ylim(-1.05 * limit or -1, 1.05 * limit or 1)
+        axes.set_ylim(-1.05 * limit, 1.05 * limit)
     else:
-        axes.imshow(
-            values, cmap=signed_colours(), vmin=-limit or -1, vmax=limit or 1, interpolation="nearest"
-        )
+        axes.imshow(values, cmap=signed_colours(), vmin=-limit, vmax=limit, interpolation="nearest")
 
 
 def use_log_if_wide(axes: Any, values: Any) -> None:
     """A logarithmic y axis where the values span orders of magnitude."""
-    if np.min(values) > 0 and np.max(values) > 50 * np.min(values):
+    if np.min(values) > 0 and np.max(values) > 20 * np.min(values):
         axes.set_yscale("log")
 
 

@@ -71,7 +71,7 @@ def plot_filters(model: Layer) -> Any:
     if layer is None:
         raise ValueError(f"{model} has no built convolutional layer. Train or build one first.")
     filters = np.moveaxis(on_host(layer.kernel.data), -1, 0)[:MOST_FILTERS]
-    in_colour, limit = filters.shape[3:] == (3,), float(np.abs(filters).max())
+    in_colour = filters.shape[3:] == (3,)
     key = (
         "in colour"
         if in_colour
@@ -84,7 +84,7 @@ def plot_filters(model: Layer) -> Any:
         if in_colour:
             axes.imshow(0.5 + 0.5 * kernel / (np.abs(kernel).max() or 1))
         else:
-            show_signed(axes, kernel[..., 0], limit)
+            show_signed(axes, kernel[..., 0])
     return figure
 
 
@@ -104,5 +104,5 @@ def plot_feature_maps(model: Model, example: Any) -> Any:
     for row, (name, channels) in zip(grid.reshape(-1, MOST_MAPS), rows.items(), strict=True):
         row[0].set_title(f"{name} {channels.shape}", fontsize=8, loc="left")
         for axes, channel in zip(row, np.moveaxis(channels, -1, 0), strict=False):
-            show_signed(axes, channel, float(np.abs(channels[..., :MOST_MAPS]).max()))
+            show_signed(axes, channel)
     return figure

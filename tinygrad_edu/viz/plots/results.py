@@ -33,7 +33,7 @@ def plot(result: Any, **options: Any) -> Any:
 @functools.singledispatch
 def _plot(result: Any, **options: Any) -> Any:
     raise TypeError(
-        f"plot takes a History or a result from tinygrad_edu.evaluation, not {result!r:.60}. "
+        f"There is no plot for a {type(result).__name__}: plot takes a History, or a result of evaluating. "
         "For a tensor, a model or a tree, use tg.draw."
     )
 
