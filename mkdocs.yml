@@ -20,7 +20,7 @@ plugins:
             members_order: source
             filters:  # what is for the library's own use
               - "!^_"
-              - "!^(wrap|grad_since|become|record|mark_written|node|origin|as_tensor|build_once|is_weight)$"
+              - "!^(wrap|grad_since|become|descend|record|mark_written|node|origin|as_tensor|build_once|is_weight)$"
               - "!^(penalized_weights|casts_input|read_inputs|input_summary|saved_summary|member_of)$"
               - "!^(run|gradient|compute_step|average_names|measure|targets|sources|setting_names)$"
 nav:

@@ -26,5 +26,6 @@ def test_rows(rng, shape):
     A, labels = rng.normal(size=shape), rng.integers(shape[-1], size=shape[:-1])
     A.flat[0] = np.nan
     assert_array_equal(tuned.at_least_zero(A), np.maximum(A, 0))
+    assert_array_equal(tuned.pick(A, labels), np.take_along_axis(A, labels[..., None], -1)[..., 0])
     assert_array_equal(tuned.row_maxima(A), A.max(-1, keepdims=True))
     assert_array_equal(tuned.one_hot(labels, A), labels[..., None] == np.arange(shape[-1]))

@@ -207,6 +207,11 @@ class Tensor(Recorder):
         """Note that the array has been changed in place."""
         self.node.written, self.origin = clock(), None
 
+    def descend(self, step: Array) -> None:
+        """For the library's own use: `self.data -= step`, in one call."""
+        self._data -= step
+        self.node.written, self.origin = clock(), None
+
     def become(self, value: Array) -> None:
         """For the library's own use: start afresh as a leaf with this array, of any float dtype."""
         self.mark_written()

@@ -93,7 +93,7 @@ class Optimizer(Settings):
         for pack in self._packs:
             for position, _, slot in pack.slots:
                 slot[...] = gradients[position]
-            if not math.isfinite(np.vdot(pack.g, pack.g)):
+            if not math.isfinite(pack.g.dot(pack.g)):
                 raise FloatingPointError(
                     "A gradient overflowed or is NaN, so the step was not taken. Lower the "
                     "learning rate, and scale the inputs and targets to about 1."
@@ -102,7 +102,7 @@ class Optimizer(Settings):
             pack.steps += 1
             self.compute_step(pack.g, pack.steps, *pack.averages)
             for _, parameter, step in pack.slots:
-                parameter.data -= step
+                parameter.descend(step)
             if pack.steps % 64 == 0:
                 # A dead unit's averages decay into denormal numbers, which processors handle slowly.
                 for average in pack.averages:

@@ -10,6 +10,7 @@ from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.backward import backpropagate, needs_grad
 from tinygrad_edu.autograd.graph import Node, ancestors
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.devices import beside
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.nn.losses import Loss
 from tinygrad_edu.nn.optimizer import Optimizer
@@ -58,7 +59,8 @@ def train_epoch(
 
 def leaf_gradients(loss: Tensor) -> dict[Node, Array]:
     """What `loss.backward()` computes, without the copies that it keeps for `.grad` and pictures."""
-    walk = backpropagate(ancestors(loss.node, needs_grad), np.ones_like(loss.data))
+    seed = beside(loss.data, np.array(1, loss.node.dtype))
+    walk = backpropagate(ancestors(loss.node, needs_grad), seed)
     return {node: g for node, g in walk if node.op is None}
 
 

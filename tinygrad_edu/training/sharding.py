@@ -29,7 +29,7 @@ from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.loop import Pass, forward_and_backward
 
 # The size of a shard's largest feature map. Below the first, threads mostly wait for Python's lock.
-FEWEST_VALUES, MOST_VALUES = 150_000, 750_000
+FEWEST_VALUES, MOST_VALUES = 150_000, 1_500_000
 SMALL_PRODUCTS = 3_000_000  # multiplications in a forward pass; below this, waking BLAS's threads is a loss
 
 INDEPENDENT = {

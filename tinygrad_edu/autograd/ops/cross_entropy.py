@@ -12,7 +12,7 @@ from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op, plain
 from tinygrad_edu.autograd.ops.activations import log_softmax, sigmoid
 from tinygrad_edu.autograd.ops.kinds import CachingOp
-from tinygrad_edu.autograd.ops.tuned import one_hot
+from tinygrad_edu.autograd.ops.tuned import one_hot, pick
 
 
 def _reduce(losses: Array, reduction: str) -> Array:
@@ -31,8 +31,7 @@ def _per_row(g: Array, z: Array, reduction: str) -> Array:
 @CachingOp.define("softmax_cross_entropy(z, labels)")
 def softmax_cross_entropy(z: Array, labels: Array, *, reduction: str, cache: Array) -> Array:
     """`labels` are class numbers. The loss is minus the log-probability of the right class."""
-    row_starts = np.arange(0, z.size, z.shape[-1], like=z).reshape(labels.shape)
-    return -_reduce(cache.take(row_starts + labels), reduction)
+    return -_reduce(pick(cache, labels), reduction)
 
 
 @softmax_cross_entropy.rule("z", "g * (softmax(z) - one_hot(labels)) / (labels.size / y.size)")

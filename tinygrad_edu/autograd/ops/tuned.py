@@ -5,11 +5,13 @@ the time. It skips that for small products, so we hand it a stack of those.
 """
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.arrays import Array, Shape
+from tinygrad_edu.devices import beside
 
 SMALL_PRODUCT = 1_000_000  # multiplications
 FEWEST_ROWS = 16  # in a block that is worth the trouble
@@ -58,6 +60,11 @@ def one_hot(labels: Array, like: Array) -> Array:
     return labels[..., None] == np.arange(like.shape[-1], like=like)
 
 
+def pick(A: Array, labels: Array) -> Array:
+    """`np.take_along_axis(A, labels[..., None], -1)[..., 0]`"""
+    return A.take(beside(A, _row_starts(A.shape)) + labels)
+
+
 def _are_plain(A: Array, B: Array) -> bool:
     """Tensors being recorded, and arrays on a GPU, are best left whole."""
     return type(A) is type(B) is np.ndarray
@@ -68,6 +75,11 @@ def _block(n: int, most: int) -> int:
     """The size of the largest equal blocks that `n` can be cut into; `n` itself for no cutting."""
     sizes = range(min(most, 4096), FEWEST_ROWS - 1, -1) if n > most else ()
     return next((size for size in sizes if n % size == 0), n)
+
+
+@functools.lru_cache(maxsize=16)
+def _row_starts(shape: Shape) -> Array:
+    return np.arange(0, math.prod(shape), shape[-1]).reshape(shape[:-1])
 
 
 @functools.lru_cache(maxsize=16)
