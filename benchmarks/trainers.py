@@ -54,7 +54,7 @@ def by_hand(work: Workload, tick: Tick, step: Callable[[Any], Any]) -> None:
     for _ in range(work.epochs):
         order = rng.permutation(work.batch * work.steps).reshape(work.steps, work.batch)
         losses = [step(rows) for rows in order]
-        tick(float(np.mean([float(loss) for loss in losses[-10:]])))
+        tick(float(np.mean([float(loss) for loss in losses[::-10]])))
 
 
 def ours_by_hand(work: Workload, tick: Tick) -> None:

@@ -9,7 +9,8 @@ from tinygrad_edu.autograd.ops import tuned
     ("m", "k", "n"), [(0, 3, 2), (5, 3, 2), (968, 288, 64), (10816, 9, 32), (1009, 75, 64), (600, 600, 600)]
 )
 @pytest.mark.parametrize("order", ["C", "F"])
-def test_products(rng, m, k, n, order):
+def test_products(rng, monkeypatch, m, k, n, order):
+    monkeypatch.setattr(tuned, "_has_avx_512", lambda: True)
     A, B, G = (
         np.asarray(rng.normal(size=(m, k)), order=order),
         rng.normal(size=(2, k, n)),

@@ -1,5 +1,6 @@
 """Keras's optimizers, with their old `lr`, their own epsilon, and `apply_gradients`."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -58,8 +59,9 @@ class RMSprop(Optimizer, nn.RMSprop):
 class Adam(Optimizer, nn.Adam):
     stands_for = nn.Adam
 
-    def _scaled_epsilon(self, root: float) -> float:
-        return self.epsilon  # Keras adds it before the correction, and the paper after
+    def _epsilon_at(self, t: int) -> float:
+        # Keras adds it before dividing by 1 - βᵗ, and the paper after.
+        return self.epsilon / math.sqrt(1 - self.beta_2**t)
 
 
 BY_NAME = {kind.__name__: kind for kind in (SGD, RMSprop, Adam)}

@@ -57,11 +57,12 @@ class RMSprop(Optimizer):
 class Adam(Optimizer):
     """A learning rate for each parameter: faster where its gradient is steady, slower where not.
 
-        m = β₁·m + (1 - β₁)·g        the gradient's moving average
-        v = β₂·v + (1 - β₂)·g²       its square's moving average
+        m = β₁·m + g         the gradients so far, the older ones counting less
+        v = β₂·v + g²        their squares likewise
         w -= learning_rate · m̂ / (sqrt(v̂) + ε)
 
-    `m̂ = m / (1 - β₁ᵗ)` and `v̂ = v / (1 - β₂ᵗ)` correct for the averages having started at zero.
+    The moving averages `m̂` and `v̂` are those sums over their total weight, `1 + β + … + βᵗ⁻¹`. Textbooks
+    get the same numbers by multiplying each new term by `1 - β`, and dividing by `1 - βᵗ` at the end.
     """
 
     average_names = ("m", "v")
@@ -75,27 +76,24 @@ class Adam(Optimizer):
         self.epsilon = number("epsilon", epsilon, low=1e-30)
 
     def compute_step(self, g: Array, t: int, *averages: Array) -> None:
-        # `g` is the only scratch space, so each comment says what it holds by then.
         m, v = averages
-        g *= 1 - self.beta_1  # (1 - β₁)·g
         m *= self.beta_1
         m += g
-
-        g *= g
-        g *= (1 - self.beta_2) / (1 - self.beta_1) ** 2  # (1 - β₂)·g²
+        g *= g  # from here on, `g` is scratch space
         v *= self.beta_2
         v += g
 
-        # Both corrections are folded into the two scalars, which saves two passes over the arrays.
-        root = math.sqrt(1 - self.beta_2**t)
+        # Dividing by the total weights is done on the two scalars, which spares passes over the arrays.
+        weight_of_m = (1 - self.beta_1**t) / (1 - self.beta_1)
+        root_weight_of_v = math.sqrt((1 - self.beta_2**t) / (1 - self.beta_2))
         np.sqrt(v, out=g)
-        g += self._scaled_epsilon(root)  # (sqrt(v̂) + ε)·root
+        g += self._epsilon_at(t) * root_weight_of_v
         np.divide(m, g, out=g)
-        g *= self.learning_rate * root / (1 - self.beta_1**t)  # the step
+        g *= self.learning_rate * root_weight_of_v / weight_of_m
 
-    def _scaled_epsilon(self, root: float) -> float:
+    def _epsilon_at(self, t: int) -> float:
         """The one place where Keras's Adam differs, so `compat` overrides it."""
-        return self.epsilon * root
+        return self.epsilon
 
 
 BY_NAME: dict[str, type[SGD | RMSprop | Adam]] = {"sgd": SGD, "rmsprop": RMSprop, "adam": Adam}

@@ -26,7 +26,7 @@ def _rows(x: Array) -> Array:
 def conv(x: Array, W: Array, b: Array, *, window: Window, cache: Array) -> Array:
     z = product(cache, _rows(W)).reshape(len(x), *window.stops, W.shape[-1])
     if is_array(b):
-        z += np.tile(b, (window.stops[-1], 1))  # NumPy adds a few long rows more quickly than many short ones
+        z += np.tile(b, (*window.stops, 1))  # NumPy adds a few long rows more quickly than many short ones
     return z
 
 

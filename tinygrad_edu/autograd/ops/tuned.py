@@ -1,7 +1,7 @@
 """Quicker ways to write some plain NumPy. Each docstring is the plain form, which a test holds it to.
 
 A BLAS library first rearranges a large product's factors, which for a tall, thin one takes a third of
-the time. It skips that for small products, so we hand it a stack of those.
+the time. On processors with AVX-512, OpenBLAS skips that for small products, so we hand it a stack of those.
 """
 
 import functools
@@ -12,15 +12,17 @@ import numpy as np
 
 from tinygrad_edu.arrays import Array, Shape
 from tinygrad_edu.devices import beside
+from tinygrad_edu.parallel import blas
 
 SMALL_PRODUCT = 1_000_000  # multiplications
 FEWEST_ROWS = 16  # in a block that is worth the trouble
+WITH_AVX_512 = {"SkylakeX", "Cooperlake", "SapphireRapids"}  # OpenBLAS's names, which cover AMD's too
 
 
 def product(A: Array, B: Array) -> Array:
     """`A @ B`, where `A` is a matrix and `B` a matrix or a stack of them."""
     rows = _block(len(A), SMALL_PRODUCT // max(B.shape[-2] * B.shape[-1], 1))
-    if rows == len(A) or not _are_plain(A, B):
+    if rows == len(A) or not _gain_by_blocks(A, B):
         return A @ B
     blocks = A.reshape(-1, rows, A.shape[1]) @ np.ascontiguousarray(B)[..., None, :, :]
     return blocks.reshape(*B.shape[:-2], len(A), B.shape[-1])
@@ -30,7 +32,7 @@ def transposed_product(A: Array, B: Array) -> Array:
     """`A.T @ B`"""
     columns = _block(A.shape[1], 32)
     rows = _block(len(A), SMALL_PRODUCT // max(columns * B.shape[1], 1))
-    if rows == len(A) or rows < 8 * FEWEST_ROWS or not _are_plain(A, B):
+    if rows == len(A) or rows < 8 * FEWEST_ROWS or not _gain_by_blocks(A, B):
         return A.T @ B
     blocks = A.reshape(-1, rows, A.shape[1] // columns, columns).transpose(2, 0, 3, 1)
     return (blocks @ B.reshape(-1, rows, B.shape[1])).sum(1).reshape(A.shape[1], B.shape[1])
@@ -65,9 +67,14 @@ def pick(A: Array, labels: Array) -> Array:
     return A.take(beside(A, _row_starts(A.shape)) + labels)
 
 
-def _are_plain(A: Array, B: Array) -> bool:
+def _gain_by_blocks(A: Array, B: Array) -> bool:
     """Tensors being recorded, and arrays on a GPU, are best left whole."""
-    return type(A) is type(B) is np.ndarray
+    return type(A) is type(B) is np.ndarray and _has_avx_512()
+
+
+@functools.cache
+def _has_avx_512() -> bool:
+    return any(library.get("architecture") in WITH_AVX_512 for library in blas().info())
 
 
 @functools.lru_cache(maxsize=256)
