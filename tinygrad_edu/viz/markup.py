@@ -13,6 +13,7 @@ def escape(words: str) -> str:
 
 
 def text(words: str, size: float = 11, colour: str = style.INK, bold: bool = False) -> str:
+    words += " " * (len(words) // 12)  # browsers set text up to 5 % wider than Graphviz measures it
     inner = f"<b>{escape(words)}</b>" if bold else escape(words)
     return f'<font point-size="{size}" color="{colour}">{inner}</font>'
 

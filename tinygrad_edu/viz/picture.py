@@ -117,6 +117,8 @@ def _tidy(svg: bytes, prefix: str) -> str:
         elif element.tag == "polygon" and element.get("stroke") == "none":
             element.attrib = {"fill": element.attrib["fill"], "points": element.attrib["points"]}
             element.set("shape-rendering", "crispEdges")  # or seams show between a heat-map's cells
+        elif element.tag == "text" and element.text:
+            element.text = element.text.rstrip() or " "  # those spaces were only to make room
         if name := element.get("id"):
             element.set("id", prefix + name.removeprefix("a_"))
     root.set("xmlns", "http://www.w3.org/2000/svg")

@@ -66,4 +66,4 @@ def _title(model: Model, shape: tuple[int, ...], rows: int) -> str:
     widths = [layer.units for layer in weighted if isinstance(layer, Dense)]
     is_dense_chain = isinstance(model, Sequential) and 0 < len(widths) == len(weighted) <= 8
     name = " → ".join(map(str, [math.prod(shape), *widths])) + " network" if is_dense_chain else str(model)
-    return f"{name}, batch of {rows}, {model.count_params():,} parameters"
+    return f"{name} with {model.count_params():,} parameters, on a batch of {rows}"
