@@ -3,7 +3,7 @@ theme:
   name: material
   font: false
 use_directory_urls: false
-exclude_docs: make_pictures.py
+exclude_docs: "*.py"
 validation:
   anchors: warn
   omitted_files: warn
@@ -14,6 +14,7 @@ plugins:
       handlers:
         python:
           options:
+            extensions: [docs/fence_examples.py]
             show_root_heading: true
             show_source: false
             merge_init_into_class: true
