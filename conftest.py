@@ -12,6 +12,9 @@ import tinygrad_edu as tg
 os.environ["KERAS_BACKEND"] = "torch"
 os.environ["MPLBACKEND"] = "Agg"
 
+# A script that the cluster tests start. Searching it for doctests would import Dask, which is optional.
+collect_ignore = ["tests/dask_node.py"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
