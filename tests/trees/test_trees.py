@@ -214,6 +214,25 @@ def test_a_text_column_of_mostly_numbers_is_named(cells, culprit):
         Classifier().fit(np.rec.fromarrays([cells], names="dose"), [0, 0, 1, 1])
 
 
+@pytest.mark.parametrize("unit", [" mm", "kg", " °C", " km/h"])
+def test_numbers_with_a_unit_are_named_and_the_cure_works(unit):
+    cells, y = [f"{i}.5{unit}" for i in range(20)], [0] * 12 + [1] * 8
+    with pytest.warns(tg.MistakeWarning, match=rf"'size'.*'0.5{unit}'.*removesuffix\('{unit.strip()}'\)"):
+        Classifier().fit(np.rec.fromarrays([cells], names="size"), y)
+    tree = Classifier(max_depth=1)
+    tree.fit(np.rec.fromarrays([[cell.removesuffix(unit.strip()) for cell in cells]], names="size"), y)
+    assert tree.predict([[11.9], [12.1]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["1st", "2nd", "3rd"], ["36 months", "60 months"], [f"{i}{seat}" for i in range(20) for seat in "ABC"]],
+)
+def test_categories_that_start_with_a_digit_raise_no_alarm(cells, recwarn):
+    Classifier().fit([[cell] for cell in cells], np.arange(len(cells)) % 2)
+    assert not recwarn.list
+
+
 def test_the_drawing_and_the_gain_table_show_the_working():
     X, y = (
         np.rec.fromarrays([[7, 9, 15, 20], [1, 0, 1, 0]], names="weight,spots"),

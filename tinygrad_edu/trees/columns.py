@@ -2,6 +2,7 @@
 
 import numbers
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +15,8 @@ from tinygrad_edu.errors import warn
 NUMBER, YES_NO, TEXT = "number", "yes or no", "text"
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _NUMBER_LIKE = re.compile(r"[-+−$€£]?\s?\d[\d.,' ]*\s?[%€]?")
+_MEASUREMENT = re.compile(r"[-+−]?\d[\d.,]*\s?(?P<unit>[A-Za-z°µ][A-Za-z/²³]{0,11})")
+_FEW_VALUES = 10  # up to this many, as with "36 months" and "60 months", categories serve well enough
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Columns:
             if cells is not None and (is_declared_text or any(isinstance(cell, str) for cell in cells)):
                 if not is_declared_text:
                     _check_not_mostly_numbers(cells, self.name(j))
+                    _check_not_measurements(cells, self.name(j))
                 self.kinds.append(TEXT)
                 self.categories.append(sorted({_category(cell) for cell in cells if cell is not None}))
             else:
@@ -138,3 +142,15 @@ def _check_not_mostly_numbers(cells: list[float | str | None], name: str) -> Non
             'with no order. Read the file with na_values="?" or decimal=",", '
             "or convert it with pd.to_numeric."
         )
+
+
+def _check_not_measurements(cells: list[float | str | None], name: str) -> None:
+    texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
+    matches = [match for text in texts if (match := _MEASUREMENT.fullmatch(text))]
+    for unit, count in Counter(match["unit"] for match in matches).most_common(1):
+        if count > _FEW_VALUES and 2 * count > len(texts):
+            example = next(match.string for match in matches if match["unit"] == unit)
+            warn(
+                f"Column {name!r} holds numbers with a unit, such as {example!r:.40}, so it is read as "
+                f"categories with no order. Take the unit off with .str.removesuffix({unit!r})."
+            )
