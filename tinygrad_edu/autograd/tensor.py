@@ -1,21 +1,20 @@
 """The Tensor: an array that remembers how it was computed."""
 
 import weakref
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, NoReturn, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tinygrad_edu.arrays import Array, Axis, Shape, all_finite, as_floats, float_dtype, is_array
-from tinygrad_edu.autograd import memory, mistakes, numpy_api
+from tinygrad_edu.arrays import Array, all_finite, as_floats, float_dtype, is_array
+from tinygrad_edu.autograd import memory, mistakes
+from tinygrad_edu.autograd.array_methods import ArrayMethods, as_index, unpacked
 from tinygrad_edu.autograd.backward import backpropagate, check_unchanged, needs_grad
-from tinygrad_edu.autograd.dispatch import call_numpy
 from tinygrad_edu.autograd.graph import Node, ancestors, clock, lean, recording
-from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
-from tinygrad_edu.autograd.ops import activations, elementary, indexing, linalg, reductions, shapes
-from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative, power, subtract
-from tinygrad_edu.autograd.ops.piecewise import absolute
+from tinygrad_edu.autograd.op import Op, Options, plain
+from tinygrad_edu.autograd.ops import activations, shapes
+from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, power, subtract
 from tinygrad_edu.devices import beside, on_host
 
 _NO_OPTIONS: Options = {}  # shared, as a dict for each of a million nodes adds up
@@ -29,7 +28,7 @@ class Origin(NamedTuple):
     logits: "Tensor"
 
 
-class Tensor(Recorder):
+class Tensor(ArrayMethods["Tensor"]):
     """An array of floats that records what is done to it, so that it can be differentiated.
 
     Use it as you would a NumPy array, with operators, indexing and NumPy's own functions.
@@ -232,7 +231,7 @@ class Tensor(Recorder):
                 "Assigning to elements is not recorded, so a gradient would be lost. Build a new "
                 "tensor with np.where, np.stack or np.concatenate instead."
             )
-        self._data[_as_index(index)] = plain(value)
+        self._data[as_index(index)] = plain(value)
         self.mark_written()
 
     def _update(self, op: Op, other: Any) -> "Tensor":
@@ -247,6 +246,21 @@ class Tensor(Recorder):
         self._data[...] = self._like_data(op(self, other), "The updated value")
         self.mark_written()
         return self
+
+    def __iadd__(self, other: Any) -> "Tensor":
+        return self._update(add, other)
+
+    def __isub__(self, other: Any) -> "Tensor":
+        return self._update(subtract, other)
+
+    def __imul__(self, other: Any) -> "Tensor":
+        return self._update(multiply, other)
+
+    def __itruediv__(self, other: Any) -> "Tensor":
+        return self._update(divide, other)
+
+    def __ipow__(self, other: Any) -> "Tensor":
+        return self._update(power, other)
 
     # Leaving the graph.
 
@@ -291,103 +305,7 @@ class Tensor(Recorder):
     def __format__(self, spec: str) -> str:
         return format(self.item(), spec) if spec else str(self)
 
-    # From here on, a tensor only imitates an ndarray, a line at a time.
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
-        return call_numpy(ufunc if method == "__call__" else getattr(ufunc, method), args, kwargs)
-
-    def __array_function__(self, function: Callable[..., Any], _: Any, args: Any, kwargs: Any) -> Any:
-        return call_numpy(function, args, kwargs)
-
-    def _apply(self, op: Op, *operands: Any, **options: Any) -> "Tensor":
-        return self.record(op, operands, options)
-
-    # fmt: off
-    @property
-    def name(self) -> str | None: return self.node.name
-    @property
-    def shape(self) -> Shape: return self.node.shape
-    @property
-    def ndim(self) -> int: return len(self.node.shape)
-    @property
-    def size(self) -> int: return int(self._data.size)
-    @property
-    def dtype(self) -> np.dtype[Any]: return self.node.dtype
-    @property
-    def T(self) -> "Tensor": return self.transpose()
-
-    def __add__(self, other: Any) -> "Tensor": return self.record(add, (self, other), {})
-    def __radd__(self, other: Any) -> "Tensor": return self.record(add, (other, self), {})
-    def __sub__(self, other: Any) -> "Tensor": return self.record(subtract, (self, other), {})
-    def __rsub__(self, other: Any) -> "Tensor": return self.record(subtract, (other, self), {})
-    def __mul__(self, other: Any) -> "Tensor": return self.record(multiply, (self, other), {})
-    def __rmul__(self, other: Any) -> "Tensor": return self.record(multiply, (other, self), {})
-    def __truediv__(self, other: Any) -> "Tensor": return self.record(divide, (self, other), {})
-    def __rtruediv__(self, other: Any) -> "Tensor": return self.record(divide, (other, self), {})
-    def __pow__(self, other: Any) -> "Tensor": return self.record(power, (self, other), {})
-    def __rpow__(self, other: Any) -> "Tensor": return self.record(power, (other, self), {})
-    def __matmul__(self, other: Any) -> "Tensor": return self._apply(linalg.matmul, self, other)
-    def __rmatmul__(self, other: Any) -> "Tensor": return self._apply(linalg.matmul, other, self)
-    def __neg__(self) -> "Tensor": return self.record(negative, (self,), {})
-    def __pos__(self) -> "Tensor": return self
-    def __abs__(self) -> "Tensor": return self._apply(absolute, self)
-
-    def __iadd__(self, other: Any) -> "Tensor": return self._update(add, other)
-    def __isub__(self, other: Any) -> "Tensor": return self._update(subtract, other)
-    def __imul__(self, other: Any) -> "Tensor": return self._update(multiply, other)
-    def __itruediv__(self, other: Any) -> "Tensor": return self._update(divide, other)
-    def __ipow__(self, other: Any) -> "Tensor": return self._update(power, other)
-
-    def __lt__(self, other: Any) -> Array: return self._data < plain(other)
-    def __le__(self, other: Any) -> Array: return self._data <= plain(other)
-    def __gt__(self, other: Any) -> Array: return self._data > plain(other)
-    def __ge__(self, other: Any) -> Array: return self._data >= plain(other)
-    def __eq__(self, other: object) -> Array: return self._data == plain(other)
-    def __ne__(self, other: object) -> Array: return self._data != plain(other)
-    __hash__ = object.__hash__
-
-    def __bool__(self) -> bool: return bool(self._data)
-    def __int__(self) -> int: return int(self.item())
-    def __len__(self) -> int: return len(self._data)
-    def __iter__(self) -> Iterator["Tensor"]: return (self[i] for i in range(len(self)))
-
-    def exp(self) -> "Tensor": return self.record(elementary.exp, (self,), {})
-    def log(self) -> "Tensor": return self.record(elementary.log, (self,), {})
-    def sqrt(self) -> "Tensor": return self.record(elementary.sqrt, (self,), {})
-    def tanh(self) -> "Tensor": return self.record(elementary.tanh, (self,), {})
-    def relu(self) -> "Tensor": return self.record(activations.relu, (self,), {})
-    def dot(self, other: Any) -> Array: return numpy_api.dot(self, other)
-    def ravel(self) -> "Tensor": return self.reshape(-1)
-    def flatten(self) -> "Tensor": return self.reshape(-1)
-    def squeeze(self, axis: Axis = None) -> Array: return numpy_api.squeeze(self, axis)
-    def std(self, axis: Axis = None, **options: Any) -> Array: return np.std(self, axis, **options)
-    def var(self, axis: Axis = None, **options: Any) -> Array: return np.var(self, axis, **options)
-    def tolist(self) -> Any: return self._data.tolist()
-    def argmin(self, axis: int | None = None) -> Array: return self._data.argmin(axis)
-    def argmax(self, axis: int | None = None) -> Array: return self._data.argmax(axis)
-    # fmt: on
-
-    def __xor__(self, other: Any) -> NoReturn:
-        raise TypeError("In Python a power is written **, as in w ** 2.")
-
-    def __getitem__(self, index: Any) -> "Tensor":
-        return self._apply(indexing.gather, self, index=_as_index(index))
-
-    def sum(self, axis: Axis = None, keepdims: bool = False) -> "Tensor":
-        return self._apply(reductions.sum, self, axis=axis, keepdims=keepdims)
-
-    def mean(self, axis: Axis = None, keepdims: bool = False) -> "Tensor":
-        return self._apply(reductions.mean, self, axis=axis, keepdims=keepdims)
-
-    def max(self, axis: Axis = None, keepdims: bool = False) -> "Tensor":
-        return self._apply(reductions.max, self, axis=axis, keepdims=keepdims)
-
-    def min(self, axis: Axis = None, keepdims: bool = False) -> "Tensor":
-        return self._apply(reductions.min, self, axis=axis, keepdims=keepdims)
-
-    def transpose(self, *axes: Any) -> "Tensor":
-        result: Tensor = numpy_api.transpose(self, _unpacked(axes) if axes else None)
-        return result
+    # Probabilities remember their logits, through a change of dtype or shape too.
 
     def astype(self, dtype: DTypeLike) -> "Tensor":
         result = self._apply(shapes.astype, self, dtype=float_dtype(dtype).name)
@@ -395,10 +313,16 @@ class Tensor(Recorder):
         return result
 
     def reshape(self, *shape: Any) -> "Tensor":
-        result = self._apply(shapes.reshape, self, shape=_unpacked(shape))
+        result = self._apply(shapes.reshape, self, shape=unpacked(shape))
         if self.origin and (self.origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]):
             result.origin = self.origin
         return result
+
+    def ravel(self) -> "Tensor":
+        return self.reshape(-1)
+
+    def flatten(self) -> "Tensor":
+        return self.reshape(-1)
 
     def sigmoid(self) -> "Tensor":
         result = self._apply(activations.sigmoid, self)
@@ -410,26 +334,6 @@ class Tensor(Recorder):
         if axis in (-1, self.ndim - 1):
             result.origin = Origin("softmax", self)
         return result
-
-
-def _unpacked(arguments: tuple[Any, ...]) -> Any:
-    """Read `reshape(2, 3)` and `reshape((2, 3))` alike."""
-    if len(arguments) == 1 and not isinstance(arguments[0], int | np.integer):
-        return None if arguments[0] is None else tuple(arguments[0])
-    return arguments
-
-
-def _as_index(index: Any) -> tuple[Any, ...]:
-    """An index as a tuple. A tensor of whole numbers, such as labels, may be a part of it."""
-    parts = list(index) if isinstance(index, tuple) else [index]
-    for i, part in enumerate(parts):
-        if isinstance(part, Tensor):
-            parts[i] = part.data.astype(np.intp)
-            if np.any(parts[i] != part.data):
-                raise IndexError("A tensor used as an index must hold whole numbers.")
-        elif hasattr(part, "__array__") and not is_array(part) and np.ndim(part):
-            parts[i] = np.asarray(part)  # a pandas column, say
-    return tuple(parts)
 
 
 def _restore(kind: type[Tensor], data: Array, wanted: bool, name: str | None, grad: Array) -> Tensor:
