@@ -21,3 +21,12 @@ def format_table(header: Sequence[object], rows: Iterable[Sequence[object]], lef
         for line in lines
     ]
     return "\n".join([padded[0], "─" * (sum(widths) + 2 * len(widths) - 2), *padded[1:]])
+
+
+def shorten(words: str, longest: int = 80) -> str:
+    """Cut text that is too long, and show that it was cut.
+
+    >>> shorten("flipper", 7), shorten("flippers", 7)
+    ('flipper', 'flippe…')
+    """
+    return words if len(words) <= longest else words[: longest - 1] + "…"

@@ -2,8 +2,8 @@
 
 import numbers
 import re
-from collections import Counter
 from dataclasses import dataclass
+from statistics import mode
 from typing import Any, Self
 
 import numpy as np
@@ -145,12 +145,13 @@ def _check_not_mostly_numbers(cells: list[float | str | None], name: str) -> Non
 
 
 def _check_not_measurements(cells: list[float | str | None], name: str) -> None:
-    texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
-    matches = [match for text in texts if (match := _MEASUREMENT.fullmatch(text))]
-    for unit, count in Counter(match["unit"] for match in matches).most_common(1):
-        if count > _FEW_VALUES and 2 * count > len(texts):
-            example = next(match.string for match in matches if match["unit"] == unit)
-            warn(
-                f"Column {name!r} holds numbers with a unit, such as {example!r:.40}, so it is read as "
-                f"categories with no order. Take the unit off with .str.removesuffix({unit!r})."
-            )
+    """Many different numbers share one unit. Classes such as 1st and 2nd, and seats such as 12A, do not."""
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    units = {text: match["unit"] for text in sorted(texts) if (match := _MEASUREMENT.fullmatch(text))}
+    unit = mode(units.values()) if units else None
+    measurements = [text for text in units if units[text] == unit]
+    if len(measurements) > max(_FEW_VALUES, len(texts) / 2):
+        warn(
+            f"Column {name!r} holds numbers with a unit, such as {measurements[0]!r:.40}, so it is read as "
+            f"categories with no order. Take the unit off with .str.removesuffix({unit!r})."
+        )

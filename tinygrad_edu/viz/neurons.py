@@ -10,6 +10,7 @@ from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.devices import on_host
 from tinygrad_edu.nn import Dense
+from tinygrad_edu.text import shorten
 from tinygrad_edu.training import Model, Sequential
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS, figure
@@ -52,7 +53,7 @@ def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | No
                 color=style.RULE,
             )
             if column == 0 and feature_names and len(feature_names) == len(a):
-                name = feature_names[unit][:30]
+                name = shorten(feature_names[unit], 30)
                 caption(f"feature{unit}", -(0.5 + 0.045 * len(name)) / ACROSS, y, text(name, 12))
         if len(a) > len(shown):
             caption(

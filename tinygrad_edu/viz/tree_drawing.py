@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tinygrad_edu.text import shorten
 from tinygrad_edu.trees import working
 from tinygrad_edu.trees.nodes import LEAF
 from tinygrad_edu.trees.tree import DecisionTree
@@ -37,7 +38,12 @@ def draw_tree(tree: DecisionTree, max_depth: int, most_cards: int) -> Picture:
         )
     if 0 < len(classes := getattr(tree, "classes_", [])) <= len(style.CLASSES):
         lines.append(
-            legend({str(label)[:30]: colour for label, colour in zip(classes, style.CLASSES, strict=False)})
+            legend(
+                {
+                    shorten(str(label), 30): colour
+                    for label, colour in zip(classes, style.CLASSES, strict=False)
+                }
+            )
         )
     graph = new_graph(label=heading(title, *lines), nodesep="0.2", ranksep="0.3", ordering="out")
     details = {}
@@ -62,22 +68,18 @@ def _card(tree: Any, node: int, folded: int) -> str:
             else style.ROLES["parameter"]
         )
     headline = "→ " * int(is_leaf) + working.headline(tree, node)
-    rows = [cell(text(_fitted(headline), 13, bold=True), bgcolor=colour)]
+    rows = [cell(text(shorten(headline), 13, bold=True), bgcolor=colour)]
     if classifies:
         widths = {k: round(BAR_WIDTH * share) for k, share in enumerate(nodes.value[node])}
         pieces = [
             cell(bgcolor=_class_colour(k), width=width, height=7) for k, width in widths.items() if width
         ]
         rows += [cell(table(["".join(pieces)]))] if pieces else []
-    rows.append(cell(text(_fitted(working.mix(tree, node)), 11)))
-    rows.append(cell(text(_fitted(f"node {node}: {working.scores(tree, node)}"), 10, style.FAINT)))
+    rows.append(cell(text(shorten(working.mix(tree, node)), 11)))
+    rows.append(cell(text(shorten(f"node {node}: {working.scores(tree, node)}"), 10, style.FAINT)))
     if folded:
         rows.append(cell(text(f"{folded:,} more nodes below", 10), bgcolor=style.ROLES["folded"]))
     return f"<{table(rows, border=1, color=style.RULE, cellpadding=4)}>"
-
-
-def _fitted(words: str) -> str:
-    return words if len(words) <= 80 else words[:80] + "…"
 
 
 def _class_colour(position: int) -> str:

@@ -11,9 +11,9 @@ from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import BatchNormalization, Layer, Normalization
 from tinygrad_edu.nn.dense import Weighted
+from tinygrad_edu.text import shorten
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS
 
-LONGEST_NAME = 80
 MOST_ITEMS = 100  # looked at in one list or dict, and of arrays to be matched by value
 WEIGHT_LETTERS = {"kernel": "W", "bias": "b", "gamma": "γ", "beta": "β"}
 OP_LETTERS = {
@@ -91,7 +91,7 @@ def name_nodes(
         if not name and node is nodes[-1] and node.op:
             name = "J" if node.shape == () else "out"
         name = name or letter + str(counts[letter]).translate(SUBSCRIPTS)
-        name = name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+        name = shorten(name)
         earlier = times_used[name]
         times_used[name] += 1
         names[node] = name + ("′" * earlier if earlier < 3 else f"#{earlier + 1}")
