@@ -75,7 +75,6 @@ class ArrayMethods(Recorder, Generic[Result]):
     __hash__ = object.__hash__
 
     def __bool__(self) -> bool: return bool(self._data)
-    def __int__(self) -> int: return int(self.item())
     def __len__(self) -> int: return len(self._data)
     def __iter__(self) -> Iterator[Result]: return (self[i] for i in range(len(self)))
 
@@ -86,8 +85,6 @@ class ArrayMethods(Recorder, Generic[Result]):
     def relu(self) -> Result: return self.record(activations.relu, (self,), {})
     def dot(self, other: Any) -> Array: return numpy_api.dot(self, other)
     def squeeze(self, axis: Axis = None) -> Array: return numpy_api.squeeze(self, axis)
-    def std(self, axis: Axis = None, **options: Any) -> Array: return call_numpy(np.std, (self, axis), options)
-    def var(self, axis: Axis = None, **options: Any) -> Array: return call_numpy(np.var, (self, axis), options)
     def tolist(self) -> Any: return self._data.tolist()
     def argmin(self, axis: int | None = None) -> Array: return self._data.argmin(axis)
     def argmax(self, axis: int | None = None) -> Array: return self._data.argmax(axis)
@@ -110,6 +107,12 @@ class ArrayMethods(Recorder, Generic[Result]):
 
     def min(self, axis: Axis = None, keepdims: bool = False) -> Result:
         return self._apply(reductions.min, self, axis=axis, keepdims=keepdims)
+
+    def std(self, axis: Axis = None, **options: Any) -> Array:
+        return call_numpy(np.std, (self, axis), options)
+
+    def var(self, axis: Axis = None, **options: Any) -> Array:
+        return call_numpy(np.var, (self, axis), options)
 
     def transpose(self, *axes: Any) -> Result:
         result: Result = numpy_api.transpose(self, unpacked(axes) if axes else None)

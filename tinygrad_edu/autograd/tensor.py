@@ -283,6 +283,9 @@ class Tensor(ArrayMethods["Tensor"]):
         self.node.name = str(name)
         return self
 
+    def __int__(self) -> int:
+        return int(self.item())
+
     def __float__(self) -> float:
         mistakes.check_leaving_graph(self.node, "float()")
         return self.item()
