@@ -28,10 +28,13 @@ def to_device(array: Any, device: str) -> Any:
     return on_host(array) if device == "cpu" else import_extra("cupy", "gpu").asarray(array)
 
 
+def library_of(array: Any) -> Any:
+    """NumPy or CuPy, for the few functions that NumPy does not hand over to CuPy by itself."""
+    return import_extra("cupy", "gpu") if is_on_gpu(array) else np
+
+
 def strided_view(array: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
-    """`as_strided`, the one function we need that NumPy does not hand over to CuPy by itself."""
-    library = import_extra("cupy", "gpu") if is_on_gpu(array) else np
-    return library.lib.stride_tricks.as_strided(array, shape, strides)
+    return library_of(array).lib.stride_tricks.as_strided(array, shape, strides)
 
 
 def checked_device(name: str) -> str:

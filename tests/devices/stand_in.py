@@ -91,6 +91,8 @@ class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc, method, *args, **kwargs):
         if any(hasattr(x, "__array_ufunc__") and not isinstance(x, ndarray | np.ndarray) for x in args):
             return NotImplemented
+        if method == "at" and isinstance(args[1], tuple):
+            return NotImplemented
         result = getattr(ufunc, method)(*_inside(args), **_inside(kwargs))
         return kwargs["out"][0] if "out" in kwargs else _outside(result)
 
@@ -98,6 +100,8 @@ class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
         if not set(types) <= {ndarray, np.ndarray}:
             return NotImplemented
         assert function.__name__ in FUNCTIONS, f"Does CuPy have {function.__name__}? If so, list it."
+        if function is np.linalg.solve and args[1].ndim > 1 and args[0].shape[:-2] != args[1].shape[:-2]:
+            raise ValueError("a must have (..., M, M) shape and b must have (..., M, K)")
         result = function(*_inside(args), **_inside(kwargs))
         return result if function is np.shape else _outside(result)
 
@@ -143,4 +147,9 @@ def _as_strided(array, shape, strides):
     return ndarray(np.lib.stride_tricks.as_strided(array._array, shape, strides))
 
 
+def _add_at(array, index, values):
+    np.add.at(array._array, _inside(index, mixing=True), _inside(values))
+
+
+add = SimpleNamespace(at=_add_at)
 lib = SimpleNamespace(stride_tricks=SimpleNamespace(as_strided=_as_strided))

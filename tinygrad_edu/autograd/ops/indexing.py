@@ -7,7 +7,7 @@ import numpy as np
 
 from tinygrad_edu.arrays import Array, Shape
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.devices import beside
+from tinygrad_edu.devices import library_of
 
 
 @Op.define("x[index]")
@@ -27,7 +27,7 @@ def scatter_add(x: Array, *, index: tuple[Any, ...], shape: Shape) -> Array:
         y[index] = x
     else:
         # An array can name a place twice, and y[index] += x would add there only once.
-        np.add.at(y, tuple(beside(x, part) for part in index), x)
+        library_of(y).add.at(y, index, x)
     return y
 
 

@@ -65,6 +65,9 @@ def matmul_grad_b(g: Array, y: Array, a: Array, b: Array) -> Array:
 
 @Op.define("solve(a, b)")
 def solve(a: Array, b: Array) -> Array:
+    if b.ndim > 1 and a.shape[:-2] != b.shape[:-2]:  # CuPy does not broadcast a stack by itself
+        stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+        a, b = (np.broadcast_to(each, stack + each.shape[-2:]) for each in (a, b))
     return np.linalg.solve(a, b)
 
 
