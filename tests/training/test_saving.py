@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import tinygrad_edu as tg
 from tinygrad_edu import model_file, nn
 
-FILES = Path(__file__).parents[1] / "files"
+FILES = Path(__file__).parents[1] / "released/29a44c7"
 X, y = np.sin(np.arange(12 * 36)).reshape(12, 6, 6, 1), np.arange(12) % 3
 
 

@@ -9,7 +9,7 @@ import tinygrad_edu as tg
 from tinygrad_edu import model_file, trees
 
 KINDS = [getattr(trees, name) for name in trees.__all__ if name[0].isupper()]
-FILES = Path(__file__).parents[1] / "files"
+FILES = Path(__file__).parents[1] / "released/29a44c7"
 
 
 def small(kind):
