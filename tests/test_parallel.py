@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 import tinygrad_edu as tg
 from tinygrad_edu import evaluation, nn
-from tinygrad_edu.parallel import run_jobs
+from tinygrad_edu.support.parallel import run_jobs
 
 X, y = tg.data.make_blobs(200, spread=0.6)
 DATA = evaluation.split(X, y)

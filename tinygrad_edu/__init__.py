@@ -27,9 +27,9 @@ from tinygrad_edu.autograd import (
     softplus,
     value_and_grad,
 )
-from tinygrad_edu.errors import MistakeWarning
 from tinygrad_edu.loading import load
-from tinygrad_edu.random import set_seed
+from tinygrad_edu.support.errors import MistakeWarning
+from tinygrad_edu.support.random import set_seed
 from tinygrad_edu.training import Model, Sequential
 from tinygrad_edu.viz import draw, explain, plot
 

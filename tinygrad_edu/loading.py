@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tinygrad_edu import model_file, trees
-from tinygrad_edu.model_file import ModelFileError, PathLike
+from tinygrad_edu import trees
 from tinygrad_edu.pretrained.resnet import ResidualBlock
+from tinygrad_edu.support import model_file
+from tinygrad_edu.support.model_file import ModelFileError, PathLike
 from tinygrad_edu.training import Sequential, saving
 from tinygrad_edu.training.architecture import Decoder, MissingClassError, name_of
 from tinygrad_edu.trees import saving as tree_saving

@@ -9,7 +9,7 @@ import tinygrad_edu as tg
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import indexing, linalg, normalization, patches, resampling
-from tinygrad_edu.devices import beside
+from tinygrad_edu.support.devices import beside
 
 _rng = np.random.default_rng(0)
 

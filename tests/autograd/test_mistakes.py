@@ -83,7 +83,7 @@ def test_cross_entropy_at_the_extremes(logits, label, loss, gradient):
     z = leaf(logits)
     J = tg.softmax_cross_entropy(z, label)
     J.backward()
-    assert J.node.parents[0] is z.node
+    assert J._node.parents[0] is z._node
     assert_allclose(J.item(), loss, atol=1e-6)
     assert_allclose(z.grad, gradient, atol=1e-6)
 

@@ -27,7 +27,7 @@ def leaves(sample, dtype=np.float64):
 
 
 def test_every_op_has_a_row():
-    covered = {node.op for s in SAMPLES for node in ancestors(s.ours(*leaves(s)).node)}
+    covered = {node.op for s in SAMPLES for node in ancestors(s.ours(*leaves(s))._node)}
     assert ALL_OPS - covered == set()
 
 

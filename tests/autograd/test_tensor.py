@@ -96,7 +96,7 @@ def test_a_copy_drops_the_history(clone):
     for _ in range(5000):
         y = y + 1
     twin = clone(y.named("y"))
-    assert (twin.item(), twin.name, twin.node.op) == (5001, "y", None)
+    assert (twin.item(), twin.name, twin._node.op) == (5001, "y", None)
     assert not np.shares_memory(twin.data, y.data)
 
 

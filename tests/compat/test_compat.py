@@ -82,7 +82,7 @@ def test_a_layer_on_its_own():
     result = layer(np.array([[1], [2]]))
     assert result.numpy().tolist() == [[300], [500]]
     assert result.shape.as_list() == [2, 1]
-    assert result.node.op is None
+    assert result._node.op is None
     assert np.array(layer.weights[0]) == 200
     assert (result >= 400).numpy().astype(int).tolist() == [[0], [1]]
 
@@ -189,7 +189,7 @@ def test_a_chain_of_symbols_is_a_model():
 
 def test_a_tape():
     w, x, unused = tf.Variable(3.0), tf.constant(2.0), tf.Variable(1.0)
-    assert (w * x).node.op is None
+    assert (w * x)._node.op is None
     with tf.GradientTape() as outer:
         with tf.GradientTape() as tape:
             tape.watch(x)

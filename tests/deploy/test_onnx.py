@@ -36,7 +36,7 @@ def check(tmp_path, rng):
 
 
 def ops_of(sample):
-    return {node.op for node in ancestors(sample.ours(*map(tg.Tensor, sample.inputs)).node)} - {None}
+    return {node.op for node in ancestors(sample.ours(*map(tg.Tensor, sample.inputs))._node)} - {None}
 
 
 EXPORTED = [sample for sample in SAMPLES if ops_of(sample) <= TRANSLATIONS.keys()]
@@ -51,7 +51,7 @@ def test_the_op_table(check, sample):
     model = Function(lambda x: x * sample.ours(*map(tg.Tensor, sample.inputs)).reshape(1, -1), (1,))
     result = sample.ours(*map(tg.Tensor, sample.inputs))
     indexes = [
-        node.options["index"] for node in ancestors(result.node) if node.op and node.op.name == "gather"
+        node.options["index"] for node in ancestors(result._node) if node.op and node.op.name == "gather"
     ]
     picks = [
         [np.asarray(part) for part in index if isinstance(part, int | list | np.ndarray)] for index in indexes

@@ -10,7 +10,8 @@ import safetensors.numpy
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tinygrad_edu as tg
-from tinygrad_edu import model_file, nn
+from tinygrad_edu import nn
+from tinygrad_edu.support import model_file
 
 FILES = Path(__file__).parents[1] / "released/29a44c7"
 X, y = np.sin(np.arange(12 * 36)).reshape(12, 6, 6, 1), np.arange(12) % 3
@@ -58,7 +59,7 @@ def test_a_loaded_model_trains_on_as_if_never_saved(optimizer, tmp_path):
     model.save(tmp_path / "new folder" / "m")
     loaded = tg.load(str(tmp_path / "new folder" / "m"))
     assert loaded.evaluate(X, y) == model.evaluate(X, y)
-    assert_array_equal(loaded.input_summary().inputs.counts, model.input_summary().inputs.counts)
+    assert_array_equal(loaded._input_summary().inputs.counts, model._input_summary().inputs.counts)
     for thawed in (False, True):
         for each in (model, loaded):
             tg.set_seed(1)

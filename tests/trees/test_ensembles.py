@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tinygrad_edu as tg
-from tinygrad_edu import model_file, trees
+from tinygrad_edu import trees
+from tinygrad_edu.support import model_file
 
 KINDS = [getattr(trees, name) for name in trees.__all__ if name[0].isupper()]
 FILES = Path(__file__).parents[1] / "released/29a44c7"
@@ -98,7 +99,7 @@ def test_saving(kind, tmp_path):
     loaded = tg.load(tmp_path / "again")
     assert (repr(loaded), loaded.feature_names) == (repr(model), list(X.dtype.names))
     assert_array_equal(loaded.predict(X), model.predict(X))
-    assert_array_equal(loaded.input_summary().predictions.counts, model.input_summary().predictions.counts)
+    assert_array_equal(loaded._input_summary().predictions.counts, model._input_summary().predictions.counts)
 
 
 def test_a_file_whose_nodes_go_round_in_circles_is_refused(tmp_path):
@@ -114,7 +115,7 @@ def test_a_version_1_file_opens_for_good(name):
     model, expected = tg.load(FILES / f"{name}.safetensors"), json.loads((FILES / f"{name}.json").read_text())
     assert_allclose(model.predict_proba(expected["X"]), expected["probabilities"])
     assert model.classes_.tolist() == ["Adelie", "Chinstrap", "Gentoo"]
-    assert model.input_summary().inputs.counts.sum() == 344 * 6
+    assert model._input_summary().inputs.counts.sum() == 344 * 6
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -47,7 +47,7 @@ def test_every_node_gains_as_much_as_the_lectures_functions_can(seed, m, classes
     questions = np.column_stack([question for column in X.T for question in every_question(column)])
     model = Classifier().fit(X, y)
     nodes, members = model.tree_, {}
-    for row, leaf in enumerate(nodes.leaves_for(model.read_inputs(X), model.columns_)):
+    for row, leaf in enumerate(nodes.leaves_for(model._read_inputs(X), model.columns_)):
         members.setdefault(leaf, []).append(row)
     for node in reversed(range(len(nodes.left))):
         if nodes.left[node] > 0:

@@ -10,7 +10,7 @@ import tinygrad_edu as tg
 from tests.autograd.op_table import SAMPLES
 from tests.viz.reading import AWKWARD_NAMES, cards, lines, words, worked_example
 from tinygrad_edu import nn
-from tinygrad_edu.random import generator
+from tinygrad_edu.support.random import generator
 from tinygrad_edu.viz.graphs import panels
 from tinygrad_edu.viz.graphs.notation import figure
 

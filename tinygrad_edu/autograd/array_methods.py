@@ -5,7 +5,6 @@ from typing import Any, Generic, NoReturn, Self, TypeVar
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, Axis, Shape, is_array
 from tinygrad_edu.autograd import numpy_api
 from tinygrad_edu.autograd.dispatch import call_numpy
 from tinygrad_edu.autograd.graph import Node
@@ -13,6 +12,7 @@ from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
 from tinygrad_edu.autograd.ops import activations, elementary, indexing, linalg, reductions
 from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative, power, subtract
 from tinygrad_edu.autograd.ops.piecewise import absolute
+from tinygrad_edu.support.arrays import Array, Axis, Shape, is_array
 
 Result = TypeVar("Result")  # Tensor, which is built on this class
 
@@ -22,7 +22,7 @@ class ArrayMethods(Recorder, Generic[Result]):
 
     __slots__ = ()
     _data: Array
-    node: Node
+    _node: Node
 
     def record(self, op: Op, operands: Sequence[Any], options: Options) -> Result:
         raise NotImplementedError
@@ -38,15 +38,15 @@ class ArrayMethods(Recorder, Generic[Result]):
 
     # fmt: off
     @property
-    def name(self) -> str | None: return self.node.name
+    def name(self) -> str | None: return self._node.name
     @property
-    def shape(self) -> Shape: return self.node.shape
+    def shape(self) -> Shape: return self._node.shape
     @property
-    def ndim(self) -> int: return len(self.node.shape)
+    def ndim(self) -> int: return len(self._node.shape)
     @property
     def size(self) -> int: return int(self._data.size)
     @property
-    def dtype(self) -> np.dtype[Any]: return self.node.dtype
+    def dtype(self) -> np.dtype[Any]: return self._node.dtype
     @property
     def T(self) -> Result: return self.transpose()
 

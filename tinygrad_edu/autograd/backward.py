@@ -8,8 +8,8 @@ from operator import attrgetter
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.support.arrays import Array
 
 needs_grad = attrgetter("needs_grad")
 

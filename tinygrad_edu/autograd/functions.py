@@ -3,15 +3,15 @@
 from contextlib import AbstractContextManager
 from typing import Any
 
-from tinygrad_edu.arrays import Array, Axis
 from tinygrad_edu.autograd import labels as label_checks
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.labels import operand
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import activations, cross_entropy, reductions
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.devices import beside
-from tinygrad_edu.errors import look_up
+from tinygrad_edu.support.arrays import Array, Axis
+from tinygrad_edu.support.devices import beside
+from tinygrad_edu.support.errors import look_up
 
 REDUCTIONS = {name: name for name in ("mean", "sum", "none")}
 

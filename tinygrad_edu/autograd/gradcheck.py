@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, Shape, is_array
 from tinygrad_edu.autograd.graph import between
 from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.transforms import as_tensor, differentiating, gradients
-from tinygrad_edu.errors import whole_number
-from tinygrad_edu.random import seeded
+from tinygrad_edu.support.arrays import Array, Shape, is_array
+from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.random import seeded
 
 NUDGE = 1e-6
 TOLERANCE = 1e-5  # relative; rounding in the two outputs is allowed for on top of this
@@ -62,7 +62,7 @@ def gradcheck(f: Function, *inputs: Any, order: int = 1) -> GradientCheck:
     with differentiating():
         evaluate()  # lets a model build itself
         variables = dict(_variables(copies))
-        if not variables or not between([x.node for x in variables.values()], evaluate().node):
+        if not variables or not between([x._node for x in variables.values()], evaluate()._node):
             raise ValueError(
                 "There is nothing to check: the result does not depend on any float input. "
                 "f must compute it from its own arguments, which are copies of the inputs."

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, Shape
+from tinygrad_edu.support.arrays import Array, Shape
 
 # One clock dates every node and every write. An input is always older than its result, so
 # sorting by time is all it takes to put a graph in order.

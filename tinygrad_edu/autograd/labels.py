@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tinygrad_edu.arrays import Array, Shape, as_floats, is_array
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import activations
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.errors import warn
+from tinygrad_edu.support.arrays import Array, Shape, as_floats, is_array
+from tinygrad_edu.support.errors import warn
 
 
 def operand(x: Any) -> Array:
@@ -25,12 +25,12 @@ def check_logits(scores: Array, cure: str) -> None:
     """Logits must be free to take any value, so nothing may have squashed them."""
     if not isinstance(scores, Tensor):
         return
-    if scores.origin:
+    if scores._origin:
         raise ValueError(
-            f"This loss expects logits, but got the output of a {scores.origin.activation}. "
+            f"This loss expects logits, but got the output of a {scores._origin.activation}. "
             f"The loss would squash it a second time, and learning would stall. {cure}."
         )
-    if scores.node.op is activations.relu:
+    if scores._node.op is activations.relu:
         warn(
             "The logits come straight from a ReLU, so they cannot be negative, and one that reaches "
             "0 stops learning. Give the output layer no activation."

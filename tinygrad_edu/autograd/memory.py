@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, is_array
 from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.autograd.op import Recorder
+from tinygrad_edu.support.arrays import Array, is_array
 
 HAND_SIZED = 64  # elements
 FREED = object()  # stands in for a large option; for a large value, None does

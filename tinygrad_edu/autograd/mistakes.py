@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, all_finite
 from tinygrad_edu.autograd.backward import backpropagate
 from tinygrad_edu.autograd.graph import Node, recording
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops import arithmetic
-from tinygrad_edu.devices import is_on_gpu
-from tinygrad_edu.errors import warn
+from tinygrad_edu.support.arrays import Array, all_finite
+from tinygrad_edu.support.devices import is_on_gpu
+from tinygrad_edu.support.errors import warn
 
 COMPARING_OPS = {arithmetic.add, arithmetic.subtract, arithmetic.multiply, arithmetic.divide}
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from tinygrad_edu.arrays import Array, Axis, as_floats, is_array
 from tinygrad_edu.autograd.op import Function, Op, plain
 from tinygrad_edu.autograd.ops import arithmetic, elementary, linalg, piecewise, reductions, shapes
+from tinygrad_edu.support.arrays import Array, Axis, as_floats, is_array
 
 # What each NumPy function means for tensors. One that returns NotImplemented has been given
 # arguments for which we have no derivative.

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import suggestion
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import suggestion
 
 Function: TypeAlias = Callable[..., Array]
 Options: TypeAlias = dict[str, Any]

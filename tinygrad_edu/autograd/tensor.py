@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tinygrad_edu.arrays import Array, all_finite, as_floats, float_dtype, is_array
 from tinygrad_edu.autograd import memory, mistakes
 from tinygrad_edu.autograd.array_methods import ArrayMethods, as_index, unpacked
 from tinygrad_edu.autograd.backward import backpropagate, check_unchanged, needs_grad
@@ -15,7 +14,8 @@ from tinygrad_edu.autograd.graph import Node, ancestors, clock, lean, recording
 from tinygrad_edu.autograd.op import Op, Options, plain
 from tinygrad_edu.autograd.ops import activations, shapes
 from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, power, subtract
-from tinygrad_edu.devices import beside, on_host
+from tinygrad_edu.support.arrays import Array, all_finite, as_floats, float_dtype, is_array
+from tinygrad_edu.support.devices import beside, on_host
 
 _NO_OPTIONS: Options = {}  # shared, as a dict for each of a million nodes adds up
 _NUMBERS = (int, float, np.integer, np.floating)
@@ -40,7 +40,7 @@ class Tensor(ArrayMethods["Tensor"]):
     (2.0, array(-4.))
     """
 
-    __slots__ = ("__weakref__", "_data", "_grad", "_grad_time", "node", "origin")
+    __slots__ = ("__weakref__", "_data", "_grad", "_grad_time", "_node", "_origin")
 
     def __init__(
         self,
@@ -51,22 +51,22 @@ class Tensor(ArrayMethods["Tensor"]):
         dtype: DTypeLike | None = None,
     ) -> None:
         if isinstance(data, Tensor):
-            mistakes.check_leaving_graph(data.node, "Tensor()")
+            mistakes.check_leaving_graph(data._node, "Tensor()")
         value = as_floats(plain(data), dtype)
         self._attach(value, Node(value, bool(requires_grad)))
-        self.node.name = None if name is None else str(name)
+        self._node.name = None if name is None else str(name)
 
     def _attach(self, value: Array, node: Node) -> Self:
         self._data = value
-        self.node = node
+        self._node = node
         self._grad: Array = None
-        self.origin: Origin | None = None
+        self._origin: Origin | None = None
         node.tensor = weakref.ref(self)
         return self
 
     @classmethod
-    def wrap(cls, value: Array, node: Node | None = None) -> Self:
-        """For the library's own use: adopt a float array that nobody else will change."""
+    def _wrap(cls, value: Array, node: Node | None = None) -> Self:
+        """Adopt a float array that nobody else will change."""
         return object.__new__(cls)._attach(value, node or Node(value))
 
     # Forward: every op on a tensor comes through here.
@@ -79,7 +79,7 @@ class Tensor(ArrayMethods["Tensor"]):
         for x in operands:
             if isinstance(x, Tensor):
                 inputs.append(x._data)
-                parents.append(parent := x.node)
+                parents.append(parent := x._node)
                 differentiable = differentiable or parent.needs_grad
                 if type(x) is not Tensor and (parent.op or not parent.needs_grad):
                     result_type = type(x)  # a subclass passes to the result, unless it is a parameter's
@@ -104,7 +104,7 @@ class Tensor(ArrayMethods["Tensor"]):
             y = as_floats(y)
 
         if not recording.get() or (not differentiable and lean.get()):
-            return result_type.wrap(y)
+            return result_type._wrap(y)
         node = Node(y, differentiable, op, inputs, options or _NO_OPTIONS, tuple(parents))
         if y.ndim == 2 and op in mistakes.COMPARING_OPS:
             mistakes.check_column_against_vector(node)
@@ -119,7 +119,7 @@ class Tensor(ArrayMethods["Tensor"]):
         large arrays are freed, unless `retain_graph` keeps them for another pass or a picture.
         """
         seed = self._seed(grad)
-        path = ancestors(self.node, needs_grad)
+        path = ancestors(self._node, needs_grad)
         check_unchanged(path)
         for_tensors, for_pictures, finite = [], {}, True
         with np.errstate(all="ignore"):  # we look for NaN once, below, and say where it began
@@ -136,7 +136,7 @@ class Tensor(ArrayMethods["Tensor"]):
             mistakes.explain_non_finite(path, seed)
         for tensor, g in for_tensors:
             tensor._add_to_grad(g)
-        self.node.gradients = for_pictures
+        self._node.gradients = for_pictures
         if not retain_graph:
             memory.release(path)
 
@@ -158,7 +158,7 @@ class Tensor(ArrayMethods["Tensor"]):
         if self._grad is None:
             self._grad, self._grad_time = memory.owned(g, [g]), clock()
         else:
-            mistakes.check_gradient_cleared(self.node, self._grad, self._grad_time)
+            mistakes.check_gradient_cleared(self._node, self._grad, self._grad_time)
             self._grad = memory.owned(self._grad + g, [])
 
     @property
@@ -171,23 +171,23 @@ class Tensor(ArrayMethods["Tensor"]):
         self._grad = None if value is None else self._like_data(value, ".grad")
         self._grad_time = clock()
 
-    def grad_since(self, time: int) -> Array:
+    def _grad_since(self, time: int) -> Array:
         """For the library's own use: `.grad`, unless it holds gradients from before this time."""
         return self._grad if self._grad is not None and self._grad_time > time else None
 
     @property
     def requires_grad(self) -> bool:
         """Whether `backward()` computes a gradient for this tensor."""
-        return self.node.needs_grad
+        return self._node.needs_grad
 
     @requires_grad.setter
     def requires_grad(self, wanted: bool) -> None:
         if wanted and not self.requires_grad:
-            self.mark_written()  # graphs recorded earlier did not keep track of it
-            self.node.op, self.node.parents, self.node.inputs = None, (), ()
-        elif not wanted and self.node.op is not None and self.requires_grad:
+            self._mark_written()  # graphs recorded earlier did not keep track of it
+            self._node.op, self._node.parents, self._node.inputs = None, (), ()
+        elif not wanted and self._node.op is not None and self.requires_grad:
             raise RuntimeError("Only a leaf can stop needing a gradient. Use .detach() instead.")
-        self.node.needs_grad = bool(wanted)
+        self._node.needs_grad = bool(wanted)
 
     # Writing. Each write is dated, so that backward() can refuse a graph that it has outdated.
 
@@ -200,23 +200,23 @@ class Tensor(ArrayMethods["Tensor"]):
     def data(self, value: Any) -> None:
         if value is not self._data:
             self._data = self._like_data(value, ".data")
-        self.mark_written()
+        self._mark_written()
 
-    def mark_written(self) -> None:
+    def _mark_written(self) -> None:
         """Note that the array has been changed in place."""
-        self.node.written, self.origin = clock(), None
+        self._node.written, self._origin = clock(), None
 
     def descend(self, step: Array) -> None:
-        """For the library's own use: `self.data -= step`, in one call."""
+        """`self.data -= step`, in one call."""
         self._data -= step
-        self.node.written, self.origin = clock(), None
+        self._node.written, self._origin = clock(), None
 
-    def become(self, value: Array) -> None:
-        """For the library's own use: start afresh as a leaf with this array, of any float dtype."""
-        self.mark_written()
-        old = self.node
+    def _become(self, value: Array) -> None:
+        """Start afresh as a leaf with this array, of any float dtype."""
+        self._mark_written()
+        old = self._node
         self._attach(value, Node(value, old.needs_grad))
-        self.node.name = old.name
+        self._node.name = old.name
 
     def _like_data(self, value: Any, what: str) -> Array:
         array = beside(self._data, as_floats(plain(value), self.dtype))
@@ -225,26 +225,26 @@ class Tensor(ArrayMethods["Tensor"]):
         return array
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        computed = self.requires_grad and self.node.op is not None
+        computed = self.requires_grad and self._node.op is not None
         if computed or (getattr(value, "requires_grad", False) and recording.get()):
             raise RuntimeError(
                 "Assigning to elements is not recorded, so a gradient would be lost. Build a new "
                 "tensor with np.where, np.stack or np.concatenate instead."
             )
         self._data[as_index(index)] = plain(value)
-        self.mark_written()
+        self._mark_written()
 
     def _update(self, op: Op, other: Any) -> "Tensor":
         """`t += x` changes a parameter in place, and makes a new tensor out of anything else."""
-        if not self.requires_grad or self.node.op is not None:
+        if not self.requires_grad or self._node.op is not None:
             return self._apply(op, self, other)
         if recording.get():
             raise RuntimeError(
-                f"Changing {self.node} in place would make it part of its own history. "
+                f"Changing {self._node} in place would make it part of its own history. "
                 "Update parameters inside `with tg.no_grad():`."
             )
         self._data[...] = self._like_data(op(self, other), "The updated value")
-        self.mark_written()
+        self._mark_written()
         return self
 
     def __iadd__(self, other: Any) -> "Tensor":
@@ -276,22 +276,22 @@ class Tensor(ArrayMethods["Tensor"]):
 
     def detach(self) -> Self:
         """A copy with no history, which the gradient treats as a constant."""
-        return self.wrap(self._data.copy())
+        return self._wrap(self._data.copy())
 
     def named(self, name: str) -> Self:
         """Give the tensor a name for pictures and messages, and return it."""
-        self.node.name = str(name)
+        self._node.name = str(name)
         return self
 
     def __int__(self) -> int:
         return int(self.item())
 
     def __float__(self) -> float:
-        mistakes.check_leaving_graph(self.node, "float()")
+        mistakes.check_leaving_graph(self._node, "float()")
         return self.item()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        mistakes.check_leaving_graph(self.node, "np.asarray()")
+        mistakes.check_leaving_graph(self._node, "np.asarray()")
         return np.array(on_host(self._data), dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -312,13 +312,13 @@ class Tensor(ArrayMethods["Tensor"]):
 
     def astype(self, dtype: DTypeLike) -> "Tensor":
         result = self._apply(shapes.astype, self, dtype=float_dtype(dtype).name)
-        result.origin = self.origin
+        result._origin = self._origin
         return result
 
     def reshape(self, *shape: Any) -> "Tensor":
         result = self._apply(shapes.reshape, self, shape=unpacked(shape))
-        if self.origin and (self.origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]):
-            result.origin = self.origin
+        if self._origin and (self._origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]):
+            result._origin = self._origin
         return result
 
     def ravel(self) -> "Tensor":
@@ -329,17 +329,17 @@ class Tensor(ArrayMethods["Tensor"]):
 
     def sigmoid(self) -> "Tensor":
         result = self._apply(activations.sigmoid, self)
-        result.origin = Origin("sigmoid", self)
+        result._origin = Origin("sigmoid", self)
         return result
 
     def softmax(self, axis: int = -1) -> "Tensor":
         result = self._apply(activations.softmax, self, axis=axis)
         if axis in (-1, self.ndim - 1):
-            result.origin = Origin("softmax", self)
+            result._origin = Origin("softmax", self)
         return result
 
 
 def _restore(kind: type[Tensor], data: Array, wanted: bool, name: str | None, grad: Array) -> Tensor:
-    tensor = kind.wrap(data.copy())
-    tensor.node.needs_grad, tensor.node.name, tensor.grad = wanted, name, grad
+    tensor = kind._wrap(data.copy())
+    tensor._node.needs_grad, tensor._node.name, tensor.grad = wanted, name, grad
     return tensor

@@ -12,13 +12,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, all_finite, as_floats, is_array
 from tinygrad_edu.autograd import mistakes
 from tinygrad_edu.autograd.backward import backpropagate, check_unchanged
 from tinygrad_edu.autograd.graph import Node, between, recording, set_recording, switched
 from tinygrad_edu.autograd.memory import owned
 from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.support.arrays import Array, all_finite, as_floats, is_array
 
 Argnums: TypeAlias = int | Sequence[int]
 
@@ -125,15 +125,15 @@ def jvp(f: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[A
 
 def gradients(output: Tensor, inputs: Sequence[Tensor], seed: Array, recorded: bool) -> list[Array]:
     """One backward pass from the output to just these inputs, leaving the graph as it was."""
-    found: dict[Node, Array] = {x.node: None for x in inputs}
-    if path := between(list(found), output.node):
+    found: dict[Node, Array] = {x._node: None for x in inputs}
+    if path := between(list(found), output._node):
         check_unchanged(path)
         walk = backpropagate(path, seed, _as_tensors) if recorded else backpropagate(path, seed)
         with set_recording(recorded), np.errstate(all="ignore"):
             found |= {node: g for node, g in walk if node in found}
         if not all(g is None or all_finite(plain(g)) for g in found.values()):
             mistakes.explain_non_finite(path, plain(seed))
-    slopes = [np.zeros_like(x) if found[x.node] is None else found[x.node] for x in inputs]
+    slopes = [np.zeros_like(x) if found[x._node] is None else found[x._node] for x in inputs]
     return [as_tensor(g) if recorded else owned(plain(g), [plain(g)]) for g in slopes]
 
 
@@ -142,7 +142,7 @@ def _as_tensors(node: Node) -> tuple[Tensor, list[Array]]:
 
     def tensor(value: Array, node: Node) -> Tensor:
         existing: Tensor | None = node.tensor()
-        return Tensor.wrap(value, node) if existing is None else existing
+        return Tensor._wrap(value, node) if existing is None else existing
 
     pairs = zip(node.inputs, node.parents, strict=True)
     return tensor(node.value, node), [tensor(x, p) if p and p.needs_grad else x for x, p in pairs]

@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, Shape
 from tinygrad_edu.autograd.labels import operand
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops import convolution
 from tinygrad_edu.autograd.ops.patches import Window
-from tinygrad_edu.errors import look_up, whole_number
+from tinygrad_edu.support.arrays import Array, Shape
+from tinygrad_edu.support.errors import look_up, whole_number
 
 Sizes: TypeAlias = int | Sequence[int]
 Padding: TypeAlias = str | int | Sequence[int | Sequence[int]]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tinygrad_edu import data, evaluation, nn, viz
-from tinygrad_edu.random import set_seed
+from tinygrad_edu.support.random import set_seed
 from tinygrad_edu.training import Sequential
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd import Tensor, relu, sigmoid, softplus
-from tinygrad_edu.errors import suggestion
+from tinygrad_edu.support.errors import suggestion
 
 LONGEST = 500  # characters
 DEEPEST = 100  # operations inside one another
@@ -118,4 +118,4 @@ def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
         raise ValueError(f"The formula does not use {unused[0]}. Check its spelling, or leave it out.")
     if not isinstance(result, Tensor):
         raise ValueError('The formula has nothing to differentiate by. Use a name, as in "x^2" x=3.')
-    return (result if result.node.op else result * 1).named(name.strip() or ("f" if "J" in inputs else "J"))
+    return (result if result._node.op else result * 1).named(name.strip() or ("f" if "J" in inputs else "J"))

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu import nn, training
-from tinygrad_edu.arrays import float_dtype
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compat import optimizers
 from tinygrad_edu.compat.modules import not_covered
 from tinygrad_edu.compat.tensors import Adapted, TensorShape, Variable, eager, only_if_tracking, tracking
 from tinygrad_edu.nn import activations
+from tinygrad_edu.support.arrays import float_dtype
 from tinygrad_edu.training.summary import blank_example, default_name
 
 ACTIVATIONS = {name: Adapted(function) for name, function in activations.BY_NAME.items()}
@@ -77,9 +77,9 @@ class Layer(nn.Layer):
                 self.activation = ACTIVATIONS[name]
 
     @classmethod
-    def setting_names(cls) -> list[str]:
+    def _setting_names(cls) -> list[str]:
         ours = vars(cls).get("stands_for")
-        return list(ours.setting_names()) if ours else super().setting_names()
+        return list(ours._setting_names()) if ours else super()._setting_names()
 
     def __call__(self, x: Any, *more: Any, **options: Any) -> Any:
         if type(x) is Tensor:  # fit, predict or draw is calling

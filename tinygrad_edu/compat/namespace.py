@@ -11,7 +11,7 @@ from tinygrad_edu.compat import layers, losses, optimizers
 from tinygrad_edu.compat.modules import Module, install_as_tensorflow
 from tinygrad_edu.compat.tensors import Adapted, EagerTensor, GradientTape, TensorShape, Variable, constant
 from tinygrad_edu.evaluation.labels import as_labels
-from tinygrad_edu.random import set_seed
+from tinygrad_edu.support.random import set_seed
 
 
 def _cast(x: Any, dtype: Any) -> Any:

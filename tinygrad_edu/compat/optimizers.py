@@ -8,8 +8,8 @@ import numpy as np
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
-from tinygrad_edu.errors import look_up, number
 from tinygrad_edu.nn import optimizer as ours
+from tinygrad_edu.support.errors import look_up, number
 
 
 class Rate(float):
@@ -26,8 +26,8 @@ class Optimizer(ours.Optimizer):
         super().__init__(*args, **epsilon | options | renamed)
 
     @classmethod
-    def setting_names(cls) -> list[str]:
-        return list(cls.stands_for.setting_names())
+    def _setting_names(cls) -> list[str]:
+        return list(cls.stands_for._setting_names())
 
     @property
     def learning_rate(self) -> float:

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import ancestors, recording, scope, set_recording, switched
 from tinygrad_edu.autograd.op import Function, Op, Options, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.transforms import gradients
+from tinygrad_edu.support.arrays import Array
 
 _inside_tape: ContextVar[bool] = ContextVar("inside_tape", default=False)
 
@@ -71,7 +71,7 @@ class EagerTensor(Tensor):
 
     @property
     def shape(self) -> TensorShape:
-        return TensorShape(self.node.shape)
+        return TensorShape(self._node.shape)
 
     def __float__(self) -> float:
         return self.item()
@@ -95,7 +95,7 @@ class EagerTensor(Tensor):
     __hash__ = Tensor.__hash__
 
     def __repr__(self) -> str:
-        return f"tf.Tensor({self.data}, shape={self.node.shape}, dtype={self.dtype})"
+        return f"tf.Tensor({self.data}, shape={self._node.shape}, dtype={self.dtype})"
 
 
 class Variable(EagerTensor):
@@ -134,8 +134,8 @@ def _as_arrays(value: Any) -> Any:
 def eager(value: Any) -> Any:
     """A result of ours as TensorFlow would give it, still on the same graph."""
     if type(value) is Tensor:
-        twin = EagerTensor.wrap(value.data, value.node)
-        twin.origin = value.origin
+        twin = EagerTensor._wrap(value.data, value._node)
+        twin._origin = value._origin
         return twin
     return value if isinstance(value, Tensor) else constant(value)
 
@@ -203,13 +203,13 @@ class GradientTape:
         )
         if not all(isinstance(each, Tensor) for each in (target, *listed)):
             raise TypeError("tape.gradient takes a tensor computed inside the tape, and variables.")
-        behind = set(ancestors(target.node))
-        reached = [x for x in listed if x.requires_grad and x.node in behind]
+        behind = set(ancestors(target._node))
+        reached = [x for x in listed if x.requires_grad and x._node in behind]
         slopes = (
             gradients(target, reached, np.ones_like(target.data), recorded=is_tracking()) if reached else []
         )
-        by_node = {x.node: eager(g) for x, g in zip(reached, slopes, strict=True)}
-        found = [by_node.get(x.node) for x in listed]
+        by_node = {x._node: eager(g) for x, g in zip(reached, slopes, strict=True)}
+        found = [by_node.get(x._node) for x in listed]
         if isinstance(sources, dict):
             return dict(zip(sources, found, strict=True))
         return (tuple if isinstance(sources, tuple) else list)(found) if listed is sources else found[0]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.support.arrays import Array
 
 
 def load_penguins() -> tuple[Array, Array]:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.data.folders import room_for
-from tinygrad_edu.errors import whole_number
-from tinygrad_edu.model_file import PathLike
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.model_file import PathLike
 
 # These come with Matplotlib.
 FONTS = (

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import number, whole_number
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import number, whole_number
 
 
 def make_coffee_roasting(m: int = 200, *, seed: int = 0) -> tuple[Array, Array]:

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.data.folders import labelled_files, room_for
-from tinygrad_edu.errors import number, whole_number
-from tinygrad_edu.model_file import PathLike
-from tinygrad_edu.random import generator
-from tinygrad_edu.tables import as_numbers
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.random import generator
+from tinygrad_edu.support.tables import as_numbers
 
 PHONE_BAND = (300, 3400)  # Hz
 PACKET = 0.02  # seconds

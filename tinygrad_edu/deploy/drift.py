@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import number, whole_number
-from tinygrad_edu.input_summary import Histograms, as_features
-from tinygrad_edu.text import format_table
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.input_summary import Histograms, as_features
+from tinygrad_edu.support.text import format_table
 
 FEWEST_ROWS = 30
 FALSE_ALARM_RATE = 0.001  # for all features together, in one report
@@ -60,7 +60,7 @@ class DriftMonitor:
     """
 
     def __init__(self, model: Any, *, window: int = 1000, threshold: float = 0.1) -> None:
-        summary = model.input_summary() if hasattr(model, "input_summary") else None
+        summary = model._input_summary() if hasattr(model, "_input_summary") else None
         if summary is None:
             raise ValueError("The model has no record of its training inputs. Train it with fit() first.")
         self.model, self.window = model, whole_number("window", window, minimum=FEWEST_ROWS)
@@ -74,7 +74,7 @@ class DriftMonitor:
 
         If you have their `outputs` (a classifying tree's probabilities), pass them.
         """
-        inputs = self.model.read_inputs(X)
+        inputs = self.model._read_inputs(X)
         if outputs is None:
             outputs = getattr(self.model, "predict_proba", self.model.predict)(X)
         if as_features(inputs[:1]).shape[1] != len(self._training[0].counts):

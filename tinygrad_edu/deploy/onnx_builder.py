@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.arrays import Shape
 from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.support.arrays import Shape
 
 BATCHES = (2, 3)  # the sizes of the two traced batches
 

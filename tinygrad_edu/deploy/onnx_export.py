@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import Node, ancestors, set_recording
 from tinygrad_edu.deploy.onnx_builder import BATCHES, Builder, Step
 from tinygrad_edu.deploy.onnx_ops import TRANSLATIONS
-from tinygrad_edu.devices import on_host
-from tinygrad_edu.errors import import_extra
-from tinygrad_edu.model_file import PathLike
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.errors import import_extra
+from tinygrad_edu.support.model_file import PathLike
 from tinygrad_edu.training import Model
 from tinygrad_edu.training.summary import ANY_SIZE
 
@@ -91,12 +91,12 @@ def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None 
 
 
 def _trace(model: Model, shape: tuple[int, ...]) -> tuple[Node, list[Node]]:
-    x = model.as_tensor(np.random.default_rng(shape[0]).standard_normal(shape))
+    x = model._as_tensor(np.random.default_rng(shape[0]).standard_normal(shape))
     with set_recording(True), np.errstate(all="ignore"):
-        nodes = ancestors(model(x, training=False).node)
-    if x.node not in nodes:
+        nodes = ancestors(model(x, training=False)._node)
+    if x._node not in nodes:
         raise ValueError(OUTSIDE_THE_GRAPH.format("its whole output"))
-    return x.node, nodes
+    return x._node, nodes
 
 
 def _constant(builder: Builder, value: Array, other: Array, user: Node) -> str:

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from tinygrad_edu.deploy.service import RequestError, Service
-from tinygrad_edu.errors import import_extra
+from tinygrad_edu.support.errors import import_extra
 
 MOST_BYTES = 16_000_000  # in one request: about five photos
 

@@ -65,7 +65,7 @@ class Service:
         if self.is_network and not model.built:
             raise RuntimeError("The model has no weights yet. Train it before serving it.")
         self.shape = list(model.input_shape[1:]) if self.is_network else [len(model.columns_.kinds)]
-        self.drift = DriftMonitor(model) if model.input_summary() else None
+        self.drift = DriftMonitor(model) if model._input_summary() else None
         self.counts = {"requests": 0, "refused": 0, "instances": 0}
         self.latencies: deque[float] = deque(maxlen=LATENCIES_KEPT)
         self._lock = threading.Lock()
@@ -75,7 +75,7 @@ class Service:
         try:
             if not isinstance(instances[0], dict):
                 self._check_shape(np.array(instances[0], dtype=object).shape or (1,) * (self.shape == [1]))
-            self._check_shape(self.model.read_inputs(instances).shape[1:])
+            self._check_shape(self.model._read_inputs(instances).shape[1:])
             with np.errstate(all="ignore"):
                 outputs = getattr(self.model, "predict_proba", self.model.predict)(instances)
         except (ValueError, TypeError, OverflowError) as error:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.evaluation.labels import encode, label_pair
-from tinygrad_edu.text import format_table
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.text import format_table
 
 MOST_CLASSES = 5_000
 MOST_PRINTED = 40

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tinygrad_edu.errors import number, warn
 from tinygrad_edu.evaluation.predictions import Error, error_on
 from tinygrad_edu.evaluation.splits import Split, as_split
+from tinygrad_edu.support.errors import number, warn
 
 FOR_BIAS = (
     "add features",

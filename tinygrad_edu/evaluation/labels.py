@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.tables import as_array, as_numbers, check_same_length, is_missing
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.tables import as_array, as_numbers, check_same_length, is_missing
 
 
 def as_labels(data: Any, name: str) -> Array:

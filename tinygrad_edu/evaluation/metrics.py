@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import look_up, warn
 from tinygrad_edu.evaluation.labels import encode, label_pair, number_pair, positive_label
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import look_up, warn
 
 AVERAGES = {name: name for name in ("binary", "macro", "micro", "weighted")}
 

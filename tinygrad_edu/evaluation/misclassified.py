@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu import tables
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.evaluation import predictions
 from tinygrad_edu.evaluation.labels import label_pair
-from tinygrad_edu.text import format_table
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.text import format_table
 
 MOST_PRINTED = 5
 

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu import tables
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import number, whole_number
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import number, whole_number
 
 MOST_TERMS = 5_000
 

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.evaluation.labels import without_column_axis
 from tinygrad_edu.evaluation.metrics import eval_cat_err, eval_mse
-from tinygrad_edu.tables import as_array
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.tables import as_array
 
 Error: TypeAlias = Callable[[Any, Any], float]
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import whole_number
 from tinygrad_edu.evaluation.predictions import Error, error_on, is_network
 from tinygrad_edu.evaluation.splits import Split, as_split, mixed_order
-from tinygrad_edu.parallel import run_jobs
-from tinygrad_edu.tables import take_rows
-from tinygrad_edu.text import format_table
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.parallel import run_jobs
+from tinygrad_edu.support.tables import take_rows
+from tinygrad_edu.support.text import format_table
 
 
 @dataclass(repr=False, eq=False)

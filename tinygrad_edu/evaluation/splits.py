@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import number, whole_number
 from tinygrad_edu.evaluation.labels import as_labels
-from tinygrad_edu.tables import check_same_length, take_rows
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.tables import check_same_length, take_rows
 
 
 class Split(NamedTuple):

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.evaluation.labels import as_labels, check_paired, positive_label, without_column_axis
-from tinygrad_edu.tables import as_numbers
-from tinygrad_edu.text import format_table
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.tables import as_numbers
+from tinygrad_edu.support.text import format_table
 
 
 class PrecisionRecallCurve(NamedTuple):

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd import functions
 from tinygrad_edu.autograd.op import Function
-from tinygrad_edu.errors import look_up
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import look_up
 
 
 def linear(x: Array) -> Array:

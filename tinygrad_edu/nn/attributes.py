@@ -51,23 +51,23 @@ def is_sequential(kind: Any) -> bool:
 class Settings:
     """An object that can be made again from its class and its constructor's arguments."""
 
-    __slots__ = ("__dict__", "__weakref__", "created_with")  # a slot, so that `walk` passes it by
-    created_with: tuple[tuple[Any, ...], dict[str, Any]]
+    __slots__ = ("__dict__", "__weakref__", "_created_with")  # a slot, so that `walk` passes it by
+    _created_with: tuple[tuple[Any, ...], dict[str, Any]]
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         instance = super().__new__(cls)
-        instance.created_with = args, kwargs
+        instance._created_with = args, kwargs
         return instance
 
     @classmethod
-    def setting_names(cls) -> list[str]:
+    def _setting_names(cls) -> list[str]:
         """The constructor's named parameters. Our own classes keep each in an attribute."""
         _, *parameters = inspect.signature(cls.__init__).parameters.values()
         return [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
 
     def get_config(self) -> dict[str, Any]:
         """The current value of each of the constructor's named parameters."""
-        return {name: getattr(self, name) for name in self.setting_names() if hasattr(self, name)}
+        return {name: getattr(self, name) for name in self._setting_names() if hasattr(self, name)}
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.get_config().items())

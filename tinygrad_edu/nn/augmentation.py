@@ -7,14 +7,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.ops.resampling import corners, resample
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.windows import check_layout
-from tinygrad_edu.devices import beside
-from tinygrad_edu.errors import look_up, number, whole_number
 from tinygrad_edu.nn.layer import Layer
-from tinygrad_edu.random import generator
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.devices import beside
+from tinygrad_edu.support.errors import look_up, number, whole_number
+from tinygrad_edu.support.random import generator
 
 Factor: TypeAlias = float | tuple[float, float]  # f stands for the range from -f to f
 
@@ -43,7 +43,7 @@ class Distortion(Layer):
         super().__init__(**layer_options)
         self.fill_mode = look_up("fill_mode", fill_mode, FILL_MODES)
 
-    def sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
+    def _sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
         """For `m` images, where to read the pixel that lies this far down and right of the centre."""
         raise NotImplementedError
 
@@ -53,7 +53,7 @@ class Distortion(Layer):
             return x
         m, height, width, _ = x.shape
         middle_row, middle_column = (height - 1) / 2, (width - 1) / 2
-        down, right = self.sources(
+        down, right = self._sources(
             np.arange(height)[:, None] - middle_row, np.arange(width) - middle_column, m
         )
         rows, columns = (
@@ -73,7 +73,7 @@ class RandomRotation(Distortion):
         super().__init__(fill_mode, **layer_options)
         self.factor = _range("factor", factor, "a full turn (15° is 15 / 360)")
 
-    def sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
+    def _sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
         angle = 2 * np.pi * _one_each(self.factor, m)
         return np.cos(angle) * down + np.sin(angle) * right, np.cos(angle) * right - np.sin(angle) * down
 
@@ -97,7 +97,7 @@ class RandomZoom(Distortion):
             None if width_factor is None else _range("width_factor", width_factor, "the width")
         )
 
-    def sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
+    def _sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
         tall = _one_each(self.height_factor, m)
         wide = tall if self.width_factor is None else _one_each(self.width_factor, m)
         return down * (1 + tall), right * (1 + wide)
@@ -113,7 +113,7 @@ class RandomTranslation(Distortion):
         self.height_factor = _range("height_factor", height_factor, "the height")
         self.width_factor = _range("width_factor", width_factor, "the width")
 
-    def sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
+    def _sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
         return down - down.size * _one_each(self.height_factor, m), right - right.size * _one_each(
             self.width_factor, m
         )
@@ -128,7 +128,7 @@ class RandomFlip(Distortion):
             "mode", mode, {name: name for name in ("horizontal", "vertical", "horizontal_and_vertical")}
         )
 
-    def sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
+    def _sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
         upright, level = generator().choice([-1, 1], (2, m, 1, 1))
         return down * (upright if "vertical" in self.mode else 1), right * (
             level if "horizontal" in self.mode else 1
@@ -144,7 +144,7 @@ class RandomWarp(Distortion):
         super().__init__(fill_mode, **layer_options)
         self.factor, self.grid = number("factor", factor, below=1), whole_number("grid", grid, minimum=2)
 
-    def sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
+    def _sources(self, down: Array, right: Array, m: int) -> tuple[Array, Array]:
         def pull(n: int) -> Array:
             """How strongly each point of the net pulls each of `n` pixels. A pixel's pulls add up to 1."""
             distance = np.abs(np.linspace(0, self.grid - 1, n)[:, None] - np.arange(self.grid))
@@ -166,4 +166,4 @@ class GaussianNoise(Layer):
         if not training:
             return x
         noise = generator().normal(0, self.stddev, x.shape).astype(x.dtype)
-        return x + Tensor.wrap(beside(x.data, noise)).named("noise")
+        return x + Tensor._wrap(beside(x.data, noise)).named("noise")

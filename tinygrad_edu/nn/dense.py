@@ -6,9 +6,9 @@ from typing import Any
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.ops.linalg import dense
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.errors import whole_number
 from tinygrad_edu.nn import activations, initializers, regularizers
 from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.support.errors import whole_number
 
 
 class Weighted(Layer):
@@ -36,9 +36,9 @@ class Weighted(Layer):
         self.bias_regularizer = regularizers.get(bias_regularizer)
 
     @classmethod
-    def setting_names(cls) -> list[str]:
-        shared = [] if cls is Weighted else Weighted.setting_names()
-        return list(dict.fromkeys(super().setting_names() + shared))
+    def _setting_names(cls) -> list[str]:
+        shared = [] if cls is Weighted else Weighted._setting_names()
+        return list(dict.fromkeys(super()._setting_names() + shared))
 
     def _add_kernel_and_bias(self, kernel_shape: tuple[int, ...]) -> None:
         self.kernel = self.add_weight(kernel_shape, self.kernel_initializer)
@@ -69,7 +69,7 @@ class Dense(Weighted):
         self._add_kernel_and_bias((input_shape[-1], self.units))
 
     def call(self, x: Tensor) -> Tensor:
-        shape, expected = x.node.shape, self.kernel.node.shape[0]
+        shape, expected = x._node.shape, self.kernel._node.shape[0]
         if len(shape) < 2 or shape[-1] != expected:
             advice = RESHAPE_ADVICE if len(shape) < 2 else "Give it the columns it was built for."
             raise ValueError(

@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, Shape
-from tinygrad_edu.errors import look_up
-from tinygrad_edu.random import generator
+from tinygrad_edu.support.arrays import Array, Shape
+from tinygrad_edu.support.errors import look_up
+from tinygrad_edu.support.random import generator
 
 Initializer: TypeAlias = Callable[[Shape], Array]
 

@@ -11,16 +11,16 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tinygrad_edu.arrays import Array, as_floats, float_dtype
 from tinygrad_edu.autograd.graph import scope
 from tinygrad_edu.autograd.memory import keep_freed_memory
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.devices import checked_device, is_on_gpu, to_device
-from tinygrad_edu.errors import suggestion
 from tinygrad_edu.nn import initializers
 from tinygrad_edu.nn.attributes import Settings, walk
-from tinygrad_edu.tables import as_numbers
+from tinygrad_edu.support.arrays import Array, as_floats, float_dtype
+from tinygrad_edu.support.devices import checked_device, is_on_gpu, to_device
+from tinygrad_edu.support.errors import suggestion
+from tinygrad_edu.support.tables import as_numbers
 
 # While a file is loading, new weights take no memory: the file has yet to show that it holds them.
 placeholders_only: ContextVar[bool] = ContextVar("placeholders_only", default=False)
@@ -56,7 +56,7 @@ class Layer(Settings):
     device = "cpu"
     built = False
     input_shape: tuple[Any, ...] | None = None
-    casts_input: ClassVar[bool] = True
+    _casts_input: ClassVar[bool] = True
     _trainable, _trainable_was_set = True, False
     _declared: frozenset[Tensor] = frozenset()  # weights, even while they need no gradient
     _frozen: frozenset[Tensor] = frozenset()  # those that will need one again when thawed
@@ -72,7 +72,7 @@ class Layer(Settings):
         **unknown: Any,
     ) -> None:
         for argument in unknown:
-            valid = [*self.setting_names(), "name", "dtype", "trainable", "input_shape"]
+            valid = [*self._setting_names(), "name", "dtype", "trainable", "input_shape"]
             hint = suggestion(argument, valid)
             raise TypeError(f"{type(self).__name__} has no argument {argument!r}. {hint}")
         self.name = "" if name is None else str(name)
@@ -101,7 +101,7 @@ class Layer(Settings):
             and old in self._declared
             and not (old.requires_grad or value.requires_grad)
         ):
-            value.become(value.data)
+            value._become(value.data)
             self._declared = self._declared - {old} | {value}
             self._frozen = frozenset(value if weight is old else weight for weight in self._frozen)
         super().__setattr__(name, value)
@@ -121,7 +121,7 @@ class Layer(Settings):
         raise NotImplementedError(f"{type(self).__name__} needs a method call(self, x).")
 
     def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
-        if not (self.built and isinstance(x, Tensor) and x.node.dtype == self.dtype):
+        if not (self.built and isinstance(x, Tensor) and x._node.dtype == self.dtype):
             x = self._prepare(x)
         outer = scope.get()
         if training is None:
@@ -137,19 +137,19 @@ class Layer(Settings):
     def _prepare(self, x: Any) -> Tensor:
         if not isinstance(x, Tensor):
             numbers = x if isinstance(x, np.ndarray) and x.dtype.kind == "f" else as_numbers(x, "x")
-            x = self.as_tensor(numbers)
-        tensor: Tensor = x.astype(self.dtype) if self.casts_input and x.dtype != self.dtype else x
+            x = self._as_tensor(numbers)
+        tensor: Tensor = x.astype(self.dtype) if self._casts_input and x.dtype != self.dtype else x
         if not self.built:
             self.device = "cuda" if is_on_gpu(tensor.data) else self.device
-            self.build_once((None, *tensor.shape[1:]))
+            self._build_once((None, *tensor.shape[1:]))
         return tensor
 
-    def as_tensor(self, X: Array) -> Tensor:
-        """For the library's own use: a copy of checked inputs, in the form that the layer takes."""
-        return Tensor.wrap(to_device(X.astype(self.input_dtype), self.device))
+    def _as_tensor(self, X: Array) -> Tensor:
+        """A copy of checked inputs, in the form that the layer takes."""
+        return Tensor._wrap(to_device(X.astype(self.input_dtype), self.device))
 
-    def build_once(self, input_shape: Sequence[Any]) -> None:
-        """For the library's own use: what happens when the first input arrives."""
+    def _build_once(self, input_shape: Sequence[Any]) -> None:
+        """What happens when the first input arrives."""
         self.build(input_shape)
 
     @property
@@ -168,8 +168,8 @@ class Layer(Settings):
     ) -> Tensor:
         """A new weight, to be kept in an attribute. One that is not trainable is still saved."""
         if placeholders_only.get():
-            weight = Tensor.wrap(np.broadcast_to(np.zeros((), self.dtype), shape))
-            weight.node.needs_grad, weight.node.name = trainable, name
+            weight = Tensor._wrap(np.broadcast_to(np.zeros((), self.dtype), shape))
+            weight._node.needs_grad, weight._node.name = trainable, name
         else:
             values = initializers.get(initializer)(tuple(shape))
             weight = Tensor(
@@ -190,18 +190,18 @@ class Layer(Settings):
         """Every weight, trainable or not, once each, under a dotted name."""
         names: dict[Tensor, str] = {}
         for place in walk(self, Layer):
-            if place.owner.is_weight(place.value):
+            if place.owner._is_weight(place.value):
                 names.setdefault(place.value, place.path)
         return {name: weight for weight, name in names.items()}
 
-    def is_weight(self, value: object) -> bool:
+    def _is_weight(self, value: object) -> bool:
         """Whether an attribute's value is a weight, rather than a setting or a stored result."""
         return isinstance(value, Tensor) and (
-            (value.node.needs_grad and value.node.op is None) or value in self._declared
+            (value._node.needs_grad and value._node.op is None) or value in self._declared
         )
 
     def _own_weights(self) -> Iterator[Tensor]:
-        return (p.value for p in walk(self, Layer) if p.owner is self and self.is_weight(p.value))
+        return (p.value for p in walk(self, Layer) if p.owner is self and self._is_weight(p.value))
 
     @property
     def weights(self) -> list[Tensor]:
@@ -248,7 +248,7 @@ class Layer(Settings):
             weight.requires_grad, weight.grad = trainable, None
         self._frozen = frozenset() if trainable else learnt
 
-    def penalized_weights(self) -> dict[Tensor, Any]:
+    def _penalized_weights(self) -> dict[Tensor, Any]:
         """Each parameter's regularizer. The attribute `w_regularizer` applies to the weight `w`."""
         return {
             weight: regularizer
@@ -262,7 +262,7 @@ class Layer(Settings):
         """A copy of the layer that computes in another precision."""
         twin = copy.deepcopy(self)
         for weight in twin.weights:
-            weight.become(weight.data.astype(float_dtype(dtype)))
+            weight._become(weight.data.astype(float_dtype(dtype)))
         for layer in twin.named_layers().values():
             layer.dtype = float_dtype(dtype)
         return twin
@@ -271,7 +271,7 @@ class Layer(Settings):
         """Move the weights to `"cuda"`, which needs CuPy, or back to `"cpu"`. Plain data will follow them."""
         device = checked_device(device)
         for weight in self.weights:
-            weight.become(to_device(weight.data, device))
+            weight._become(to_device(weight.data, device))
         for layer in self.named_layers().values():
             layer.device = device
         return self

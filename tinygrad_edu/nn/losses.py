@@ -5,15 +5,15 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tinygrad_edu.arrays import Array, Shape
 from tinygrad_edu.autograd import labels
 from tinygrad_edu.autograd.op import Function, Op, plain
 from tinygrad_edu.autograd.ops import activations, cross_entropy
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.devices import beside
-from tinygrad_edu.errors import look_up
 from tinygrad_edu.nn.attributes import Settings
-from tinygrad_edu.tables import as_numbers
+from tinygrad_edu.support.arrays import Array, Shape
+from tinygrad_edu.support.devices import beside
+from tinygrad_edu.support.errors import look_up
+from tinygrad_edu.support.tables import as_numbers
 
 EPSILON = 1e-7  # plain probabilities are kept this far from 0 and 1, as in Keras
 
@@ -44,7 +44,7 @@ class Loss(Settings):
 
     def check_outputs(self, outputs: Tensor) -> None:
         """Refuse outputs of a kind that this loss cannot make sense of."""
-        if outputs.origin and outputs.origin.activation == "softmax":
+        if outputs._origin and outputs._origin.activation == "softmax":
             labels.check_several_classes(outputs.shape)
 
     def targets(self, y: Array, shape: Shape, dtype: DTypeLike) -> Array:
@@ -114,10 +114,10 @@ class Crossentropy(Loss):
             labels.check_several_classes(outputs.shape)
         if self.from_logits:
             labels.check_logits(outputs, "Remove that activation, or use from_logits=False")
-        elif outputs.origin:
-            labels.check_logits(outputs.origin.logits, "Remove one of the two activations")
-        elif outputs.node.op and outputs.node.op.name in ("dense", "conv", "matmul", "relu"):
-            raise self._not_probabilities(f"come straight from {outputs.node.op.name}")
+        elif outputs._origin:
+            labels.check_logits(outputs._origin.logits, "Remove one of the two activations")
+        elif outputs._node.op and outputs._node.op.name in ("dense", "conv", "matmul", "relu"):
+            raise self._not_probabilities(f"come straight from {outputs._node.op.name}")
 
     def _not_probabilities(self, evidence: str) -> ValueError:
         return ValueError(
@@ -131,8 +131,12 @@ class Crossentropy(Loss):
 
     def _logits(self, p: Tensor) -> Tensor:
         """The scores that gave these probabilities: remembered if possible, or else worked out."""
-        if p.origin and p.origin.activation == self.activation and p.origin.logits.node.written < p.node.time:
-            z = p.origin.logits if p.requires_grad else p.origin.logits.detach()
+        if (
+            p._origin
+            and p._origin.activation == self.activation
+            and p._origin.logits._node.written < p._node.time
+        ):
+            z = p._origin.logits if p.requires_grad else p._origin.logits.detach()
             return z if z.shape == p.shape else z.reshape(p.shape)
         low, high = float(p.data.min()), float(p.data.max())
         if low < -1e-5 or high > 1 + 1e-5:

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from tinygrad_edu.arrays import Array, all_finite
 from tinygrad_edu.autograd.ops.normalization import normalize, scale_and_shift, standardize
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.errors import number, warn
 from tinygrad_edu.nn.dense import RESHAPE_ADVICE
 from tinygrad_edu.nn.layer import Layer
-from tinygrad_edu.tables import as_numbers, column_names
+from tinygrad_edu.support.arrays import Array, all_finite
+from tinygrad_edu.support.errors import number, warn
+from tinygrad_edu.support.tables import as_numbers, column_names
 
 
 def _normalized(x: Tensor, mean: Array, std: Array) -> Tensor:
-    statistics = Tensor.wrap(mean.copy()).named("μ"), Tensor.wrap(std).named("σ")
+    statistics = Tensor._wrap(mean.copy()).named("μ"), Tensor._wrap(std).named("σ")
     y: Tensor = normalize(x, *statistics)
     return y
 
@@ -60,7 +60,7 @@ class Normalization(Layer):
         X, self.feature_names = as_numbers(data, "X"), column_names(data)
         X = X[:, None] if X.ndim == 1 else X
         if not self.built:
-            self.build_once(X.shape)
+            self._build_once(X.shape)
         pooled = tuple(set(range(X.ndim)) - set(self._feature_axes(X.ndim)))
         mean = X.mean(pooled, dtype=np.float64, keepdims=True)
         chunks = np.array_split(X, math.ceil(X.size / 1e6))  # to spare a float64 copy of all of X

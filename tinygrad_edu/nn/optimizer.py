@@ -11,11 +11,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.devices import beside, on_host
-from tinygrad_edu.errors import number
 from tinygrad_edu.nn.attributes import Settings
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.devices import beside, on_host
+from tinygrad_edu.support.errors import number
 
 
 class State(NamedTuple):
@@ -52,7 +52,7 @@ class Pack:
 class Optimizer(Settings):
     """The base of the optimizers. Each supplies `compute_step`."""
 
-    average_names: ClassVar[tuple[str, ...]] = ()
+    _average_names: ClassVar[tuple[str, ...]] = ()
     _packed: list[Tensor]
 
     def __init__(self, learning_rate: float) -> None:
@@ -112,7 +112,7 @@ class Optimizer(Settings):
         self.load_states(states := self.states())
         groups: dict[tuple[int, Any], list[int]] = {}
         for position, p in enumerate(parameters):
-            states.setdefault(p, State(0, [np.zeros_like(p.data) for _ in self.average_names]))
+            states.setdefault(p, State(0, [np.zeros_like(p.data) for _ in self._average_names]))
             groups.setdefault((states[p].steps, p.dtype), []).append(position)
         for positions in groups.values():
             members = [parameters[position] for position in positions]

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import look_up, number
 from tinygrad_edu.nn.optimizer import Optimizer
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import look_up, number
 
 
 class SGD(Optimizer):
@@ -22,7 +22,7 @@ class SGD(Optimizer):
     1.5
     """
 
-    average_names = ("velocity",)
+    _average_names = ("velocity",)
 
     def __init__(self, learning_rate: float = 0.01, momentum: float = 0.0, nesterov: bool = False) -> None:
         super().__init__(learning_rate)
@@ -41,7 +41,7 @@ class SGD(Optimizer):
 class RMSprop(Optimizer):
     """`w -= learning_rate · g / sqrt(v + ε)`, where `v` is a moving average of `g²`."""
 
-    average_names = ("v",)
+    _average_names = ("v",)
 
     def __init__(self, learning_rate: float = 0.001, rho: float = 0.9, epsilon: float = 1e-7) -> None:
         super().__init__(learning_rate)
@@ -65,7 +65,7 @@ class Adam(Optimizer):
     get the same numbers by multiplying each new term by `1 - β`, and dividing by `1 - βᵗ` at the end.
     """
 
-    average_names = ("m", "v")
+    _average_names = ("m", "v")
 
     def __init__(
         self, learning_rate: float = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float = 1e-8

@@ -4,11 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.labels import operand
 from tinygrad_edu.autograd.op import Function, Op, plain
-from tinygrad_edu.errors import look_up, number, whole_number
 from tinygrad_edu.nn.attributes import Settings
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import look_up, number, whole_number
 
 
 @Op.define("factor * sum(W ** 2)")

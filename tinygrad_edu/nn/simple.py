@@ -9,11 +9,11 @@ import numpy as np
 from tinygrad_edu.autograd.functions import leaky_relu
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.devices import beside
-from tinygrad_edu.errors import number, whole_number
 from tinygrad_edu.nn import activations
 from tinygrad_edu.nn.layer import Layer
-from tinygrad_edu.random import generator
+from tinygrad_edu.support.devices import beside
+from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.random import generator
 
 
 class Input(Layer):
@@ -85,4 +85,4 @@ class Dropout(Layer):
         if not training or not self.rate:
             return x
         kept = generator().random(x.shape, dtype=np.float32) >= self.rate
-        return x * Tensor.wrap(beside(x.data, kept * x.dtype.type(1 / (1 - self.rate)))).named("mask")
+        return x * Tensor._wrap(beside(x.data, kept * x.dtype.type(1 / (1 - self.rate)))).named("mask")

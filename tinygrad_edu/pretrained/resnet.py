@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu import nn
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd import Tensor
 from tinygrad_edu.data.images import upright_rgb
-from tinygrad_edu.errors import import_extra
-from tinygrad_edu.model_file import PathLike
-from tinygrad_edu.random import seeded
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import import_extra
+from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Sequential
 
 REPOSITORY = "timm/resnet18.a1_in1k"

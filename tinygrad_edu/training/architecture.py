@@ -66,7 +66,7 @@ class Encoder:
             return {"same_as": self.numbers[id(value)]}
         number = self.numbers[id(value)] = len(self.numbers)
         reference = self._reference(type(value))
-        args, kwargs = value.created_with if "custom" in reference else ((), value.get_config())
+        args, kwargs = value._created_with if "custom" in reference else ((), value.get_config())
         settings = {name: self.encode(setting) for name, setting in kwargs.items()}
         return {"class": reference, "id": number, "settings": settings, "args": self.encode(list(args))}
 

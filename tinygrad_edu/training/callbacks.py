@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from tinygrad_edu.errors import look_up, number, suggestion, whole_number
-from tinygrad_edu.model_file import PathLike
+from tinygrad_edu.support.errors import look_up, number, suggestion, whole_number
+from tinygrad_edu.support.model_file import PathLike
 
 Logs: TypeAlias = dict[str, float]
 

@@ -7,18 +7,18 @@ import numpy as np
 from tinygrad_edu.autograd.functions import softmax
 from tinygrad_edu.autograd.graph import Node, ancestors
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.errors import warn
 from tinygrad_edu.nn import BatchNormalization, Dense, Dropout, Flatten, Reshape
 from tinygrad_edu.nn.attributes import built_in_form
 from tinygrad_edu.nn.dense import Weighted
 from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.support.errors import warn
 
 WEIGHTED_SUMS = ("dense", "conv", "matmul")
 
 
 def check_design(model: Layer, outputs: Tensor) -> None:
     """Warn of each mistake. Training goes on, for a lesson may make them on purpose."""
-    nodes = ancestors(outputs.node, lambda node: not node.freed)
+    nodes = ancestors(outputs._node, lambda node: not node.freed)
     users: dict[Node | None, list[Node]] = defaultdict(list)
     for node in nodes:
         for parent in node.parents:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.graph import lean, set_recording, switched
-from tinygrad_edu.progress import Progress
+from tinygrad_edu.support.progress import Progress
 from tinygrad_edu.training import sharding
 from tinygrad_edu.training.callbacks import Callback, Logs, format_logs
 from tinygrad_edu.training.examples import Batch, batches, outputs_in_batches

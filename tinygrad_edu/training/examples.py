@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.devices import to_device
-from tinygrad_edu.errors import number, warn
 from tinygrad_edu.nn.losses import Loss
-from tinygrad_edu.random import generator
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.devices import to_device
+from tinygrad_edu.support.errors import number, warn
+from tinygrad_edu.support.random import generator
 
 PREDICTION_VALUES = 2**14  # input values in a batch, when nobody chooses a batch size
 
@@ -97,4 +97,4 @@ def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple
     size = size or min(max(PREDICTION_VALUES // X[0].size, 1) * (4 if X.ndim == 2 else 1), 2048)
     for start in range(0, len(X), size):
         rows = slice(start, start + size)
-        yield rows, model(model.as_tensor(X[rows]), training=False)
+        yield rows, model(model._as_tensor(X[rows]), training=False)

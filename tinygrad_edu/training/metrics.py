@@ -5,11 +5,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.devices import on_host
-from tinygrad_edu.errors import look_up
 from tinygrad_edu.evaluation import metrics
 from tinygrad_edu.nn.losses import Crossentropy, Loss
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.errors import look_up
 
 Metric: TypeAlias = str | Callable[[Array, Array], Any]
 
@@ -63,7 +63,7 @@ def check_suitable(chosen: Mapping[str, Metric], loss: Loss, targets: Array, out
         if metric in CLASSIFICATION and loss.task not in ("binary", "categorical") and same_shape:
             if not np.isin(targets, (0, 1)).all():
                 raise ValueError(f'{name} is for classes, but the targets are quantities. Use "mae".')
-            if loss.task is None and outputs.origin is None:
+            if loss.task is None and outputs._origin is None:
                 raise ValueError(
                     f"With your own loss, {name} cannot tell logits from probabilities. End the model "
                     "with a sigmoid or softmax, or give the metric as a function of (y, outputs)."

@@ -5,19 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu import tables
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import scope, set_recording
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.devices import on_host
-from tinygrad_edu.errors import look_up, whole_number
-from tinygrad_edu.input_summary import Histograms, InputSummary, sample_rows
-from tinygrad_edu.model_file import PathLike
 from tinygrad_edu.nn import losses, optimizers
 from tinygrad_edu.nn.attributes import walk
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.nn.optimizer import Optimizer
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.errors import look_up, whole_number
+from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
+from tinygrad_edu.support.model_file import PathLike
 from tinygrad_edu.training import metrics as metric_functions
 from tinygrad_edu.training import saving, summary
 from tinygrad_edu.training.callbacks import Callback, History, check_no_validation_is_watched, format_logs
@@ -40,14 +40,14 @@ class Model(Layer):
     (1, 2)
     """
 
-    casts_input = False  # its layers do, each to its own dtype
+    _casts_input = False  # its layers do, each to its own dtype
     loss: losses.Loss | None = None
     optimizer: Optimizer | None = None
     metrics: Mapping[str, metric_functions.Metric] = {}
     history: History | None = None
     stop_training = False
     feature_names: Sequence[str] | None = None
-    saved_summary: InputSummary | None = None
+    _saved_summary: InputSummary | None = None
     _training_sample: Array = None
     _design_checked = False
 
@@ -68,7 +68,7 @@ class Model(Layer):
             with set_recording(False):
                 self(summary.blank_example(input_shape))
 
-    def build_once(self, input_shape: Sequence[Any]) -> None:
+    def _build_once(self, input_shape: Sequence[Any]) -> None:
         if type(self).build is not Model.build:
             self.build(input_shape)
         Layer.build(self, input_shape)  # the layers inside build themselves as the input arrives
@@ -100,8 +100,8 @@ class Model(Layer):
 
     def penalty(self) -> Tensor:
         """The sum of the regularizers' penalties, to add to the loss in a hand-written loop."""
-        parts = [regularizer(weight) for weight, regularizer in self.penalized_weights().items()]
-        total: Tensor = sum(parts[1:], parts[0]) if parts else self.as_tensor(np.zeros(()))
+        parts = [regularizer(weight) for weight, regularizer in self._penalized_weights().items()]
+        total: Tensor = sum(parts[1:], parts[0]) if parts else self._as_tensor(np.zeros(()))
         return total.named("penalty")
 
     def compile(
@@ -204,7 +204,7 @@ class Model(Layer):
         size = None if batch_size is None else whole_number("batch_size", batch_size)
         with set_recording(False):
             parts = [
-                on_host(outputs.data) for _, outputs in outputs_in_batches(self, self.read_inputs(x), size)
+                on_host(outputs.data) for _, outputs in outputs_in_batches(self, self._read_inputs(x), size)
             ]
         return np.concatenate(parts)
 
@@ -223,15 +223,15 @@ class Model(Layer):
         """Write the architecture, the weights and the optimizer's state to one file, for `tg.load`."""
         saving.save(self, path)
 
-    def input_summary(self) -> InputSummary | None:
-        """For the library's own use: what the training inputs, and the predictions for them, are like."""
+    def _input_summary(self) -> InputSummary | None:
+        """What the training inputs, and the predictions for them, are like."""
         if self._training_sample is None:
-            return self.saved_summary
+            return self._saved_summary
         predictions = self.predict(self._training_sample)
         return InputSummary(Histograms.of(self._training_sample), Histograms.of(predictions))
 
-    def read_inputs(self, x: Any) -> Array:
-        """For the library's own use: any kind of data as a checked array, with a row for each example."""
+    def _read_inputs(self, x: Any) -> Array:
+        """Any kind of data as a checked array, with a row for each example."""
         X = tables.as_numbers(tables.in_column_order(x, self._known_columns()), "X")
         one_feature = X.ndim == 1 and self.input_shape in (None, (None, 1))
         return X[:, None] if one_feature else X
@@ -246,7 +246,7 @@ class Model(Layer):
         """The checked examples, and the outputs for a few of them, which show what the model gives."""
         if self.loss is None:
             raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
-        X, y = self.read_inputs(x), tables.as_numbers(y, "y")
+        X, y = self._read_inputs(x), tables.as_numbers(y, "y")
         tables.check_same_length(X, y)
         few = np.linspace(
             0, len(X) - 1, min(len(X), max(PROBE_VALUES // X[0].size, 2), PROBE_ROWS), dtype=int

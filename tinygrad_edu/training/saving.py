@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tinygrad_edu import model_file
-from tinygrad_edu.arrays import Array, float_dtype
 from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.devices import on_host
-from tinygrad_edu.input_summary import InputSummary
 from tinygrad_edu.nn.attributes import built_in_form, is_sequential, walk
 from tinygrad_edu.nn.layer import Layer, placeholders_only
 from tinygrad_edu.nn.optimizer import State
+from tinygrad_edu.support import model_file
+from tinygrad_edu.support.arrays import Array, float_dtype
+from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.input_summary import InputSummary
 from tinygrad_edu.training.architecture import Decoder, Encoder
 
 MOST_LAYERS = 2_000
@@ -40,7 +40,7 @@ def save(model: Any, path: model_file.PathLike) -> None:
     }
     arrays = {f"weights/{name}": on_host(weight.data) for name, weight in weights.items()}
     for name, state in states.items():
-        for kind, average in zip(model.optimizer.average_names, state.averages, strict=True):
+        for kind, average in zip(model.optimizer._average_names, state.averages, strict=True):
             arrays[f"optimizer/{kind}/{name}"] = on_host(average)
 
     # Find out now, while the model still exists, if the file could never be loaded.
@@ -53,7 +53,7 @@ def save(model: Any, path: model_file.PathLike) -> None:
             f"The model cannot be saved, because its constructor would not make it again: {error}. "
             "Create every layer and weight in __init__ or build, or pass it to the constructor."
         ) from None
-    summary = model.input_summary()
+    summary = model._input_summary()
     model_file.write(path, description, arrays | (summary.to_arrays() if summary else {}))
 
 
@@ -84,18 +84,18 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], decoder
         needed, held = (getattr(side.get(name), "shape", "nothing") for side in (weights, stored))
         if needed != held:
             raise ValueError(f"for {name}, the architecture needs {needed} but the weights hold {held}")
-        weights[name].become(stored[name].astype(float_dtype(stored[name].dtype)))
+        weights[name]._become(stored[name].astype(float_dtype(stored[name].dtype)))
         weights[name].requires_grad = name in trainable
 
     model.optimizer, model.loss, model.metrics = decoder.decode(description["compiled"])
     if model.optimizer:
-        kinds, states = model.optimizer.average_names, {}
+        kinds, states = model.optimizer._average_names, {}
         for name, steps in description["optimizer_steps"].items():
             averages = [arrays[f"optimizer/{kind}/{name}"].reshape(stored[name].shape) for kind in kinds]
             states[weights[name]] = State(int(steps), averages)
         model.optimizer.load_states(states)
     model.feature_names = description["feature_names"]
-    model.saved_summary = InputSummary.from_arrays(arrays)
+    model._saved_summary = InputSummary.from_arrays(arrays)
     return model
 
 
@@ -107,6 +107,6 @@ def _build_layers(model: Layer, states: Mapping[str, Any]) -> None:
         layer = layers[path]
         layer.name, layer.dtype = state["name"], float_dtype(state["dtype"])
         if state["input_shape"] and not layer.built:
-            layer.build_once(tuple(state["input_shape"]))
+            layer._build_once(tuple(state["input_shape"]))
     for path, state in states.items():
         layers[path].trainable = state["trainable"]

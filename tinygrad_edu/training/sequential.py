@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.errors import whole_number
 from tinygrad_edu.nn import Input, Layer
 from tinygrad_edu.nn.layer import placeholders_only
+from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.training.model import Model
 
 

@@ -17,14 +17,14 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu import nn
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.nn import activations, losses
 from tinygrad_edu.nn.attributes import built_in_form, is_sequential
 from tinygrad_edu.nn.convolutional import Conv
 from tinygrad_edu.nn.losses import Loss
-from tinygrad_edu.parallel import blas
-from tinygrad_edu.random import generator, seeded
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.parallel import blas
+from tinygrad_edu.support.random import generator, seeded
 from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.loop import Pass, forward_and_backward
 

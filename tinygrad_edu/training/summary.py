@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import ancestors, set_recording
 from tinygrad_edu.nn import Layer
-from tinygrad_edu.text import format_table
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.text import format_table
 
 ANY_SIZE = 64  # stands in for a size that the model leaves open
 
@@ -39,9 +39,9 @@ def table(model: Any) -> str:
             "model.build((None, features)) or fit first."
         )
     with set_recording(True):
-        outputs = model(model.as_tensor(blank_example(model.input_shape)))
+        outputs = model(model._as_tensor(blank_example(model.input_shape)))
     shapes = {}  # of the last value computed inside each layer
-    for node in ancestors(outputs.node):
+    for node in ancestors(outputs._node):
         call = node.scope if node.op else None
         while call:
             shapes[call.layer], call = (None, *node.shape[1:]), call.outer

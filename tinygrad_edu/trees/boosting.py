@@ -10,14 +10,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu import tables
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd import sigmoid, softmax
 from tinygrad_edu.autograd.op import Function
-from tinygrad_edu.errors import look_up, number, whole_number
 from tinygrad_edu.evaluation.splits import mixed_order
-from tinygrad_edu.progress import Progress
-from tinygrad_edu.random import generator
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import look_up, number, whole_number
+from tinygrad_edu.support.progress import Progress
+from tinygrad_edu.support.random import generator
 from tinygrad_edu.trees.criteria import Variance
 from tinygrad_edu.trees.estimator import Classifier, Estimator, Regressor
 from tinygrad_edu.trees.growth import Rules, grow
@@ -86,7 +86,7 @@ class GradientBoosting(Estimator):
         if validation_data is not None:
             X_cv, y_cv = validation_data
             tables.check_same_length(X_cv, y_cv)
-            return np.arange(len(y)), (self.read_inputs(X_cv), self._read_targets(y_cv))
+            return np.arange(len(y)), (self._read_inputs(X_cv), self._read_targets(y_cv))
         if self.n_iter_no_change is None:
             return np.arange(len(y)), None
         order = mixed_order(len(y), generator(), y if isinstance(self, Classifier) else None)
@@ -126,7 +126,7 @@ class GradientBoosting(Estimator):
     @property
     def estimators_(self) -> list[DecisionTree]:
         """The trees in order, with one for each class in a round if there are over two. Leaves hold steps."""
-        return [DecisionTreeRegressor.member_of(self, nodes) for nodes in self.nodes_]
+        return [DecisionTreeRegressor._member_of(self, nodes) for nodes in self.nodes_]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

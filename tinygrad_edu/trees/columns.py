@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu import tables
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import warn
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import warn
 
 NUMBER, YES_NO, TEXT = "number", "yes or no", "text"
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")

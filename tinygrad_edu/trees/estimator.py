@@ -8,14 +8,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from tinygrad_edu import tables
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import look_up, number, suggestion, whole_number
 from tinygrad_edu.evaluation.labels import as_labels, number_pair, without_column_axis
 from tinygrad_edu.evaluation.metrics import accuracy
-from tinygrad_edu.input_summary import Histograms, InputSummary, sample_rows
-from tinygrad_edu.model_file import PathLike
-from tinygrad_edu.random import generator, seeded
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import look_up, number, suggestion, whole_number
+from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
+from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.random import generator, seeded
 from tinygrad_edu.trees import saving
 from tinygrad_edu.trees.columns import Columns
 from tinygrad_edu.trees.criteria import Criterion, Entropy, Gini, Variance
@@ -35,7 +35,7 @@ class Learnt:
     columns_: Columns
     nodes_: list[Nodes]  # one for each tree
     classes_: Array
-    saved_summary: InputSummary | None = None
+    _saved_summary: InputSummary | None = None
     _sample: Array = None  # of the training inputs
 
 
@@ -106,8 +106,8 @@ class Estimator(Learnt):
             self.nodes_
         )
 
-    def read_inputs(self, X: Any) -> Array:
-        """For the library's own use: a table as numbers, in the columns that the model was trained on."""
+    def _read_inputs(self, X: Any) -> Array:
+        """A table as numbers, in the columns that the model was trained on."""
         return self.columns_.encode(X)
 
     @property
@@ -120,10 +120,10 @@ class Estimator(Learnt):
         removed = np.sum([nodes.importances(len(self.columns_.kinds)) for nodes in self.nodes_], axis=0)
         return removed / (removed.sum() or 1)
 
-    def input_summary(self) -> InputSummary | None:
-        """For the library's own use: what the training inputs, and the predictions for them, are like."""
+    def _input_summary(self) -> InputSummary | None:
+        """What the training inputs, and the predictions for them, are like."""
         if self._sample is None:
-            return self.saved_summary
+            return self._saved_summary
         return InputSummary(Histograms.of(self._sample), Histograms.of(self._outputs(self._sample)))
 
     def save(self, path: PathLike) -> None:
@@ -185,7 +185,7 @@ class Classifier(Estimator):
 
     def predict_proba(self, X: Any) -> Array:
         """The probability of each of `classes_`, for each row."""
-        return self._outputs(self.read_inputs(X))
+        return self._outputs(self._read_inputs(X))
 
     def predict(self, X: Any) -> Array:
         """The likeliest class for each row."""
@@ -204,7 +204,7 @@ class Regressor(Estimator):
 
     def predict(self, X: Any) -> Array:
         """The predicted quantity for each row."""
-        return self._outputs(self.read_inputs(X))[:, 0]
+        return self._outputs(self._read_inputs(X))[:, 0]
 
     def score(self, X: Any, y: Any) -> float:
         """R²: 1 for perfect predictions, and 0 for always predicting the mean."""

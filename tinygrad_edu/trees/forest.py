@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import whole_number
-from tinygrad_edu.parallel import run_jobs
-from tinygrad_edu.random import generator
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.parallel import run_jobs
+from tinygrad_edu.support.random import generator
 from tinygrad_edu.trees.criteria import Criterion
 from tinygrad_edu.trees.estimator import Classifier, Estimator, Regressor
 from tinygrad_edu.trees.growth import Rules, grow
@@ -34,7 +34,7 @@ class RandomForest(Estimator):
     def estimators_(self) -> list[DecisionTree]:
         """The trees, each of which can predict and be drawn."""
         kind = DecisionTreeClassifier if isinstance(self, Classifier) else DecisionTreeRegressor
-        return [kind.member_of(self, nodes) for nodes in self.nodes_]
+        return [kind._member_of(self, nodes) for nodes in self.nodes_]
 
 
 def _grow_on_a_sample(table: RankedTable, y: Array, criterion: Criterion, rules: Rules, _: int) -> Nodes:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.random import generator
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.random import generator
 from tinygrad_edu.trees.criteria import Criterion
 from tinygrad_edu.trees.nodes import LEAF, Nodes
 from tinygrad_edu.trees.runs import RankedTable

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.evaluation.labels import as_labels
-from tinygrad_edu.tables import check_same_length
+from tinygrad_edu.support.tables import check_same_length
 
 
 def compute_entropy(y: Any) -> float:

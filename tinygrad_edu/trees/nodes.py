@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.trees.columns import TEXT, YES_NO, Columns
 
 LEAF = -1

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd import Tensor, grad, sigmoid_cross_entropy, softmax_cross_entropy
 from tinygrad_edu.autograd.op import Function
+from tinygrad_edu.support.arrays import Array
 
 HALVINGS = 30
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu import model_file
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.input_summary import InputSummary
+from tinygrad_edu.support import model_file
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.input_summary import InputSummary
 from tinygrad_edu.trees.columns import Columns
 from tinygrad_edu.trees.nodes import LEAF, Nodes
 
@@ -29,7 +29,7 @@ def save(model: Any, path: model_file.PathLike) -> None:
     }
     if hasattr(model, "initial_scores_"):
         arrays["initial_scores"], description["history"] = model.initial_scores_, model.history_
-    summary = model.input_summary()
+    summary = model._input_summary()
     model_file.write(path, description, arrays | (summary.to_arrays() if summary else {}))
 
 
@@ -57,7 +57,7 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], known: 
     if "initial_scores" in arrays:
         model.initial_scores_, model.history_ = arrays["initial_scores"], description["history"]
         model.n_estimators_ = len(model.nodes_) // len(model.initial_scores_)
-    model.saved_summary = InputSummary.from_arrays(arrays)
+    model._saved_summary = InputSummary.from_arrays(arrays)
     return model
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.trees.criteria import Criterion
 from tinygrad_edu.trees.runs import RankedTable, Runs
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.trees import working
 from tinygrad_edu.trees.estimator import Classifier, Estimator, Regressor
 from tinygrad_edu.trees.growth import Rules, grow
@@ -23,8 +23,8 @@ class DecisionTree(Estimator):
         return self.nodes_[0]
 
     @classmethod
-    def member_of(cls, ensemble: Estimator, nodes: Nodes) -> Self:
-        """For the library's own use: one of an ensemble's trees, as a model that can be drawn."""
+    def _member_of(cls, ensemble: Estimator, nodes: Nodes) -> Self:
+        """One of an ensemble's trees, as a model that can be drawn."""
         tree = cls()
         vars(tree).update(
             {name: value for name, value in ensemble.get_params().items() if name in tree.get_params()}
@@ -43,7 +43,7 @@ class DecisionTree(Estimator):
         targets = self._read_targets(y)
         rules = self._rules(1)
         return working.gain_table(
-            self, self.read_inputs(X), targets, node, self._criterion(len(targets)), rules
+            self, self._read_inputs(X), targets, node, self._criterion(len(targets)), rules
         )
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu import tables
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import whole_number
-from tinygrad_edu.text import format_table
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.text import format_table
 from tinygrad_edu.trees.columns import TEXT, YES_NO, Columns
 from tinygrad_edu.trees.criteria import Criterion
 from tinygrad_edu.trees.growth import Rules
@@ -108,7 +108,7 @@ def path_of(tree: Any, row: Any) -> list[str]:
     if hasattr(row, "to_dict") and row.ndim == 1:  # a row of a DataFrame
         row = row.to_dict() if columns.names else list(row)
     is_one_record = isinstance(row, np.void)
-    X = tree.read_inputs(
+    X = tree._read_inputs(
         np.array([row]) if is_one_record else row if np.ndim(row) == 2 or tables.column_names(row) else [row]
     )
     if len(X) != 1:

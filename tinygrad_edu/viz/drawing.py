@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tinygrad_edu import tables
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.errors import look_up, whole_number
 from tinygrad_edu.nn import Layer
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.errors import look_up, whole_number
 from tinygrad_edu.trees import working
 from tinygrad_edu.trees.estimator import Estimator
 from tinygrad_edu.trees.tree import DecisionTree
@@ -62,7 +62,7 @@ def draw(
         run = run_model(subject, X, y, training, unfolded)
         if as_neurons:
             names = run.model.feature_names or tables.column_names(X)
-            return draw_neurons(run.model, run.model.read_inputs(X)[0], names)
+            return draw_neurons(run.model, run.model._read_inputs(X)[0], names)
         notes = [text(note, 12, style.FAINT) for note in run.notes]
         return _picture(Trace(run.result, {}), run.title, notes, max_cards, run.unfolded)
     if X is not None or y is not None or as_neurons:
@@ -140,10 +140,10 @@ def explain(output: Any, wrt: Any, *, max_steps: int = 40) -> Explanation:
         )
     variables = caller_variables()
     trace = Trace(output, variables)
-    if wrt.node not in trace.uses:
-        result, name = trace.names[trace.root], Trace(wrt, variables).names[wrt.node]
+    if wrt._node not in trace.uses:
+        result, name = trace.names[trace.root], Trace(wrt, variables).names[wrt._node]
         why = (
             f" = 0, as {result} was not computed from {name}. (The arguments are the output, then the input.)"
         )
         return Explanation([[Derivative(result, name), why]], 0 * wrt.numpy(), 0.0)
-    return ChainRule(trace, wrt.node).explanation(whole_number("max_steps", max_steps, minimum=2))
+    return ChainRule(trace, wrt._node).explanation(whole_number("max_steps", max_steps, minimum=2))

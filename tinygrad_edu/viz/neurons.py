@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import set_recording
-from tinygrad_edu.devices import on_host
 from tinygrad_edu.nn import Dense
-from tinygrad_edu.text import shorten
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.text import shorten
 from tinygrad_edu.training import Model, Sequential
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS, figure
@@ -88,7 +88,7 @@ def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | No
 
 def _forward(model: Model, example: Array) -> tuple[list[Dense], list[Any]]:
     """The dense layers, and what goes into each of them and comes out of the model."""
-    layers, activations, x = [], [], model.as_tensor(example[None])
+    layers, activations, x = [], [], model._as_tensor(example[None])
     with set_recording(False):
         for layer in model.layers if isinstance(model, Sequential) else []:
             if isinstance(layer, Dense) and x.ndim == 2:

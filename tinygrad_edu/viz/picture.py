@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Self
 from xml.etree import ElementTree
 
-from tinygrad_edu.errors import look_up
-from tinygrad_edu.model_file import PathLike
+from tinygrad_edu.support.errors import look_up
+from tinygrad_edu.support.model_file import PathLike
 from tinygrad_edu.viz import page, style
 
 FORMATS = {suffix: suffix[1:] for suffix in (".svg", ".png", ".pdf", ".dot", ".html")}

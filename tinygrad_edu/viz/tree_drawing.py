@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tinygrad_edu.text import shorten
+from tinygrad_edu.support.text import shorten
 from tinygrad_edu.trees import working
 from tinygrad_edu.trees.nodes import LEAF
 from tinygrad_edu.trees.tree import DecisionTree

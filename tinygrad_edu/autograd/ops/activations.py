@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops.tuned import at_least_zero, row_maxima
+from tinygrad_edu.support.arrays import Array
 
 
 @Op.define("relu(x)")

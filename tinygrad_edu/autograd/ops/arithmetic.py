@@ -6,8 +6,8 @@ local derivative. Rules ignore broadcasting, which the backward walk undoes for 
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.support.arrays import Array
 
 
 @Op.define("a + b")

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, is_array
 from tinygrad_edu.autograd.op import Op, plain
 from tinygrad_edu.autograd.ops.kinds import CachingOp
 from tinygrad_edu.autograd.ops.patches import Window, fold, unfold
 from tinygrad_edu.autograd.ops.tuned import column_sums, product, transposed_product
+from tinygrad_edu.support.arrays import Array, is_array
 
 
 def _rows(x: Array) -> Array:

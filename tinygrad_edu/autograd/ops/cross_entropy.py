@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op, plain
 from tinygrad_edu.autograd.ops.activations import log_softmax, sigmoid
 from tinygrad_edu.autograd.ops.kinds import CachingOp
 from tinygrad_edu.autograd.ops.tuned import one_hot, pick
+from tinygrad_edu.support.arrays import Array
 
 
 def _reduce(losses: Array, reduction: str) -> Array:

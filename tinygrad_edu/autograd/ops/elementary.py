@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.support.arrays import Array
 
 
 @Op.define("x ** 2")

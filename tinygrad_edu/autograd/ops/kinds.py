@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tinygrad_edu.arrays import Array, is_array
 from tinygrad_edu.autograd.op import Function, Op, Options, Recorder
+from tinygrad_edu.support.arrays import Array, is_array
 
 
 class VariadicOp(Op):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops.kinds import VariadicOp
 from tinygrad_edu.autograd.ops.tuned import column_sums
+from tinygrad_edu.support.arrays import Array
 
 
 @Op.define("X @ W + b")

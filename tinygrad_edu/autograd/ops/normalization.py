@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops.kinds import CachingOp
+from tinygrad_edu.support.arrays import Array
 
 
 def _over_batch(x: Array) -> tuple[int, ...]:

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, Shape
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.devices import strided_view
+from tinygrad_edu.support.arrays import Array, Shape
+from tinygrad_edu.support.devices import strided_view
 
 
 @dataclass(frozen=True)

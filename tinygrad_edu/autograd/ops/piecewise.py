@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op, plain
+from tinygrad_edu.support.arrays import Array
 
 
 @Op.define("abs(x)")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from tinygrad_edu.arrays import Array, Axis
 from tinygrad_edu.autograd.op import Op, plain
+from tinygrad_edu.support.arrays import Array, Axis
 
 
 def _axes(x: Array, axis: Axis) -> tuple[int, ...]:

@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops.indexing import scatter_add
+from tinygrad_edu.support.arrays import Array
 
 # For each of a point's four neighbours: its position among all the batch's pixels, and its weight.
 Corners: TypeAlias = tuple[tuple[Array, Array], ...]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, Axis, Shape
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops.kinds import VariadicOp
+from tinygrad_edu.support.arrays import Array, Axis, Shape
 
 
 @Op.define("x.astype(dtype)")

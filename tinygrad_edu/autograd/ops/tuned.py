@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, Shape
-from tinygrad_edu.devices import beside
-from tinygrad_edu.parallel import blas
+from tinygrad_edu.support.arrays import Array, Shape
+from tinygrad_edu.support.devices import beside
+from tinygrad_edu.support.parallel import blas
 
 SMALL_PRODUCT = 1_000_000  # multiplications
 FEWEST_ROWS = 16  # in a block that is worth the trouble

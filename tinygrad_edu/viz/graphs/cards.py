@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 
-from tinygrad_edu.arrays import Array
 from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.folding import Card
 from tinygrad_edu.viz.graphs.notation import factor, figure

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.diagram import Diagram, Edge
 from tinygrad_edu.viz.picture import new_graph, render

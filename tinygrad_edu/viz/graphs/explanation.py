@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, is_array
 from tinygrad_edu.autograd.backward import backpropagate
 from tinygrad_edu.autograd.graph import Node, between
-from tinygrad_edu.devices import on_host
+from tinygrad_edu.support.arrays import Array, is_array
+from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.notation import constant, factor, figure, symbol
 from tinygrad_edu.viz.graphs.trace import Trace, Use, is_scalar

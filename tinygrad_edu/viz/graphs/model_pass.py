@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinygrad_edu import tables
 from tinygrad_edu.autograd.backward import backpropagate, needs_grad
 from tinygrad_edu.autograd.graph import ancestors, lean, set_recording, switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Dense, Layer
-from tinygrad_edu.random import seeded
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Model, Sequential
 
 MOST_ROWS, MOST_VALUES = 64, 2**17  # of the batch that is drawn
@@ -31,13 +31,13 @@ def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterabl
         raise TypeError("To draw a model, give it a few examples too: tg.draw(model, X[:8]).")
     twin, twin_unfolded = copy.deepcopy((original, list(unfolded)))
     model = twin if isinstance(twin, Model) else Sequential([twin])
-    inputs = model.read_inputs(X)
+    inputs = model._read_inputs(X)
     rows = min(len(inputs), MOST_ROWS, max(MOST_VALUES // inputs[0].size, 1))
     notes = [f"Only the first {rows} of the {len(inputs):,} examples are drawn."] * (rows < len(inputs))
     notes += ["The model is not built yet, so these weights are only a sample."] * (not original.built)
 
     with seeded(0), set_recording(True), switched(lean, False), np.errstate(all="ignore"):
-        result = outputs = model(model.as_tensor(inputs[:rows]).named("X"), training=training)
+        result = outputs = model(model._as_tensor(inputs[:rows]).named("X"), training=training)
         if y is not None:
             result = _cost(model, outputs, y, len(inputs))
     return ModelPass(model, result, _title(model, inputs.shape[1:], rows), notes, twin_unfolded)
@@ -50,14 +50,14 @@ def _cost(model: Model, outputs: Tensor, y: Any, examples: int) -> Tensor:
     targets = tables.as_numbers(y, "y")
     tables.check_same_length(range(examples), targets)
     cost = model.loss(targets[: len(outputs)], outputs)
-    for node in ancestors(cost.node):
-        if node.op is None and node.time > outputs.node.time:
+    for node in ancestors(cost._node):
+        if node.op is None and node.time > outputs._node.time:
             node.name = "y"
-    if model.penalized_weights():
+    if model._penalized_weights():
         cost = cost.named("loss") + model.penalty()
     if cost.requires_grad:
-        walk = backpropagate(ancestors(cost.node, needs_grad), np.ones_like(cost.data))
-        cost.node.gradients = {node.time: g for node, g in walk}
+        walk = backpropagate(ancestors(cost._node, needs_grad), np.ones_like(cost.data))
+        cost._node.gradients = {node.time: g for node, g in walk}
     return cost.named("J")
 
 

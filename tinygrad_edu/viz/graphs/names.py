@@ -11,7 +11,7 @@ from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import BatchNormalization, Layer, Normalization
 from tinygrad_edu.nn.dense import Weighted
-from tinygrad_edu.text import shorten
+from tinygrad_edu.support.text import shorten
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS
 
 MOST_ITEMS = 100  # looked at in one list or dict, and of arrays to be matched by value
@@ -51,9 +51,9 @@ class Layers:
                 if own and not isinstance(layer, Normalization | BatchNormalization):
                     self.counted.add(layer)
                 self.numbers[layer] = len(self.counted)
-                self.weights |= {weight.node: (layer, name) for name, weight in own.items()}
+                self.weights |= {weight._node: (layer, name) for name, weight in own.items()}
             else:
-                self.weights = {weight.node: (layer, name) for name, weight in own.items()} | self.weights
+                self.weights = {weight._node: (layer, name) for name, weight in own.items()} | self.weights
 
     def textbook_name(self, node: Node) -> str | None:
         if node in self.weights:
@@ -77,7 +77,7 @@ def name_nodes(
     unmatched = dict(list(data.items())[:MOST_ITEMS])
     for name, value in _flattened(variables):
         if isinstance(value, Tensor):
-            spoken.setdefault(value.node, name)
+            spoken.setdefault(value._node, name)
         elif type(value) is np.ndarray and value.dtype.kind in "biuf":  # the graph holds only a copy
             for node in [node for node, held in unmatched.items() if _is_copy(held, value)]:
                 spoken[node] = name

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.notation import figure
 from tinygrad_edu.viz.markup import cell, stack, table, text

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.viz.graphs.cards import contents, equation
 from tinygrad_edu.viz.graphs.diagram import Diagram, Edge
 from tinygrad_edu.viz.graphs.folding import Card

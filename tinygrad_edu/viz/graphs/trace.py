@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array, all_finite, is_array
 from tinygrad_edu.autograd.graph import Node, ancestors
 from tinygrad_edu.autograd.memory import FREED
 from tinygrad_edu.autograd.ops.kinds import VariadicOp
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.devices import on_host
+from tinygrad_edu.support.arrays import Array, all_finite, is_array
+from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.viz.graphs.names import Layers, name_nodes
 from tinygrad_edu.viz.graphs.notation import Term, constant, substitute, symbol, write
 
@@ -37,7 +37,7 @@ class Trace:
     """The graph behind a tensor. A value or gradient that `backward()` has freed is None."""
 
     def __init__(self, output: Tensor, variables: Mapping[str, Any]) -> None:
-        self.root, self.nodes = output.node, ancestors(output.node)
+        self.root, self.nodes = output._node, ancestors(output._node)
         self.has_gradients = self.root.gradients is not None
         self.uses: dict[Node, list[Use]] = {node: [] for node in self.nodes}
         for node in self.nodes:
@@ -85,7 +85,7 @@ class Trace:
             return None
         tensor = node.tensor()
         if node.time not in self.root.gradients and tensor is not None:
-            return on_host(tensor.grad_since(self.root.time))
+            return on_host(tensor._grad_since(self.root.time))
         return on_host(self.root.gradients.get(node.time))
 
     def local_derivative(self, use: Use) -> float | None:

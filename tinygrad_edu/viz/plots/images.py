@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu import tables
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.errors import whole_number
 from tinygrad_edu.evaluation.labels import as_labels
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.plots.canvas import image_grid, literal
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu import tables
 from tinygrad_edu.autograd.graph import ancestors, set_recording
-from tinygrad_edu.devices import on_host
 from tinygrad_edu.evaluation import predictions
 from tinygrad_edu.evaluation.labels import as_labels
 from tinygrad_edu.nn import Layer
 from tinygrad_edu.nn.convolutional import Conv
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.training import Model
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.plots.canvas import image_grid, literal, new_figure, show_signed
@@ -93,7 +93,7 @@ def plot_feature_maps(model: Model, example: Any) -> Any:
     twin, x = copy.deepcopy(model), tables.as_numbers(example, "The example")
     batch = x[:1] if model.input_shape and x.ndim == len(model.input_shape) else x[None]
     with set_recording(True):
-        nodes = ancestors(twin(twin.as_tensor(batch)).node)
+        nodes = ancestors(twin(twin._as_tensor(batch))._node)
     maps = {node.scope.layer: node.value for node in nodes if node.op and isinstance(node.scope.layer, Conv)}
     if not maps:
         raise ValueError(f"{model} has no convolutional layer, and so no feature maps.")

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
-from tinygrad_edu.devices import on_host
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.devices import on_host
 
 
 def as_array(data: Any, name: str) -> Array:

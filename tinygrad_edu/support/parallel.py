@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tinygrad_edu.progress import Progress
-from tinygrad_edu.random import generator, seeded
+from tinygrad_edu.support.progress import Progress
+from tinygrad_edu.support.random import generator, seeded
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 
 import numpy as np
 
-from tinygrad_edu.errors import whole_number
+from tinygrad_edu.support.errors import whole_number
 
 _private: ContextVar[np.random.Generator] = ContextVar("generator")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.errors import import_extra, look_up
+from tinygrad_edu.support.errors import import_extra, look_up
 
 
 def is_on_gpu(value: object) -> bool:

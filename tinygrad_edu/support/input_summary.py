@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tinygrad_edu.arrays import Array
+from tinygrad_edu.support.arrays import Array
 
 SAMPLE_ROWS = 2_000
 SAMPLE_BYTES = 32_000_000

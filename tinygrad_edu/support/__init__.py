@@ -1,0 +1,1 @@
+"""Helpers that every floor above may use. Nothing here knows of tensors or models."""
