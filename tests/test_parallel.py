@@ -61,8 +61,8 @@ def test_a_job_has_its_own_seed_and_one_blas_thread(n_jobs):
     def job(_):
         import numpy as np
 
-        threads = [pool["num_threads"] for pool in tg.parallel.blas().info()]
-        return max(threads, default=1), tg.random.generator().random(), np.random.random()  # noqa: NPY002
+        threads = [pool["num_threads"] for pool in tg.support.parallel.blas().info()]
+        return max(threads, default=1), tg.support.random.generator().random(), np.random.random()  # noqa: NPY002
 
     before = threadpoolctl.threadpool_info()
     threads, ours, numpys = zip(*run_jobs(job, range(4), "job", n_jobs, 0), strict=True)

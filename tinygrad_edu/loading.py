@@ -4,15 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tinygrad_edu import trees
-from tinygrad_edu.pretrained.resnet import ResidualBlock
 from tinygrad_edu.support import model_file
-from tinygrad_edu.support.model_file import ModelFileError, PathLike
-from tinygrad_edu.training import Sequential, saving
-from tinygrad_edu.training.architecture import Decoder, MissingClassError, name_of
+from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.support.model_file import ModelFileError
+from tinygrad_edu.training import migration, saving
+from tinygrad_edu.training.architecture import MissingClassError, name_of
 from tinygrad_edu.trees import saving as tree_saving
-
-# Defined above the floor that writes files, so they are stored as a user's own classes are.
-OURS = {"ResidualBlock": ResidualBlock}
 
 
 def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ()) -> Any:
@@ -23,13 +20,12 @@ def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ())
     if not isinstance(custom_objects, Mapping):
         custom_objects = {name_of(thing): thing for thing in custom_objects}
     try:
-        description, arrays = model_file.read(path)
+        description, arrays, version = model_file.read(path)
         if description["kind"] == "trees":
             known = {name: getattr(trees, name) for name in trees.__all__ if name[0].isupper()}
             return tree_saving.restore(description, arrays, known | dict(custom_objects))
-        return saving.restore(
-            description, arrays, Decoder({"Sequential": Sequential}, OURS | dict(custom_objects))
-        )
+        restore = migration.restore_version_1 if version == 1 else saving.restore
+        return restore(description, arrays, custom_objects)
     except ModelFileError:
         raise
     except MissingClassError as error:

@@ -8,8 +8,9 @@ import numpy as np
 import tinygrad_edu as tg
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
-from tinygrad_edu.autograd.ops import indexing, linalg, normalization, patches, resampling
+from tinygrad_edu.autograd.ops import convolution, indexing, normalization, patches, pooling, resampling
 from tinygrad_edu.support.devices import beside
+from tinygrad_edu.viz.graphs.dense_steps import dense
 
 _rng = np.random.default_rng(0)
 
@@ -111,6 +112,7 @@ for a, b in [
     ((2, 2, 3), (3,)),
     ((3,), (2, 3, 2)),
     ((2, 1, 2, 3), (2, 3, 1)),
+    ((2, 3), (2, 3, 2)),
 ]:
     same_name("matmul", normal(*a), normal(*b))
 row("dot", np.dot, [normal(2, 3), normal(2, 3, 2)], lambda t, a, b: t.tensordot(a, b, ([1], [1])))
@@ -118,12 +120,12 @@ row("dot scalar", np.dot, [normal(), normal(2)], lambda t, a, b: a * b)
 same_name("outer", normal(2), normal(3))
 row(
     "dense",
-    linalg.dense,
+    dense,
     [normal(4, 3), normal(3, 2), normal(2)],
     lambda t, X, W, b: X @ W + b,
     lambda X, W, b: X @ W + b,
 )
-for a, b in [((3, 3), (3,)), ((3, 3), (3, 2)), ((2, 3, 3), (3,)), ((2, 3, 3), (3, 1))]:
+for a, b in [((3, 3), (3,)), ((3, 3), (3, 2)), ((2, 3, 3), (3,)), ((2, 3, 3), (3, 1)), ((3, 3), (2, 3, 2))]:
     row(
         "solve",
         np.linalg.solve,
@@ -139,6 +141,7 @@ for subscripts, *shapes in [
     ("...i,...i->...", (2, 1, 3), (2, 3)),
     ("i,ij,j", (2,), (2, 3), (3,)),
     ("ij,ij->j", (1, 3), (2, 3)),
+    ("ii,i->i", (2, 2), (2,)),
 ]:
     row(
         f"einsum {subscripts}",
@@ -192,7 +195,7 @@ for index in [1, (..., None, slice(1, None)), [0, 0, 2], ([0, 1, 0], [2, 2, 2]),
     same_code(f"index {index}", lambda x, i=index: x[i], normal(3, 3))
 row(
     "scatter_add",
-    lambda x: indexing.scatter_add(x, index=([0, 0, 2],), shape=(3,)),
+    lambda x: indexing.scatter_add(x, indices=[([0, 0, 2],)], shape=(3,)),
     [normal(3)],
     lambda t, x: t.zeros(3, dtype=x.dtype).index_add(0, t.tensor([0, 0, 2]), x),
     lambda x: np.bincount([0, 0, 2], x),
@@ -332,15 +335,32 @@ row(
     "unfold",
     lambda x: patches.unfold(x, window=WINDOW),
     [normal(2, 4, 3)],
-    lambda t, x: x.unfold(1, 2, 1).transpose(2, 3),
-    lambda x: np.stack([x[:, :-1], x[:, 1:]], 2),
+    lambda t, x: x.unfold(1, 2, 1).transpose(2, 3).reshape(6, 6),
+    lambda x: np.stack([x[:, :-1], x[:, 1:]], 2).reshape(6, 6),
 )
 row(
     "fold",
-    lambda p: patches.fold(p, window=WINDOW),
+    lambda p: patches.fold(p.reshape(6, 6), window=WINDOW),
     [normal(2, 3, 2, 3)],
     lambda t, p: sum(t.nn.functional.pad(p[:, :, i], (0, 0, i, 1 - i)) for i in (0, 1)),
     lambda p: sum(np.pad(p[:, :, i], [(0, 0), (i, 1 - i), (0, 0)]) for i in (0, 1)),
+)
+
+row(
+    "conv with a bias",
+    lambda x, W, b: convolution.conv(x, W, b, window=WINDOW),
+    [normal(2, 4, 3), normal(2, 3, 2), normal(2)],
+    channels_first(lambda F, x, W, b: F.conv1d(x, W.permute(2, 1, 0), b)),
+    lambda x, W, b: naive_conv(x, W, [1], [1], [(0, 0)]) + b,
+)
+PEAKS = np.reshape([1.0, 5, 2, 3], (1, 4, 1)), np.reshape([5.0, 5, 3], (1, 3, 1))
+TO_PEAKS = [[0, 1, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1]]
+row(
+    "to_the_largest",
+    lambda g: pooling.to_the_largest(g, *(beside(plain(g), a.astype(g.dtype)) for a in PEAKS), window=WINDOW),
+    [normal(1, 3, 1)],
+    lambda t, g: (g.ravel() @ g.new_tensor(TO_PEAKS)).reshape(1, 4, 1),
+    lambda g: (g.ravel() @ TO_PEAKS).reshape(1, 4, 1),
 )
 
 row(

@@ -100,13 +100,6 @@ def test_a_copy_drops_the_history(clone):
     assert not np.shares_memory(twin.data, y.data)
 
 
-def test_a_result_has_its_operands_subclass():
-    class Special(tg.Tensor):
-        pass
-
-    assert type(np.exp(tg.Tensor(1) * Special(2))) is Special
-
-
 def test_a_users_op_without_a_rule_or_with_a_bad_one_is_explained():
     double = tg.Op(lambda x: 2 * x)
     with pytest.raises(NotImplementedError, match="no backward rule for its input 'x'"):

@@ -27,7 +27,8 @@ def test_every_name_remains_with_its_parameters_and_defaults(release):
     for path, before in json.loads((release / "names.json").read_text()).items():
         root, *names = path.split(".")
         now = record.parameters(functools.reduce(getattr, names, {"tg": tg, "compat": compat}[root]))
-        if before is None:
+        # One that only passed everything on to its parent is held to the parent's own entry.
+        if before is None or (len(before) == 2 and all(kind.startswith("VAR") for _, kind, _ in before)):
             continue
         by_position = [each for each in before if each[1].startswith("POSITIONAL")]
         assert [each[:2] for each in now[: len(by_position)]] == [each[:2] for each in by_position], path

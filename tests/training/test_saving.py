@@ -143,7 +143,7 @@ def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
         (lambda content: b"", "truncated"),
         (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "checksum"),
         (lambda content: content.replace(b"tanh", b"relu"), "checksum"),
-        (lambda content: content.replace(b'"version":"1"', b'"version":"2"'), "version 2, newer"),
+        (lambda content: content.replace(b'"version":"2"', b'"version":"3"'), "version 3, newer"),
         (lambda content: pickle.dumps(print), "not a file made by"),
         (lambda content: safetensors.numpy.save({"w": np.ones(2)}), "not made by"),
     ],
@@ -164,7 +164,7 @@ def test_a_damaged_or_foreign_file_is_named_with_the_cause(path, damage, cause):
     ],
 )
 def test_a_description_that_lies_is_refused_without_taking_memory(path, old, new, cause):
-    description, arrays = model_file.read(path)
+    description, arrays, _ = model_file.read(path)
     model_file.write(path, json.loads(json.dumps(description).replace(old, new)), arrays)
     tracemalloc.start()
     with pytest.raises(ValueError, match=cause):

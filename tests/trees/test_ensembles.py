@@ -104,7 +104,7 @@ def test_saving(kind, tmp_path):
 
 def test_a_file_whose_nodes_go_round_in_circles_is_refused(tmp_path):
     trees.DecisionTreeRegressor().fit([[0], [5]], [0, 1]).save(tmp_path / "tree")
-    description, arrays = model_file.read(tmp_path / "tree")
+    description, arrays, _ = model_file.read(tmp_path / "tree")
     model_file.write(tmp_path / "tree", description, arrays | {"nodes/left": np.array([0, -1, -1])})
     with pytest.raises(ValueError, match="do not form a tree"):
         tg.load(tmp_path / "tree")

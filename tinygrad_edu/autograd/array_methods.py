@@ -1,30 +1,43 @@
-"""The operators and methods with which a tensor imitates an ndarray, a line at a time."""
+"""The operators and methods with which a tensor imitates an ndarray. Most only pick an op."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Generic, NoReturn, Self, TypeVar
+from typing import Any, Generic, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
-from tinygrad_edu.autograd import numpy_api
+from tinygrad_edu.autograd import mistakes, numpy_api
 from tinygrad_edu.autograd.dispatch import call_numpy
-from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.autograd.graph import Node, clock, recording
 from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
-from tinygrad_edu.autograd.ops import activations, elementary, indexing, linalg, reductions
+from tinygrad_edu.autograd.ops import activations, elementary, indexing, linalg, reductions, shapes
 from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative, power, subtract
 from tinygrad_edu.autograd.ops.piecewise import absolute
-from tinygrad_edu.support.arrays import Array, Axis, Shape, is_array
+from tinygrad_edu.support.arrays import Array, Axis, Shape, as_floats, float_dtype, is_array, peek
+from tinygrad_edu.support.devices import beside, on_host
 
-Result = TypeVar("Result")  # Tensor, which is built on this class
+Result = TypeVar("Result", bound="ArrayMethods[Any]")  # Tensor, which is built on this class
+
+
+class Origin(NamedTuple):
+    """The scores that a tensor of probabilities came from, so that a loss can go back to them."""
+
+    activation: str
+    logits: Any
 
 
 class ArrayMethods(Recorder, Generic[Result]):
-    """Each method only picks an op. `Tensor` holds the array, and records the op."""
+    """What a tensor has because an ndarray has it. `Tensor` holds the array, and records the op."""
 
-    __slots__ = ()
+    __slots__ = ("_data", "_node", "_origin")
     _data: Array
     _node: Node
+    _origin: Origin | None
 
     def record(self, op: Op, operands: Sequence[Any], options: Options) -> Result:
+        raise NotImplementedError
+
+    def item(self) -> float:
         raise NotImplementedError
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
@@ -60,8 +73,8 @@ class ArrayMethods(Recorder, Generic[Result]):
     def __rtruediv__(self, other: Any) -> Result: return self.record(divide, (other, self), {})
     def __pow__(self, other: Any) -> Result: return self.record(power, (self, other), {})
     def __rpow__(self, other: Any) -> Result: return self.record(power, (other, self), {})
-    def __matmul__(self, other: Any) -> Result: return self._apply(linalg.matmul, self, other)
-    def __rmatmul__(self, other: Any) -> Result: return self._apply(linalg.matmul, other, self)
+    def __matmul__(self, other: Any) -> Result: return self.record(linalg.matmul, (self, other), {})
+    def __rmatmul__(self, other: Any) -> Result: return self.record(linalg.matmul, (other, self), {})
     def __neg__(self) -> Result: return self.record(negative, (self,), {})
     def __pos__(self) -> Self: return self
     def __abs__(self) -> Result: return self._apply(absolute, self)
@@ -118,6 +131,103 @@ class ArrayMethods(Recorder, Generic[Result]):
         result: Result = numpy_api.transpose(self, unpacked(axes) if axes else None)
         return result
 
+    # Probabilities remember their logits, through a change of dtype or shape too.
+
+    def astype(self, dtype: DTypeLike) -> Result:
+        result = self._apply(shapes.astype, self, dtype=float_dtype(dtype).name)
+        result._origin = self._origin
+        return result
+
+    def reshape(self, *shape: Any) -> Result:
+        result = self._apply(shapes.reshape, self, shape=unpacked(shape))
+        if self._origin and (self._origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]):
+            result._origin = self._origin
+        return result
+
+    def ravel(self) -> Result:
+        return self.reshape(-1)
+
+    def flatten(self) -> Result:
+        return self.reshape(-1)
+
+    def sigmoid(self) -> Result:
+        result = self._apply(activations.sigmoid, self)
+        result._origin = Origin("sigmoid", self)
+        return result
+
+    def softmax(self, axis: int = -1) -> Result:
+        result = self._apply(activations.softmax, self, axis=axis)
+        if axis in (-1, self.ndim - 1):
+            result._origin = Origin("softmax", self)
+        return result
+
+    # Writing. Each write is dated, so that backward() can refuse a graph that it has outdated.
+
+    def _mark_written(self, in_place: bool = True) -> None:
+        self._node.written, self._origin = clock(), None
+        if in_place:
+            self._node.overwritten = self._node.written
+
+    def _like_data(self, value: Any, what: str) -> Array:
+        array = beside(self._data, as_floats(plain(value), self.dtype))
+        if array.shape != self.shape:
+            raise ValueError(f"{what} must have the tensor's shape {self.shape}, not {array.shape}.")
+        return array
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        computed = self._node.needs_grad and self._node.op is not None
+        if computed or (getattr(value, "requires_grad", False) and recording.get()):
+            raise RuntimeError(
+                "Assigning to elements is not recorded, so a gradient would be lost. Build a new "
+                "tensor with np.where, np.stack or np.concatenate instead."
+            )
+        self._data[as_index(index)] = plain(value)
+        self._mark_written()
+
+    def _update(self, op: Op, other: Any) -> Any:
+        """`t += x` changes a parameter in place, and makes a new tensor out of anything else."""
+        if not self._node.needs_grad or self._node.op is not None:
+            return self._apply(op, self, other)
+        if recording.get():
+            raise RuntimeError(
+                f"Changing {self._node} in place would make it part of its own history. "
+                "Update parameters inside `with tg.no_grad():`."
+            )
+        self._data[...] = self._like_data(op(self, other), "The updated value")
+        self._mark_written()
+        return self
+
+    # fmt: off
+    def __iadd__(self, other: Any) -> Any: return self._update(add, other)
+    def __isub__(self, other: Any) -> Any: return self._update(subtract, other)
+    def __imul__(self, other: Any) -> Any: return self._update(multiply, other)
+    def __itruediv__(self, other: Any) -> Any: return self._update(divide, other)
+    def __ipow__(self, other: Any) -> Any: return self._update(power, other)
+    # fmt: on
+
+    # Turning into something else.
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        mistakes.check_leaving_graph(self._node, "float()")
+        return self.item()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        mistakes.check_leaving_graph(self._node, "np.asarray()")
+        return np.array(on_host(self._data), dtype)
+
+    def __repr__(self) -> str:
+        details = [np.array2string(on_host(self._data), separator=", ", prefix="Tensor(")]
+        details += [f"dtype={self.dtype}"] * (self.dtype != np.float64)
+        details += ["requires_grad=True"] * self._node.needs_grad
+        details += [f"name={self.name!r}"] * (self.name is not None)
+        return f"Tensor({', '.join(details)})"
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
+
 
 def unpacked(arguments: tuple[Any, ...]) -> Any:
     """Read `reshape(2, 3)` and `reshape((2, 3))` alike."""
@@ -131,8 +241,8 @@ def as_index(index: Any) -> tuple[Any, ...]:
     parts = list(index) if isinstance(index, tuple) else [index]
     for i, part in enumerate(parts):
         if isinstance(part, Recorder):
-            parts[i] = part.data.astype(np.intp)
-            if np.any(parts[i] != part.data):
+            parts[i] = part._data.astype(np.intp)
+            if np.any(peek(parts[i]) != peek(part._data)):
                 raise IndexError("A tensor used as an index must hold whole numbers.")
         elif hasattr(part, "__array__") and not is_array(part) and np.ndim(part):
             parts[i] = np.asarray(part)  # a pandas column, say

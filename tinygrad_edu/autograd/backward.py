@@ -3,13 +3,13 @@
 Throughout, `g` is the gradient of the final result with respect to the node at hand.
 """
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
-
-import numpy as np
+from typing import Any
 
 from tinygrad_edu.autograd.graph import Node
-from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.arrays import Array, Shape
 
 needs_grad = attrgetter("needs_grad")
 
@@ -25,57 +25,58 @@ def backpropagate(
     its gradient is complete. If `values_of` hands the rules tensors instead of arrays, this walk
     is itself recorded and can be differentiated again: that is all there is to second derivatives.
     """
-    gradients: dict[Node | None, Array] = dict.fromkeys(path)
+    gradients: dict[Any, Array] = dict.fromkeys(path)
     gradients[path[-1]] = seed
+    pieces: dict[Any, list[tuple[Node, Array]]] = {}
     for node in reversed(path):
         g = gradients.pop(node)
-        if node.op is not None:
+        if pieces and node in pieces:
+            g = with_pieces(g, pieces.pop(node), node.shape)
+        if (op := node.op) is not None:
             y, inputs = values_of(node)
             for position, parent in enumerate(node.parents):
-                if parent and parent in gradients:
-                    share = node.op.gradient(position, g, y, inputs, node.options)
-                    if getattr(share, "shape", None) != parent.shape:
-                        share = unbroadcast(share, parent, node)
-                    if share.dtype != parent.dtype:
-                        share = share.astype(parent.dtype)
-                    # A value that is used twice affects the result twice, so its shares add up.
-                    so_far = gradients[parent]
-                    gradients[parent] = share if so_far is None else so_far + share
+                if parent not in gradients:
+                    continue
+                if op._takes_a_piece:  # as x[i] does; see with_pieces
+                    pieces.setdefault(parent, []).append((node, g))
+                    continue
+                share = op._gradient(position, g, y, inputs, node.options)
+                if getattr(share, "shape", None) != parent.shape or share.dtype is not parent.dtype:
+                    share = shaped_like(parent, share, node)
+                # A value that is used twice affects the result twice, so its shares add up.
+                so_far = gradients[parent]
+                gradients[parent] = share if so_far is None else so_far + share
         yield node, g
 
 
-def unbroadcast(g: Array, parent: Node, node: Node) -> Array:
-    """Sum `g` down to the parent's shape: broadcasting used each element many times over."""
-    shape = getattr(g, "shape", None)
-    if shape is not None and len(shape) >= len(parent.shape):
-        padded = (1,) * (len(shape) - len(parent.shape)) + parent.shape
-        if all(size in (1, full) for size, full in zip(padded, shape, strict=True)):
-            stretched = tuple(axis for axis, size in enumerate(padded) if size != shape[axis])
-            return np.sum(g, axis=stretched).reshape(parent.shape)
-    found = f"{g!r:.40}" if shape is None else f"shape {shape}"
-    raise ValueError(
-        f"A backward rule of {node.op.name} returned {found} for an input of shape "
-        f"{parent.shape}. It must return an array shaped like that input, computed from g."
-    )
+def shaped_like(parent: Any, share: Array, node: Node) -> Array:
+    """Sum what a rule returned down to its input's shape: broadcasting used each element many times over."""
+    shape = getattr(share, "shape", None)
+    axes = None if shape is None else stretched_axes(parent.shape, shape)
+    if axes is None:
+        found = f"{share!r:.40}" if shape is None else f"shape {shape}"
+        raise ValueError(
+            f"A backward rule of {node.op.name} returned {found} for an input of shape "
+            f"{parent.shape}. It must return an array shaped like that input, computed from g."
+        )
+    share = share.sum(axes) if axes else share
+    share = share if share.shape == parent.shape else share.reshape(parent.shape)
+    return share if share.dtype == parent.dtype else share.astype(parent.dtype)
 
 
-def check_unchanged(path: Sequence[Node]) -> None:
-    """Refuse a path that no longer holds the values of its forward pass."""
-    for node in path:
-        if node.op is None:
-            continue
-        if node.freed:
-            raise RuntimeError(
-                f"An earlier backward() freed {node}. Run the forward pass again, or give that "
-                "call retain_graph=True. If this is a parameter that you updated with "
-                "`w = w - step`, write `w -= step` under `with tg.no_grad():` instead."
-            )
-        changed = node if node.written else None
-        for parent in node.parents:
-            if parent and parent.written > node.time:
-                changed = parent
-        if changed:
-            raise RuntimeError(
-                f"The gradient would be wrong: {changed} was changed after {node.op.name} "
-                "ran. Call backward() before changing it, or run the forward pass again."
-            )
+@functools.lru_cache(maxsize=1024)
+def stretched_axes(small: Shape, large: Shape) -> Shape | None:
+    """The axes of the large shape along which broadcasting repeats the small one; None if it cannot."""
+    padded = (1,) * (len(large) - len(small)) + small
+    if len(small) > len(large) or any(n not in (1, full) for n, full in zip(padded, large, strict=True)):
+        return None
+    return tuple(axis for axis, n in enumerate(padded) if n != large[axis])
+
+
+def with_pieces(g: Array, uses: Sequence[tuple[Node, Array]], shape: Shape) -> Array:
+    """Add in the gradients of all the pieces that were taken from one value, such as `x[0]` and `x[1]`.
+
+    One at a time, each would need a whole array of zeros, and a loop over n rows would take n² steps.
+    """
+    total = uses[0][0].op._put_together(uses, shape)
+    return total if g is None else g + total

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from tinygrad_edu.autograd.graph import recording
 from tinygrad_edu.autograd.numpy_api import RECORDED
 from tinygrad_edu.autograd.op import Op, Options, Recorder
+from tinygrad_edu.support import nested
 
 # These look at a tensor's shape and dtype, never at its values.
 _BLIND = (np.zeros_like, np.ones_like, np.empty_like)
@@ -26,14 +27,14 @@ def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Opti
             return result
 
     at_stake = recording.get() and function not in _BLIND
-    at_stake = at_stake and any(getattr(x, "requires_grad", False) for x in _leaves([args, kwargs]))
+    at_stake = at_stake and any(getattr(x, "requires_grad", False) for x in nested.leaves([args, kwargs]))
     if at_stake and kwargs.get("out") is not None:
         raise TypeError(
             "An array cannot hold a tensor's gradient, so `array += tensor` and `out=` would lose "
             "it. Write `total = total + tensor`, or use tensor.numpy() if you want only the value."
         )
-    result = function(*_unwrap(args), **_unwrap(kwargs))
-    if at_stake and any(map(_is_inexact, _leaves(result))):
+    result = function(*nested.mapped(_read_only, args), **nested.mapped(_read_only, kwargs))
+    if at_stake and any(map(_is_inexact, nested.leaves(result))):
         how = " with these arguments" if ours else ""
         raise TypeError(
             f"np.{function.__name__} has no derivative here{how}, so the gradient would be lost. "
@@ -56,18 +57,6 @@ def _is_inexact(value: Any) -> bool:
     return isinstance(value, float) or (hasattr(value, "dtype") and value.dtype.kind in "fc")
 
 
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    else:
-        yield value
-
-
-def _unwrap(value: Any) -> Any:
-    """Swap tensors for read-only views: NumPy must not write to a tensor unnoticed."""
-    if isinstance(value, dict):
-        return {key: _unwrap(item) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(map(_unwrap, value))
-    return np.broadcast_to(value.data, value.data.shape) if isinstance(value, Recorder) else value
+def _read_only(value: Any) -> Any:
+    """A tensor's array, as a view that NumPy cannot write to unnoticed."""
+    return np.broadcast_to(value._data, value._data.shape) if isinstance(value, Recorder) else value

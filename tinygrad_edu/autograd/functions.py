@@ -9,7 +9,7 @@ from tinygrad_edu.autograd.labels import operand
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import activations, cross_entropy, reductions
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.support.arrays import Array, Axis
+from tinygrad_edu.support.arrays import Array, Axis, is_array
 from tinygrad_edu.support.devices import beside
 from tinygrad_edu.support.errors import look_up
 
@@ -101,7 +101,9 @@ def softmax_cross_entropy(logits: Any, labels: Any, reduction: str = "mean") -> 
     1000.0
     """
     logits = operand(logits)
-    labels = beside(plain(logits), operand(labels))
+    labels = beside(
+        plain(logits), labels if is_array(labels) and labels.dtype.kind in "iu" else operand(labels)
+    )
     reduction = look_up("reduction", reduction, REDUCTIONS)
     label_checks.check_logits(logits, "Pass the scores from before it")
     label_checks.check_several_classes(logits.shape)

@@ -21,7 +21,7 @@ clock = itertools.count(1).__next__
 
 # Context variables, so that one thread never disturbs another.
 recording: ContextVar[bool] = ContextVar("recording", default=True)
-lean: ContextVar[bool] = ContextVar("lean", default=False)  # record only what needs a gradient
+in_fit: ContextVar[bool] = ContextVar("in_fit", default=False)  # whether `fit` is taking a step
 scope: ContextVar[Any] = ContextVar("scope", default=None)  # the layer being called, if any
 
 
@@ -33,8 +33,8 @@ class Node:
     """One step, `value = op(*inputs, **options)`; or, with no op, a leaf: a parameter or data."""
 
     __slots__ = (
-        *("op", "inputs", "options", "parents", "value", "shape", "dtype", "needs_grad"),
-        *("time", "written", "used", "freed", "tensor", "name", "scope", "gradients"),
+        *("op", "inputs", "options", "parents", "value", "shape", "dtype", "needs_grad", "tensor", "time"),
+        *("written", "overwritten", "used", "freed", "name", "scope", "gradients"),
     )
 
     def __init__(
@@ -46,7 +46,6 @@ class Node:
         options: Any = None,
         parents: Sequence["Node | None"] = (),
     ) -> None:
-        # What backpropagation needs.
         self.op = op
         self.inputs = inputs  # the arrays and numbers that the op was given
         self.options = options
@@ -58,12 +57,13 @@ class Node:
         self.tensor: Callable[[], Any] = _nobody  # a weak reference to the tensor, for its .grad
         self.time = clock()
 
-        # For catching mistakes.
-        self.written = 0  # when the tensor was last changed in place
+        # That is all that backpropagation needs. These are for catching mistakes:
+        self.written = 0  # when the tensor was last changed
+        self.overwritten = 0  # when that was last done inside its array, and not by giving it another
         self.used = False  # whether backward() has passed through
         self.freed = False  # whether it then dropped the large arrays
 
-        # The rest is only for pictures.
+        # And these are for pictures:
         self.name: str | None = None
         self.scope = scope.get()
         self.gradients: dict[int, Array] | None = None  # of a backward() begun here, by node time
@@ -78,7 +78,7 @@ def ancestors(root: Node, follow: Callable[[Node], bool] = lambda node: True) ->
     found, seen = [root], {root}
     for node in found:  # the list grows as we go: no recursion, however deep the graph
         for parent in node.parents:
-            if parent and parent not in seen and follow(parent):
+            if parent is not None and parent not in seen and follow(parent):
                 seen.add(parent)
                 found.append(parent)
     found.sort(key=attrgetter("time"))
@@ -97,9 +97,9 @@ def between(sources: Sequence[Node], root: Node) -> list[Node]:
 
 
 @contextmanager
-def switched(switch: ContextVar[bool], on: bool) -> Iterator[None]:
-    """Turn a switch on or off for a block."""
-    token = switch.set(on)
+def switched(switch: ContextVar[Any], setting: Any) -> Iterator[None]:
+    """Set a switch for a block."""
+    token = switch.set(setting)
     try:
         yield
     finally:

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import activations
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.support.arrays import Array, Shape, as_floats, is_array
+from tinygrad_edu.support.arrays import Array, Shape, as_floats, is_array, peek
 from tinygrad_edu.support.errors import warn
 
 
@@ -57,19 +57,20 @@ def class_numbers(labels: Array, scores_shape: Shape) -> Array:
             f"Scores of shape {scores_shape} need one class number for each row, shape {rows}, "
             f"but the labels have shape {labels.shape}.{hint}"
         )
-    labels = labels.reshape(rows)
-    valid = (labels >= 0) & (labels < classes) & (labels == np.floor(labels))
-    if not valid.all():
+    values = peek(labels).reshape(rows)
+    is_whole = values.dtype.kind != "f" or (values == np.floor(values)).all()
+    if not (is_whole and values.min() >= 0 and values.max() < classes):
+        valid = (values >= 0) & (values < classes) & (values == np.floor(values))
         raise ValueError(
-            f"{_first(~valid, labels, 'Label')} is not a class number: with {classes} outputs, labels "
+            f"{_first(~valid, values, 'Label')} is not a class number: with {classes} outputs, labels "
             f"are whole numbers from 0 to {classes - 1}. Number the classes from 0, and give the "
             "last layer one unit for each."
         )
-    return labels.astype(np.intp)
+    return with_dtype(labels.reshape(rows), np.intp)
 
 
 def check_probability_rows(targets: Array) -> None:
-    targets = plain(targets)
+    targets = peek(plain(targets))
     totals = targets.sum(-1)
     if (targets < 0).any():
         raise ValueError(f"{_first(targets < 0, targets, 'Target')} is negative. Use probabilities.")
@@ -81,7 +82,7 @@ def check_probability_rows(targets: Array) -> None:
 
 
 def check_binary(targets: Array) -> None:
-    targets = plain(targets)
+    targets = peek(plain(targets))
     if not (valid := (targets >= 0) & (targets <= 1)).all():
         raise ValueError(
             f"{_first(~valid, targets, 'Target')} is outside 0 to 1. Write no as 0 and yes as 1 "

@@ -5,36 +5,43 @@ large arrays after `backward()`, or a list of losses would keep every batch aliv
 is a skeleton with the hand-sized values, which is enough to draw a worked example.
 """
 
-import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd.graph import Node
-from tinygrad_edu.autograd.op import Recorder
-from tinygrad_edu.support.arrays import Array, is_array
+from tinygrad_edu.autograd.op import Op, Recorder
+from tinygrad_edu.support import nested
+from tinygrad_edu.support.arrays import Array, Shape, as_floats, is_array
 
 HAND_SIZED = 64  # elements
-FREED = object()  # stands in for a large option; for a large value, None does
+NUMBERS = (float, int, np.floating, np.integer)  # an op gets these as they are, so that float32 stays float32
 
 
-@functools.cache
-def keep_freed_memory() -> None:
-    """Spare each training step thousands of page faults, which can double its time.
+@dataclass(frozen=True)
+class Freed:
+    """Stands in for a large array among an op's options, such as an index. For a large value, None does."""
 
-    Linux's allocator hands freed memory straight back to the system, until it has seen a block this large go.
-    """
-    np.empty(30_000_000, np.uint8)
+    shape: Shape
+    dtype: np.dtype[Any]
+
+
+def own_copy(x: Any, op: Op, position: int) -> Array:
+    """Plain data for an op: copied, in case the caller changes it. Labels and masks keep their dtype."""
+    is_label_or_mask = position not in op.rules and is_array(x) and x.dtype.kind in "biu"
+    return x.copy() if is_label_or_mask else as_floats(x)
+
+
+def copy_of(value: Array) -> Array:
+    return value.copy() if isinstance(value, np.ndarray) else owned(value, [value])
 
 
 def snapshot(option: Any) -> Any:
     """A copy of an option or index that later changes to the original cannot reach."""
-    kind = type(option)
-    if kind is str or kind is int:
-        return option
-    if kind is tuple or kind is list:
-        return kind(map(snapshot, option))
+    if type(option) in (tuple, list):
+        return nested.mapped(snapshot, option, nested.is_record)
     if isinstance(option, Recorder):
         raise TypeError(
             "A tensor was passed by keyword or as a setting, where no gradient can reach it. "
@@ -47,9 +54,10 @@ def owned(y: Array, inputs: Sequence[Array]) -> Array:
     """An op's result as an array that shares no memory, so that a write changes one tensor only."""
     if type(y) is not np.ndarray and not is_array(y):
         return np.asarray(y)  # NumPy gives a scalar where we want an array with no axes
-    is_view = y.base is not None
+    if y.base is not None and any(is_array(x) and np.may_share_memory(x, y) for x in inputs):
+        return y.copy()
     for x in inputs:
-        if y is x or (is_view and is_array(x) and np.may_share_memory(x, y)):
+        if y is x:
             return y.copy()
     return y
 
@@ -64,7 +72,7 @@ def release(path: Sequence[Node]) -> None:
         if node.value.size > HAND_SIZED:
             node.value = None
         for i, parent in enumerate(node.parents):
-            if parent is None:
+            if parent is None or (parent.value is not None and parent.needs_grad):
                 continue
             if parent.op is None:  # it may be updated in place, and a picture must show the value used
                 if parent not in leaf_values:
@@ -73,13 +81,17 @@ def release(path: Sequence[Node]) -> None:
             elif not parent.needs_grad:
                 nodes.append(parent)
                 node.inputs[i] = node.inputs[i] if node.inputs[i].size <= HAND_SIZED else None
-            elif parent.value is None:  # it is older, so it has just been dropped
+            else:  # it is older, so it has just been dropped
                 node.inputs[i] = None
         if node.options:
-            node.options = {name: FREED if _is_large(x) else x for name, x in node.options.items()}
+            node.options = {name: _freed_if_large(option) for name, option in node.options.items()}
 
 
-def _is_large(value: Any) -> bool:
-    if type(value) is tuple:  # an index, which may hold arrays
-        return any(map(_is_large, value))
-    return is_array(value) and value.size > HAND_SIZED
+def _freed_if_large(option: Any) -> Any:
+    if type(option) in (tuple, list):  # an index, which may hold arrays
+        return nested.mapped(_freed_if_large, option, nested.is_record)
+    return Freed(option.shape, option.dtype) if is_array(option) and option.size > HAND_SIZED else option
+
+
+def lacks_options(node: Node) -> bool:
+    return any(isinstance(option, Freed) for option in nested.leaves(node.options))

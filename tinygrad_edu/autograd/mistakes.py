@@ -5,26 +5,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from tinygrad_edu.autograd.backward import backpropagate
-from tinygrad_edu.autograd.graph import Node, recording
+from tinygrad_edu.autograd.graph import Node, in_fit, recording
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.autograd.ops import arithmetic
-from tinygrad_edu.support.arrays import Array, all_finite
+from tinygrad_edu.autograd.ops import linalg, traits
+from tinygrad_edu.support.arrays import Array, Shape, all_finite
 from tinygrad_edu.support.devices import is_on_gpu
 from tinygrad_edu.support.errors import warn
-
-COMPARING_OPS = {arithmetic.add, arithmetic.subtract, arithmetic.multiply, arithmetic.divide}
 
 
 def shape_error(op: Op, inputs: Sequence[Array], error: Exception) -> Exception:
     """NumPy's complaint, with the op and the shapes that caused it."""
     shapes = [str(np.shape(x)) for x in inputs]
     listed = " and ".join(shapes if len(shapes) <= 3 else dict.fromkeys(shapes))
-    reason = str(error).strip()
-    if op.name in ("matmul", "dense"):
-        reason = "the columns of the first must match the rows of the second. Is a .T missing?"
+    reason = _why_no_product(*map(np.shape, inputs)) if op is linalg.matmul else str(error).strip()
     kinds = (np.exceptions.AxisError, np.linalg.LinAlgError, IndexError, ValueError)
     kind = next(kind for kind in kinds if isinstance(error, kind))
     return kind(f"{op.name} cannot work on shape{'s' * (len(inputs) > 1)} {listed}: {reason}")
+
+
+def _why_no_product(a: Shape, b: Shape) -> str:
+    if not a or not b:
+        return "@ is for vectors and matrices. To multiply by one number, use *."
+    if a[-1] != b[-2:][0]:
+        return "the columns of the first must match the rows of the second. Is a .T missing?"
+    return (
+        f"the matrices fit, but the batch axes before them, {a[:-2]} and {b[:-2]}, do not. "
+        "Each matrix is paired with one from the other stack, so those sizes must be equal, or 1."
+    )
 
 
 def check_one_device(op: Op, inputs: Sequence[Array]) -> None:
@@ -35,17 +42,43 @@ def check_one_device(op: Op, inputs: Sequence[Array]) -> None:
         ) from None
 
 
-def check_column_against_vector(node: Node) -> None:
+def check_column_against_vector(op: Op, parents: Sequence[Node | None], shape: Shape) -> None:
     """Predictions `(m, 1)` minus labels `(m,)` is an `(m, m)` table, and nothing would fail."""
-    a, b = node.parents
-    if a and b and a.needs_grad != b.needs_grad:
-        m = node.shape[0]
-        if m > 1 and {a.shape, b.shape} == {(m, 1), (m,)}:
-            warn(
-                f"{node.op.name} broadcast shapes {a.shape} and {b.shape} to {node.shape}, pairing "
-                "every row with every other. To pair them row by row, use y.reshape(-1, 1) on the "
-                "vector. If you do want the table, say so with y.reshape(1, -1)."
+    (a, b), m = parents, shape[0]
+    compares = a and b and a.needs_grad != b.needs_grad and recording.get()
+    if a and b and compares and m > 1 and {a.shape, b.shape} == {(m, 1), (m,)}:
+        warn(
+            f"{op.name} broadcast shapes {a.shape} and {b.shape} to {shape}, pairing "
+            "every row with every other. To pair them row by row, use y.reshape(-1, 1) on the "
+            "vector. If you do want the table, say so with y.reshape(1, -1)."
+        )
+
+
+def check_unchanged(path: Sequence[Node]) -> None:
+    """Refuse a path that no longer holds the values of its forward pass."""
+    for node in path:
+        if node.op is None:
+            continue
+        if node.freed:
+            raise RuntimeError(
+                f"An earlier backward() freed {node}. Run the forward pass again, or give that "
+                "call retain_graph=True. If this is a parameter that you updated with "
+                "`w = w - step`, write `w -= step` under `with tg.no_grad():` instead."
             )
+        for parent in node.parents:
+            if parent is not None and parent.written > node.time:
+                _refuse_change(parent, node)
+        if node.written:
+            _refuse_change(node, node)
+
+
+def _refuse_change(changed: Node, user: Node) -> None:
+    # In fit, a layer may update its statistics after using them, if no rule will read the new values.
+    if not in_fit.get() or (changed.overwritten > user.time and user.op not in traits.SUMS):
+        raise RuntimeError(
+            f"The gradient would be wrong: {changed} was changed after {user.op.name} "
+            "ran. Call backward() before changing it, or run the forward pass again."
+        )
 
 
 def check_leaving_graph(node: Node, how: str) -> None:
@@ -89,7 +122,7 @@ def explain_non_finite(path: Sequence[Node], seed: Array) -> None:
 
 def _spoils_gradient(node: Node, g: Array) -> bool:
     return not all(
-        all_finite(node.op.gradient(position, g, node.value, node.inputs, node.options))
+        all_finite(node.op._gradient(position, g, node.value, node.inputs, node.options))
         for position, parent in enumerate(node.parents)
         if parent and parent.needs_grad and not node.freed
     )

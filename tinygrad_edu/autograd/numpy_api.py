@@ -142,7 +142,8 @@ def expand_dims(a: Array, axis: int | tuple[int, ...]) -> Array:
 
 @implements(np.transpose)
 def transpose(a: Array, axes: Sequence[int] | None = None) -> Array:
-    return shapes.transpose(a, axes=tuple(reversed(range(a.ndim)) if axes is None else axes))
+    order = reversed(range(a.ndim)) if axes is None else axes
+    return shapes.transpose(a, axes=tuple(i + a.ndim if -a.ndim <= i < 0 else i for i in order))
 
 
 @implements(np.swapaxes)
@@ -201,5 +202,10 @@ def pad(array: Array, pad_width: Any, mode: Any = "constant", *, constant_values
         widths = np.broadcast_to(pad_width, (array.ndim, 2)).tolist()
         return shapes.pad(array, widths=widths, fill=constant_values)
     if mode in ("edge", "reflect", "symmetric", "wrap"):  # these only repeat elements
-        return ravel(array)[np.pad(np.arange(array.size).reshape(array.shape), pad_width, mode)]
+        sources = np.pad(np.arange(array.size).reshape(array.shape), pad_width, mode)
+        for axis, places in enumerate(np.unravel_index(sources, array.shape)):
+            along = np.moveaxis(places, axis, 0).reshape(sources.shape[axis], -1)[:, 0].tolist()
+            is_padded = len(along) > array.shape[axis]
+            array = array[(slice(None),) * axis + (along if is_padded else slice(None),)]
+        return array
     return NotImplemented

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any, Self, TypeAlias
 
 from tinygrad_edu.support.arrays import Array
@@ -10,12 +11,14 @@ from tinygrad_edu.support.errors import suggestion
 Function: TypeAlias = Callable[..., Array]
 Options: TypeAlias = dict[str, Any]
 
+tracing: ContextVar[Any] = ContextVar("tracing", default=None)  # the compiler, while it notes every op
+
 
 class Recorder:
     """A value that wants to hear of the ops applied to it. `Tensor` is one."""
 
     __slots__ = ()
-    data: Array
+    _data: Array
 
     def record(self, op: "Op", operands: Sequence[Any], options: Options) -> Any:
         """Apply the op, and remember having done so."""
@@ -24,7 +27,7 @@ class Recorder:
 
 def plain(value: Any) -> Array:
     """The bare array, for use as a mask or an index, where no gradient flows."""
-    return value.data if isinstance(value, Recorder) else value
+    return value._data if isinstance(value, Recorder) else value
 
 
 class Op:
@@ -33,7 +36,8 @@ class Op:
     The function's positional parameters are its inputs; keyword-only ones are options. A rule
     takes `(g, y, *inputs, **options)`, where `y` is the op's result and `g` is the gradient with
     respect to `y`, and returns the gradient with respect to one input. The texts are optional
-    Python expressions, which pictures and explanations show.
+    Python expressions for the same formulas, in which `exp` stands for `np.exp`. Pictures show them,
+    and `tg.to_python` writes its programs from them.
 
     >>> @tg.Op.define("x ** 3")
     ... def cube(x):
@@ -54,6 +58,7 @@ class Op:
         self.input_names = [p.name for p in parameters if p.kind <= p.VAR_POSITIONAL]
         self.defaults = {p.name: p.default for p in options if p.default is not p.empty}
         self.formula = formula or f"{self.name}({', '.join(self.input_names)})"
+        self._takes_a_piece = hasattr(self, "_put_together")  # see ops/indexing.py
         self.rules: dict[int, Function] = {}
         self.rule_texts: dict[int, str | None] = {}
 
@@ -84,21 +89,25 @@ class Op:
         for operand in operands:
             if isinstance(operand, Recorder):
                 return operand.record(self, operands, options)
-        return self.run(operands, options)
+        return self._run(operands, options)
 
-    def run(self, inputs: Sequence[Array], options: Options) -> Array:
+    def _run(self, inputs: Sequence[Array], options: Options) -> Array:
         """The forward pass, on plain arrays."""
+        if trace := tracing.get():
+            return trace.record(self, inputs, options)
         return self.forward(*inputs, **options) if options else self.forward(*inputs)
 
-    def gradient(self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options) -> Array:
+    def _gradient(
+        self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options
+    ) -> Array:
         """The backward pass for the input at this position."""
-        rule = self.rules.get(position)
-        if rule is None:
+        if position not in self.rules:
             name = self.input_names[min(position, len(self.input_names) - 1)]
             raise NotImplementedError(
                 f"{self.name} has no backward rule for its input {name!r}. Add one with "
                 f"@{self.name}.rule({name!r}), or pass that input through .detach()."
             )
+        rule = self.rules[position]
         return rule(g, y, *inputs, **options) if options else rule(g, y, *inputs)
 
     def __deepcopy__(self, memo: object) -> Self:

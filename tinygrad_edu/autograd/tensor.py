@@ -2,30 +2,21 @@
 
 import weakref
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tinygrad_edu.autograd import memory, mistakes
-from tinygrad_edu.autograd.array_methods import ArrayMethods, as_index, unpacked
-from tinygrad_edu.autograd.backward import backpropagate, check_unchanged, needs_grad
-from tinygrad_edu.autograd.graph import Node, ancestors, clock, lean, recording
+from tinygrad_edu.autograd import guards, memory, mistakes
+from tinygrad_edu.autograd.array_methods import ArrayMethods
+from tinygrad_edu.autograd.backward import backpropagate, needs_grad
+from tinygrad_edu.autograd.graph import Node, ancestors, clock, in_fit, recording
 from tinygrad_edu.autograd.op import Op, Options, plain
-from tinygrad_edu.autograd.ops import activations, shapes
-from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, power, subtract
-from tinygrad_edu.support.arrays import Array, all_finite, as_floats, float_dtype, is_array
-from tinygrad_edu.support.devices import beside, on_host
+from tinygrad_edu.support.arrays import Array, as_floats
+from tinygrad_edu.support.devices import on_host
 
-_NO_OPTIONS: Options = {}  # shared, as a dict for each of a million nodes adds up
-_NUMBERS = (int, float, np.integer, np.floating)
-
-
-class Origin(NamedTuple):
-    """The scores that a tensor of probabilities came from, so that a loss can go back to them."""
-
-    activation: str
-    logits: "Tensor"
+SPENT = -1  # the time of a gradient that an optimizer has used
+_blank = object.__new__  # a tensor, without the constructor and its copy
 
 
 class Tensor(ArrayMethods["Tensor"]):
@@ -40,7 +31,9 @@ class Tensor(ArrayMethods["Tensor"]):
     (2.0, array(-4.))
     """
 
-    __slots__ = ("__weakref__", "_data", "_grad", "_grad_time", "_node", "_origin")
+    __slots__ = ("__weakref__", "_grad", "_grad_time")
+    _grad: Array
+    _grad_time: int
 
     def __init__(
         self,
@@ -56,61 +49,33 @@ class Tensor(ArrayMethods["Tensor"]):
         self._attach(value, Node(value, bool(requires_grad)))
         self._node.name = None if name is None else str(name)
 
-    def _attach(self, value: Array, node: Node) -> Self:
-        self._data = value
-        self._node = node
-        self._grad: Array = None
-        self._origin: Origin | None = None
-        node.tensor = weakref.ref(self)
-        return self
-
-    @classmethod
-    def _wrap(cls, value: Array, node: Node | None = None) -> Self:
-        """Adopt a float array that nobody else will change."""
-        return object.__new__(cls)._attach(value, node or Node(value))
-
-    # Forward: every op on a tensor comes through here.
+    # Forward and backward: these two methods are the whole idea.
 
     def record(self, op: Op, operands: Sequence[Any], options: Options) -> "Tensor":
-        """Run an op on the operands' arrays, and give the result a node that points back at them."""
+        """Run an op on the operands' arrays, and give the result a node that points back at them.
+
+        Every operator and NumPy function on a tensor comes through here, so you never need to call it.
+        """
         inputs: list[Array] = []
         parents: list[Node | None] = []
-        result_type, differentiable = Tensor, False
+        needs_grad = False
         for x in operands:
             if isinstance(x, Tensor):
                 inputs.append(x._data)
-                parents.append(parent := x._node)
-                differentiable = differentiable or parent.needs_grad
-                if type(x) is not Tensor and (parent.op or not parent.needs_grad):
-                    result_type = type(x)  # a subclass passes to the result, unless it is a parameter's
-            elif isinstance(x, _NUMBERS):  # left unwrapped, so that float32 stays float32
+                parents.append(x._node)
+                needs_grad = needs_grad or x._node.needs_grad
+            elif isinstance(x, memory.NUMBERS):
                 inputs.append(x)
                 parents.append(None)
-            else:  # copied, in case the caller changes it; labels and masks keep their dtype
-                is_label_or_mask = is_array(x) and len(inputs) not in op.rules and x.dtype.kind in "biu"
-                inputs.append(x.copy() if is_label_or_mask else as_floats(x))
+            else:
+                inputs.append(memory.own_copy(x, op, len(inputs)))
                 parents.append(Node(inputs[-1]))
-        for name in options:
-            options[name] = memory.snapshot(options[name])
-
-        try:
-            y = memory.owned(op.run(inputs, options), inputs)
-        except (ValueError, IndexError) as error:
-            raise mistakes.shape_error(op, inputs, error) from None
-        except TypeError:
-            mistakes.check_one_device(op, inputs)
-            raise
-        if y.dtype.kind != "f":
-            y = as_floats(y)
-
-        if not recording.get() or (not differentiable and lean.get()):
-            return result_type._wrap(y)
-        node = Node(y, differentiable, op, inputs, options or _NO_OPTIONS, tuple(parents))
-        if y.ndim == 2 and op in mistakes.COMPARING_OPS:
-            mistakes.check_column_against_vector(node)
-        return object.__new__(result_type)._attach(y, node)
-
-    # Backward.
+        y = guards.forward(op, inputs, parents, options)
+        if recording.get() and (needs_grad or not in_fit.get()):  # fit keeps nothing just for pictures
+            node = Node(y, needs_grad, op, inputs, options, tuple(parents))
+        else:
+            node = Node(y)
+        return _blank(Tensor)._attach(y, node)
 
     def backward(self, grad: Any = None, retain_graph: bool = False) -> None:
         """Add this tensor's gradient to the `.grad` of everything that it was computed from.
@@ -118,27 +83,14 @@ class Tensor(ArrayMethods["Tensor"]):
         `grad` weights the elements of a tensor that has more than one. Afterwards the graph's
         large arrays are freed, unless `retain_graph` keeps them for another pass or a picture.
         """
-        seed = self._seed(grad)
-        path = ancestors(self._node, needs_grad)
-        check_unchanged(path)
-        for_tensors, for_pictures, finite = [], {}, True
-        with np.errstate(all="ignore"):  # we look for NaN once, below, and say where it began
-            for node, g in backpropagate(path, seed):
-                if node.op is None:
-                    finite = finite and all_finite(g)
-                else:
-                    node.used = True
-                if (tensor := node.tensor()) is not None:
-                    for_tensors.append((tensor, g))
-                if retain_graph or g.size <= memory.HAND_SIZED:
-                    for_pictures[node.time] = g
-        if not finite:
-            mistakes.explain_non_finite(path, seed)
-        for tensor, g in for_tensors:
+        path, seed = ancestors(self._node, needs_grad), self._seed(grad)
+        walk = backpropagate(path, seed)
+        for tensor, g in guards.backward(path, walk, seed, retain_graph):
             tensor._add_to_grad(g)
-        self._node.gradients = for_pictures
         if not retain_graph:
             memory.release(path)
+
+    # The gradient.
 
     def _seed(self, grad: Any) -> Array:
         if not self.requires_grad:
@@ -155,11 +107,15 @@ class Tensor(ArrayMethods["Tensor"]):
         return np.ones_like(self._data) if grad is None else self._like_data(grad, "grad")
 
     def _add_to_grad(self, g: Array) -> None:
-        if self._grad is None:
-            self._grad, self._grad_time = memory.owned(g, [g]), clock()
+        if self._grad is None or self._grad_time == SPENT:
+            self._grad, self._grad_time = memory.copy_of(g), clock()
         else:
             mistakes.check_gradient_cleared(self._node, self._grad, self._grad_time)
             self._grad = memory.owned(self._grad + g, [])
+
+    def _spend_grad(self) -> None:
+        """Clear a gradient that has been used. In `fit`, callbacks can read it until the next one comes."""
+        self._grad, self._grad_time = self._grad if in_fit.get() else None, SPENT
 
     @property
     def grad(self) -> NDArray[Any] | None:
@@ -172,7 +128,7 @@ class Tensor(ArrayMethods["Tensor"]):
         self._grad_time = clock()
 
     def _grad_since(self, time: int) -> Array:
-        """For the library's own use: `.grad`, unless it holds gradients from before this time."""
+        """`.grad`, unless it is spent or holds gradients from before this time."""
         return self._grad if self._grad is not None and self._grad_time > time else None
 
     @property
@@ -189,7 +145,7 @@ class Tensor(ArrayMethods["Tensor"]):
             raise RuntimeError("Only a leaf can stop needing a gradient. Use .detach() instead.")
         self._node.needs_grad = bool(wanted)
 
-    # Writing. Each write is dated, so that backward() can refuse a graph that it has outdated.
+    # The values.
 
     @property
     def data(self) -> Array:
@@ -198,71 +154,9 @@ class Tensor(ArrayMethods["Tensor"]):
 
     @data.setter
     def data(self, value: Any) -> None:
-        if value is not self._data:
-            self._data = self._like_data(value, ".data")
-        self._mark_written()
-
-    def _mark_written(self) -> None:
-        """Note that the array has been changed in place."""
-        self._node.written, self._origin = clock(), None
-
-    def descend(self, step: Array) -> None:
-        """`self.data -= step`, in one call."""
-        self._data -= step
-        self._node.written, self._origin = clock(), None
-
-    def _become(self, value: Array) -> None:
-        """Start afresh as a leaf with this array, of any float dtype."""
-        self._mark_written()
-        old = self._node
-        self._attach(value, Node(value, old.needs_grad))
-        self._node.name = old.name
-
-    def _like_data(self, value: Any, what: str) -> Array:
-        array = beside(self._data, as_floats(plain(value), self.dtype))
-        if array.shape != self.shape:
-            raise ValueError(f"{what} must have the tensor's shape {self.shape}, not {array.shape}.")
-        return array
-
-    def __setitem__(self, index: Any, value: Any) -> None:
-        computed = self.requires_grad and self._node.op is not None
-        if computed or (getattr(value, "requires_grad", False) and recording.get()):
-            raise RuntimeError(
-                "Assigning to elements is not recorded, so a gradient would be lost. Build a new "
-                "tensor with np.where, np.stack or np.concatenate instead."
-            )
-        self._data[as_index(index)] = plain(value)
-        self._mark_written()
-
-    def _update(self, op: Op, other: Any) -> "Tensor":
-        """`t += x` changes a parameter in place, and makes a new tensor out of anything else."""
-        if not self.requires_grad or self._node.op is not None:
-            return self._apply(op, self, other)
-        if recording.get():
-            raise RuntimeError(
-                f"Changing {self._node} in place would make it part of its own history. "
-                "Update parameters inside `with tg.no_grad():`."
-            )
-        self._data[...] = self._like_data(op(self, other), "The updated value")
-        self._mark_written()
-        return self
-
-    def __iadd__(self, other: Any) -> "Tensor":
-        return self._update(add, other)
-
-    def __isub__(self, other: Any) -> "Tensor":
-        return self._update(subtract, other)
-
-    def __imul__(self, other: Any) -> "Tensor":
-        return self._update(multiply, other)
-
-    def __itruediv__(self, other: Any) -> "Tensor":
-        return self._update(divide, other)
-
-    def __ipow__(self, other: Any) -> "Tensor":
-        return self._update(power, other)
-
-    # Leaving the graph.
+        in_place = value is self._data
+        self._data = value if in_place else self._like_data(value, ".data")
+        self._mark_written(in_place)
 
     def numpy(self) -> NDArray[Any]:
         """A copy of the values, as a plain array."""
@@ -283,60 +177,30 @@ class Tensor(ArrayMethods["Tensor"]):
         self._node.name = str(name)
         return self
 
-    def __int__(self) -> int:
-        return int(self.item())
+    # Making tensors without the constructor's copy.
 
-    def __float__(self) -> float:
-        mistakes.check_leaving_graph(self._node, "float()")
-        return self.item()
+    @classmethod
+    def _wrap(cls, value: Array, node: Node | None = None) -> Self:
+        """Adopt a float array that nobody else will change."""
+        return _blank(cls)._attach(value, node or Node(value))
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        mistakes.check_leaving_graph(self._node, "np.asarray()")
-        return np.array(on_host(self._data), dtype)
+    def _attach(self, value: Array, node: Node) -> Self:
+        self._data = value
+        self._node = node
+        self._grad = self._origin = None
+        node.tensor = weakref.ref(self)
+        return self
+
+    def _become(self, value: Array) -> None:
+        """Start afresh as a leaf with this array, of any float dtype."""
+        self._mark_written(in_place=False)
+        old = self._node
+        self._attach(value, Node(value, old.needs_grad))
+        self._node.name = old.name
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copying or pickling keeps the values and drops the history."""
-        return _restore, (type(self), self._data, self.requires_grad, self.name, self._grad)
-
-    def __repr__(self) -> str:
-        details = [np.array2string(on_host(self._data), separator=", ", prefix="Tensor(")]
-        details += [f"dtype={self.dtype}"] * (self.dtype != np.float64)
-        details += ["requires_grad=True"] * self.requires_grad
-        details += [f"name={self.name!r}"] * (self.name is not None)
-        return f"Tensor({', '.join(details)})"
-
-    def __format__(self, spec: str) -> str:
-        return format(self.item(), spec) if spec else str(self)
-
-    # Probabilities remember their logits, through a change of dtype or shape too.
-
-    def astype(self, dtype: DTypeLike) -> "Tensor":
-        result = self._apply(shapes.astype, self, dtype=float_dtype(dtype).name)
-        result._origin = self._origin
-        return result
-
-    def reshape(self, *shape: Any) -> "Tensor":
-        result = self._apply(shapes.reshape, self, shape=unpacked(shape))
-        if self._origin and (self._origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]):
-            result._origin = self._origin
-        return result
-
-    def ravel(self) -> "Tensor":
-        return self.reshape(-1)
-
-    def flatten(self) -> "Tensor":
-        return self.reshape(-1)
-
-    def sigmoid(self) -> "Tensor":
-        result = self._apply(activations.sigmoid, self)
-        result._origin = Origin("sigmoid", self)
-        return result
-
-    def softmax(self, axis: int = -1) -> "Tensor":
-        result = self._apply(activations.softmax, self, axis=axis)
-        if axis in (-1, self.ndim - 1):
-            result._origin = Origin("softmax", self)
-        return result
+        return _restore, (type(self), self._data, self.requires_grad, self.name, self._grad_since(0))
 
 
 def _restore(kind: type[Tensor], data: Array, wanted: bool, name: str | None, grad: Array) -> Tensor:

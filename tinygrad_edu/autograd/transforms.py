@@ -13,11 +13,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tinygrad_edu.autograd import mistakes
-from tinygrad_edu.autograd.backward import backpropagate, check_unchanged
+from tinygrad_edu.autograd.backward import backpropagate
 from tinygrad_edu.autograd.graph import Node, between, recording, set_recording, switched
-from tinygrad_edu.autograd.memory import owned
+from tinygrad_edu.autograd.memory import copy_of
 from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array, all_finite, as_floats, is_array
 
 Argnums: TypeAlias = int | Sequence[int]
@@ -40,7 +41,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Callable[..., tuple[Arr
                 "Sum the result, or use tg.jacobian."
             )
         slopes = gradients(call.output, call.inputs, np.ones_like(call.output), call.recorded)
-        return call.output if call.recorded else call.output.data.copy(), call.arrange(slopes)
+        return call.output if call.recorded else call.output._data.copy(), call.arrange(slopes)
 
     return evaluate
 
@@ -105,9 +106,8 @@ def jvp(f: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[A
     if not (isinstance(primals, list | tuple) and isinstance(tangents, list | tuple)):
         raise TypeError("jvp takes tuples, with one entry for each argument: jvp(f, (x,), (v,)).")
     call = _Call(f, range(len(primals)), tuple(primals), {})
-    directions: list[Array] = []
-    for tangent in tangents:
-        _map_arrays(lambda v: directions.append(v if is_array(v) else as_floats(v)), tangent)
+    listed = (v for tangent in tangents for v in nested.leaves(tangent, _is_one_array))
+    directions = [v if is_array(v) else as_floats(v) for v in listed]
     shapes = [x.shape for x in call.inputs], [v.shape for v in directions]
     if shapes[0] != shapes[1]:
         raise ValueError(f"The primals have shapes {shapes[0]}, but the tangents {shapes[1]}.")
@@ -120,21 +120,21 @@ def jvp(f: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[A
         uJv = sum((row * v).sum() for row, v in zip(pulled, directions, strict=True))
     uJv = as_tensor(uJv)
     (change,) = gradients(uJv, [u], np.ones_like(uJv), recorded)
-    return call.output if recorded else call.output.data.copy(), change
+    return call.output if recorded else call.output._data.copy(), change
 
 
 def gradients(output: Tensor, inputs: Sequence[Tensor], seed: Array, recorded: bool) -> list[Array]:
     """One backward pass from the output to just these inputs, leaving the graph as it was."""
     found: dict[Node, Array] = {x._node: None for x in inputs}
     if path := between(list(found), output._node):
-        check_unchanged(path)
+        mistakes.check_unchanged(path)
         walk = backpropagate(path, seed, _as_tensors) if recorded else backpropagate(path, seed)
         with set_recording(recorded), np.errstate(all="ignore"):
             found |= {node: g for node, g in walk if node in found}
         if not all(g is None or all_finite(plain(g)) for g in found.values()):
             mistakes.explain_non_finite(path, plain(seed))
     slopes = [np.zeros_like(x) if found[x._node] is None else found[x._node] for x in inputs]
-    return [as_tensor(g) if recorded else owned(plain(g), [plain(g)]) for g in slopes]
+    return [as_tensor(g) if recorded else copy_of(plain(g)) for g in slopes]
 
 
 def _as_tensors(node: Node) -> tuple[Tensor, list[Array]]:
@@ -177,7 +177,7 @@ class _Call:
         self.recorded, was_recording, args = _inside_transform.get(), recording.get(), list(args)
         with differentiating():
             for i in {i % len(args) for i in positions}:
-                args[i] = _map_arrays(self._follow, args[i])
+                args[i] = nested.mapped(self._follow, args[i], _is_one_array)
             self.output = as_tensor(f(*args, **kwargs))
         self.chosen = [args[i] for i in positions]
         self.recorded &= was_recording
@@ -194,7 +194,7 @@ class _Call:
     def arrange(self, results: Sequence[Array]) -> Any:
         """One result for each input, laid out as the arguments were."""
         by_input = dict(zip(self.inputs, results, strict=True))
-        arranged = tuple(_map_arrays(by_input.__getitem__, argument) for argument in self.chosen)
+        arranged = tuple(nested.mapped(by_input.__getitem__, argument) for argument in self.chosen)
         return arranged[0] if self.single else arranged
 
 
@@ -202,17 +202,7 @@ def _needs_grad(x: Any) -> bool:
     return isinstance(x, Tensor) and x.requires_grad
 
 
-def _map_arrays(function: Function, argument: Any) -> Any:
-    """Apply a function to each array in an argument. A list of plain numbers is one array."""
-    if isinstance(argument, dict):
-        return {key: _map_arrays(function, item) for key, item in argument.items()}
-    if isinstance(argument, list | tuple) and _holds_arrays(argument):
-        items = [_map_arrays(function, item) for item in argument]
-        return items if isinstance(argument, list) else tuple(items)
-    return function(argument)
-
-
-def _holds_arrays(argument: Any) -> bool:
-    if isinstance(argument, list | tuple):
-        return any(map(_holds_arrays, argument))
-    return isinstance(argument, dict) or is_array(argument)
+def _is_one_array(container: Any) -> bool:
+    """A list of plain numbers is one array, and not an array for each number."""
+    inside = nested.leaves(container, lambda inner: isinstance(inner, dict))
+    return not any(isinstance(item, dict) or is_array(item) for item in inside)

@@ -13,7 +13,7 @@ import numpy as np
 
 from tinygrad_edu.autograd.labels import operand
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.autograd.ops import convolution
+from tinygrad_edu.autograd.ops import convolution, pooling
 from tinygrad_edu.autograd.ops.patches import Window
 from tinygrad_edu.support.arrays import Array, Shape
 from tinygrad_edu.support.errors import look_up, whole_number
@@ -46,7 +46,7 @@ def conv2d(x: Any, kernel: Any, strides: Sizes = 1, padding: Padding = "valid", 
 
 def max_pool1d(x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid") -> Array:
     """The largest value in each window of a signal. Of equal values, the first gets the gradient."""
-    return pool(convolution.max_pool, 1, operand(x), size, strides, padding)
+    return pool(pooling.max_pool, 1, operand(x), size, strides, padding)
 
 
 def max_pool2d(x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid") -> Array:
@@ -55,17 +55,17 @@ def max_pool2d(x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: P
     >>> tg.max_pool2d(np.arange(16).reshape(1, 4, 4, 1)).ravel()
     array([ 5.,  7., 13., 15.])
     """
-    return pool(convolution.max_pool, 2, operand(x), size, strides, padding)
+    return pool(pooling.max_pool, 2, operand(x), size, strides, padding)
 
 
 def avg_pool1d(x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid") -> Array:
     """The mean of each window of a signal. Padding does not count."""
-    return pool(convolution.avg_pool, 1, operand(x), size, strides, padding)
+    return pool(pooling.avg_pool, 1, operand(x), size, strides, padding)
 
 
 def avg_pool2d(x: Any, size: Sizes = 2, strides: Sizes | None = None, padding: Padding = "valid") -> Array:
     """The mean of each window of an image. Padding does not count."""
-    return pool(convolution.avg_pool, 2, operand(x), size, strides, padding)
+    return pool(pooling.avg_pool, 2, operand(x), size, strides, padding)
 
 
 def convolve(

@@ -15,6 +15,7 @@ from tinygrad_edu.compat.modules import not_covered
 from tinygrad_edu.compat.tensors import Adapted, TensorShape, Variable, eager, only_if_tracking, tracking
 from tinygrad_edu.nn import activations
 from tinygrad_edu.support.arrays import float_dtype
+from tinygrad_edu.training.file_names import built_in
 from tinygrad_edu.training.summary import blank_example, default_name
 
 ACTIVATIONS = {name: Adapted(function) for name, function in activations.BY_NAME.items()}
@@ -78,7 +79,7 @@ class Layer(nn.Layer):
 
     @classmethod
     def _setting_names(cls) -> list[str]:
-        ours = vars(cls).get("stands_for")
+        ours = vars(cls).get("_ours")
         return list(ours._setting_names()) if ours else super()._setting_names()
 
     def __call__(self, x: Any, *more: Any, **options: Any) -> Any:
@@ -122,8 +123,8 @@ class Layer(nn.Layer):
 
 
 def _keras_version(ours: type[nn.Layer]) -> Any:
-    return type(
-        ours.__name__, (Layer, ours), {"stands_for": ours, "__module__": __name__, "__doc__": ours.__doc__}
+    return built_in(
+        type(ours.__name__, (Layer, ours), {"_ours": ours, "__module__": __name__, "__doc__": ours.__doc__})
     )
 
 
@@ -143,17 +144,18 @@ class Model(Layer, training.Model, metaclass=_ModelType):
     def compile(self, optimizer: Any = "rmsprop", loss: Any = None, metrics: Any = None) -> None:
         super().compile(optimizers.get(optimizer), loss, metrics)
 
-    def fit(self, *args: Any, **options: Any) -> training.History:
+    def train_step(self, data: Any) -> dict[str, Any]:
         with tracking():
-            return super().fit(*args, **options)
+            return super().train_step(data)
 
     def penalty(self) -> Tensor:
         with tracking():
             return super().penalty()
 
 
+@built_in
 class Sequential(Model, training.Sequential):
-    stands_for = training.Sequential
+    _ours = training.Sequential
 
     def _extend(self, layers: Any) -> None:
         super()._extend(

@@ -5,10 +5,10 @@ from typing import Any
 from tinygrad_edu import nn
 from tinygrad_edu.autograd import Tensor
 from tinygrad_edu.compat.tensors import eager, only_if_tracking
-from tinygrad_edu.nn import losses
+from tinygrad_edu.training.file_names import built_in
 
 
-class Loss(losses.Loss):
+class Loss(nn.Loss):
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         if type(y_pred) is Tensor:  # tg.draw is calling
             return super().__call__(y_true, y_pred, sample_weight)
@@ -16,24 +16,29 @@ class Loss(losses.Loss):
             return eager(super().__call__(y_true, y_pred, sample_weight))
 
 
+@built_in
 class MeanSquaredError(Loss, nn.MeanSquaredError):
-    stands_for = nn.MeanSquaredError
+    pass
 
 
+@built_in
 class MeanAbsoluteError(Loss, nn.MeanAbsoluteError):
-    stands_for = nn.MeanAbsoluteError
+    pass
 
 
+@built_in
 class BinaryCrossentropy(Loss, nn.BinaryCrossentropy):
-    stands_for = nn.BinaryCrossentropy
+    pass
 
 
+@built_in
 class CategoricalCrossentropy(Loss, nn.CategoricalCrossentropy):
-    stands_for = nn.CategoricalCrossentropy
+    pass
 
 
+@built_in
 class SparseCategoricalCrossentropy(Loss, nn.SparseCategoricalCrossentropy):
-    stands_for = nn.SparseCategoricalCrossentropy
+    pass
 
 
 BY_NAME = {kind.__name__: kind for kind in Loss.__subclasses__()}

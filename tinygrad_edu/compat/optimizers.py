@@ -8,8 +8,9 @@ import numpy as np
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
-from tinygrad_edu.nn import optimizer as ours
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number
+from tinygrad_edu.training.file_names import built_in
 
 
 class Rate(float):
@@ -17,8 +18,8 @@ class Rate(float):
         return np.float64(self)
 
 
-class Optimizer(ours.Optimizer):
-    stands_for: Any
+class Optimizer(nn.Optimizer):
+    _ours: Any
 
     def __init__(self, *args: Any, lr: float | None = None, **options: Any) -> None:
         renamed = {} if lr is None else {"learning_rate": lr}
@@ -27,7 +28,7 @@ class Optimizer(ours.Optimizer):
 
     @classmethod
     def _setting_names(cls) -> list[str]:
-        return list(cls.stands_for._setting_names())
+        return list(cls._ours._setting_names())
 
     @property
     def learning_rate(self) -> float:
@@ -45,23 +46,31 @@ class Optimizer(ours.Optimizer):
             raise ValueError(
                 "Every gradient is None. Compute the loss inside the `with tf.GradientTape()` block."
             )
-        self.apply([variable for _, variable in found], [g for g, _ in found])
+        self.apply(
+            [variable for _, variable in found], [np.broadcast_to(g, variable.shape) for g, variable in found]
+        )
 
 
+@built_in
 class SGD(Optimizer, nn.SGD):
-    stands_for = nn.SGD
+    _ours = nn.SGD
 
 
+@built_in
 class RMSprop(Optimizer, nn.RMSprop):
-    stands_for = nn.RMSprop
+    _ours = nn.RMSprop
 
 
+@built_in
 class Adam(Optimizer, nn.Adam):
-    stands_for = nn.Adam
+    _ours = nn.Adam
 
-    def _epsilon_at(self, t: int) -> float:
-        # Keras adds it before dividing by 1 - βᵗ, and the paper after.
-        return self.epsilon / math.sqrt(1 - self.beta_2**t)
+    def update(self, w: Array, g: Array, t: int, m: Array, v: Array) -> tuple[Array, Array, Array]:
+        m = self.beta_1 * m + (1 - self.beta_1) * g
+        v = self.beta_2 * v + (1 - self.beta_2) * g**2
+        # Keras adds ε before it corrects for the averages' start at zero, and the paper after.
+        rate = self._learning_rate * math.sqrt(1 - self.beta_2**t) / (1 - self.beta_1**t)
+        return w - rate * m / (np.sqrt(v) + self.epsilon), m, v
 
 
 BY_NAME = {kind.__name__: kind for kind in (SGD, RMSprop, Adam)}

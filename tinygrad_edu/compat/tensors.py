@@ -7,22 +7,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import ancestors, recording, scope, set_recording, switched
+from tinygrad_edu.autograd.graph import ancestors, in_fit, recording, scope, set_recording, switched
 from tinygrad_edu.autograd.op import Function, Op, Options, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.transforms import gradients
+from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array
 
 _inside_tape: ContextVar[bool] = ContextVar("inside_tape", default=False)
 
 
 def tracking() -> AbstractContextManager[None]:
-    """Record as our own tensors always do: inside a tape, and inside `fit`."""
+    """Record as our own tensors always do: inside a tape, and in a training step."""
     return switched(_inside_tape, True)
 
 
 def is_tracking() -> bool:
-    return bool(recording.get() and (_inside_tape.get() or scope.get()))
+    return bool(recording.get() and (_inside_tape.get() or scope.get() or in_fit.get()))
 
 
 def only_if_tracking() -> AbstractContextManager[None]:
@@ -123,12 +124,8 @@ class Variable(EagerTensor):
         return constant(self.data)
 
 
-def _as_arrays(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_arrays(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return (list if isinstance(value, list) else tuple)(map(_as_arrays, value))
-    return np.array(value.data) if isinstance(value, Tensor) else value
+def _as_arrays(values: Any) -> Any:
+    return nested.mapped(lambda value: value._data.copy() if isinstance(value, Tensor) else value, values)
 
 
 def eager(value: Any) -> Any:
@@ -156,18 +153,24 @@ class Adapted:
     """One of our functions, taking anything for its first argument and giving TensorFlow's tensors."""
 
     def __init__(self, function: Function) -> None:
-        self.stands_for, self.__name__ = function, function.__name__
+        self.function, self.__name__ = function, function.__name__
 
     def __repr__(self) -> str:
         return self.__name__
 
+    def __eq__(self, other: object) -> bool:
+        return bool(self.function == getattr(other, "function", other))
+
+    def __hash__(self) -> int:
+        return hash(self.function)
+
     def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Any:
         if type(x) is Tensor:  # a layer is calling
-            return self.stands_for(x, *args, **kwargs)
+            return self.function(x, *args, **kwargs)
         if isinstance(x, list | tuple) and any(isinstance(item, Tensor) for item in x):
             x = np.stack(x)
         with only_if_tracking():
-            return eager(self.stands_for(x if isinstance(x, Tensor) else constant(x), *args, **kwargs))
+            return eager(self.function(x if isinstance(x, Tensor) else constant(x), *args, **kwargs))
 
 
 class GradientTape:
@@ -194,13 +197,7 @@ class GradientTape:
         """The gradient of the target's sum for each source, in a like list or dict; None where
         there is no path.
         """
-        listed = (
-            list(sources.values())
-            if isinstance(sources, dict)
-            else sources
-            if isinstance(sources, list | tuple)
-            else [sources]
-        )
+        listed = nested.leaves(sources)
         if not all(isinstance(each, Tensor) for each in (target, *listed)):
             raise TypeError("tape.gradient takes a tensor computed inside the tape, and variables.")
         behind = set(ancestors(target._node))
@@ -209,7 +206,4 @@ class GradientTape:
             gradients(target, reached, np.ones_like(target.data), recorded=is_tracking()) if reached else []
         )
         by_node = {x._node: eager(g) for x, g in zip(reached, slopes, strict=True)}
-        found = [by_node.get(x._node) for x in listed]
-        if isinstance(sources, dict):
-            return dict(zip(sources, found, strict=True))
-        return (tuple if isinstance(sources, tuple) else list)(found) if listed is sources else found[0]
+        return nested.mapped(lambda x: by_node.get(x._node), sources)

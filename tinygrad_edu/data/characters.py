@@ -10,7 +10,7 @@ import numpy as np
 from tinygrad_edu.data.folders import room_for
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import whole_number
-from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.files import PathLike
 
 # These come with Matplotlib.
 FONTS = (

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.files import PathLike
 
 TrainAndTest: TypeAlias = tuple[tuple[Array, Array], tuple[Array, Array]]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.files import PathLike
 
 MOST_BYTES = 8e9  # of the array that a folder is read into
 

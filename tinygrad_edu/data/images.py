@@ -9,7 +9,7 @@ import numpy as np
 from tinygrad_edu.autograd.windows import Sizes, per_axis
 from tinygrad_edu.data.folders import labelled_files, room_for
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.progress import Progress
 
 # Pillow needs a plug-in for the last two. They are listed so that photos are never skipped in silence.

@@ -13,7 +13,7 @@ import numpy as np
 from tinygrad_edu.data.folders import labelled_files, room_for
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import number, whole_number
-from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.random import generator
 from tinygrad_edu.support.tables import as_numbers
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.evaluation.predictions import outputs_of
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import number, whole_number
 from tinygrad_edu.support.input_summary import Histograms, as_features
@@ -76,7 +77,7 @@ class DriftMonitor:
         """
         inputs = self.model._read_inputs(X)
         if outputs is None:
-            outputs = getattr(self.model, "predict_proba", self.model.predict)(X)
+            outputs = outputs_of(self.model, X)
         if as_features(inputs[:1]).shape[1] != len(self._training[0].counts):
             raise ValueError(
                 f"Examples of shape {inputs.shape[1:]} cannot be compared with the training set's."

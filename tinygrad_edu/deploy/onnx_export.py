@@ -17,7 +17,7 @@ from tinygrad_edu.deploy.onnx_ops import TRANSLATIONS
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import import_extra
-from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.training import Model
 from tinygrad_edu.training.summary import ANY_SIZE
 

@@ -20,6 +20,7 @@ from tinygrad_edu.autograd.ops import (
     linalg,
     normalization,
     piecewise,
+    pooling,
     reductions,
     shapes,
 )
@@ -180,7 +181,6 @@ TRANSLATIONS: dict[Op, Translation] = {
     reductions.std: lambda step, x: step("Sqrt", _variance(step, x)),
     reductions.norm: _norm,
     reductions.cumsum: lambda step, x: step("CumSum", x, step.integers(step.option("axis"))),
-    linalg.dense: _same("Gemm"),
     linalg.matmul: _same("MatMul"),
     linalg.einsum: _einsum,
     shapes.astype: _same("Identity"),
@@ -196,8 +196,8 @@ TRANSLATIONS: dict[Op, Translation] = {
     shapes.stack: _stack,
     indexing.gather: _gather,
     convolution.conv: _conv,
-    convolution.max_pool: lambda step, x: _windowed(step, "MaxPool", x),
-    convolution.avg_pool: lambda step, x: _windowed(step, "AveragePool", x),
+    pooling.max_pool: lambda step, x: _windowed(step, "MaxPool", x),
+    pooling.avg_pool: lambda step, x: _windowed(step, "AveragePool", x),
     normalization.normalize: lambda step, x, mean, std: step("Div", step("Sub", x, mean), std),
     normalization.scale_and_shift: lambda step, x, scale, shift: step("Add", step("Mul", x, scale), shift),
 }

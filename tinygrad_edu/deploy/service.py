@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.deploy.drift import DriftMonitor
-from tinygrad_edu.training import Model
+from tinygrad_edu.evaluation.predictions import classes_of, is_network, labels_from, outputs_of
 
 DEEPEST = 8  # levels of nesting in a request
 MOST_INSTANCES = 10_000
@@ -61,7 +61,8 @@ def read_instances(body: bytes) -> list[Any]:
 
 class Service:
     def __init__(self, model: Any) -> None:
-        self.model, self.is_network = model, isinstance(model, Model)
+        self.model, self.is_network = model, is_network(model)
+        self.classes = None if self.is_network else classes_of(model)
         if self.is_network and not model.built:
             raise RuntimeError("The model has no weights yet. Train it before serving it.")
         self.shape = list(model.input_shape[1:]) if self.is_network else [len(model.columns_.kinds)]
@@ -77,7 +78,7 @@ class Service:
                 self._check_shape(np.array(instances[0], dtype=object).shape or (1,) * (self.shape == [1]))
             self._check_shape(self.model._read_inputs(instances).shape[1:])
             with np.errstate(all="ignore"):
-                outputs = getattr(self.model, "predict_proba", self.model.predict)(instances)
+                outputs = outputs_of(self.model, instances)
         except (ValueError, TypeError, OverflowError) as error:
             raise RequestError(
                 str(error).partition(" Fill gaps")[0]
@@ -91,9 +92,9 @@ class Service:
             self.counts["requests"] += 1
             self.counts["instances"] += len(instances)
             self.latencies.append(1000 * (time.perf_counter() - start))
-        if hasattr(self.model, "classes_"):
+        if self.classes is not None:
             return {
-                "predictions": self.model.classes_[outputs.argmax(1)].tolist(),
+                "predictions": labels_from(outputs, True, classes=self.classes).tolist(),
                 "probabilities": outputs.tolist(),
             }
         return {"predictions": outputs.tolist()}
@@ -125,7 +126,7 @@ class Service:
             }
         return about | {
             "trees": len(model.nodes_),
-            "classes": model.classes_.tolist() if hasattr(model, "classes_") else None,
+            "classes": None if self.classes is None else self.classes.tolist(),
         }
 
     def monitor(self) -> dict[str, Any]:

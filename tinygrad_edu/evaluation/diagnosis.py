@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tinygrad_edu.evaluation.predictions import Error, error_on
+from tinygrad_edu.evaluation.predictions import Error, error_on, is_made_of_trees
 from tinygrad_edu.evaluation.splits import Split, as_split
 from tinygrad_edu.support.errors import number, warn
 
@@ -107,5 +107,5 @@ def diagnose_model(
     result = diagnose(
         baseline, error_on(model, train, error), error_on(model, cv, error), tolerance=tolerance
     )
-    result.of_trees = hasattr(model, "max_depth")
+    result.of_trees = is_made_of_trees(model)
     return result

@@ -1,4 +1,4 @@
-"""Reading any model's answers: our networks and trees, and scikit-learn's estimators.
+"""What kind of model this is, and what its outputs mean: for ours, and for scikit-learn's estimators.
 
 A network gives logits or probabilities, and its loss says which. An estimator gives labels.
 """
@@ -16,15 +16,38 @@ from tinygrad_edu.support.tables import as_array
 Error: TypeAlias = Callable[[Any, Any], float]
 
 
+# Other libraries' models share no base class with ours, so these go by what a model has.
+
+
 def is_network(model: Any) -> bool:
     return hasattr(model, "compile") and hasattr(model, "layers")
+
+
+def is_made_of_trees(model: Any) -> bool:
+    return hasattr(model, "max_depth") and not is_network(model)
+
+
+def classes_of(model: Any) -> Array:
+    """The labels that a fitted classifier chooses from, if it knows them by name; or else None."""
+    return getattr(model, "classes_", None)
+
+
+def outputs_of(model: Any, X: Any) -> Array:
+    """What the model computes, before any label is chosen from it."""
+    return getattr(model, "predict_proba", model.predict)(X)
+
+
+def labels_from(outputs: Array, one_of_many: bool, threshold: float = 0.5, classes: Array = None) -> Array:
+    """The likeliest class of each row; or, for yes-or-no outputs, 1 where they pass the threshold."""
+    numbers = outputs.argmax(-1) if one_of_many else (outputs > threshold).astype(int)
+    return numbers if classes is None else classes[numbers]
 
 
 def task_of(model: Any) -> str | None:
     """`"regression"`, `"binary"`, `"categorical"`, or None if a fitted model does not say."""
     if is_network(model):
         return getattr(model.loss, "task", None)
-    if hasattr(model, "classes_"):
+    if classes_of(model) is not None:
         return "categorical"
     kind = getattr(model, "_estimator_type", None)
     if kind is None and hasattr(model, "__sklearn_tags__"):
@@ -39,7 +62,8 @@ def classifies(model: Any) -> bool:
 def probabilities(model: Any, X: Any) -> Array:
     """A classifier's probability for each class, or each yes-or-no output; None if it has none."""
     if is_network(model):
-        return model.loss.probabilities(model.predict(X).astype(np.float64))
+        outputs = model.predict(X).astype(np.float64)
+        return model.loss.probabilities(outputs) if hasattr(model.loss, "probabilities") else outputs
     return model.predict_proba(X) if hasattr(model, "predict_proba") else None
 
 
@@ -47,8 +71,9 @@ def answers(model: Any, X: Any) -> Array:
     """Labels from a classifier, and from any other model whatever it predicts."""
     if not (is_network(model) and classifies(model)):
         return without_column_axis(np.asarray(model.predict(X)))
-    p = probabilities(model, X)
-    return p.argmax(-1) if task_of(model) == "categorical" else without_column_axis(p > 0.5).astype(int)
+    one_of_many = task_of(model) == "categorical"
+    labels = labels_from(probabilities(model, X), one_of_many)
+    return labels if one_of_many else without_column_axis(labels)
 
 
 def truths(model: Any, y: Any) -> Array:

@@ -11,6 +11,7 @@ from tinygrad_edu.nn.augmentation import (
 from tinygrad_edu.nn.convolutional import Conv1D, Conv2D
 from tinygrad_edu.nn.dense import Dense
 from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.loss import Loss
 from tinygrad_edu.nn.losses import (
     BinaryCrossentropy,
     CategoricalCrossentropy,
@@ -19,6 +20,7 @@ from tinygrad_edu.nn.losses import (
     SparseCategoricalCrossentropy,
 )
 from tinygrad_edu.nn.normalization import BatchNormalization, Normalization
+from tinygrad_edu.nn.optimizer import Optimizer
 from tinygrad_edu.nn.optimizers import SGD, Adam, RMSprop
 from tinygrad_edu.nn.pooling import (
     AveragePooling1D,
@@ -53,11 +55,13 @@ __all__ = [
     "Input",
     "Layer",
     "LeakyReLU",
+    "Loss",
     "MaxPooling1D",
     "MaxPooling2D",
     "MeanAbsoluteError",
     "MeanSquaredError",
     "Normalization",
+    "Optimizer",
     "RMSprop",
     "RandomFlip",
     "RandomRotation",

@@ -56,9 +56,8 @@ class Distortion(Layer):
         down, right = self._sources(
             np.arange(height)[:, None] - middle_row, np.arange(width) - middle_column, m
         )
-        rows, columns = (
-            np.broadcast_to(each, x.shape[:3]) for each in (down + middle_row, right + middle_column)
-        )
+        every_pixel = np.zeros_like(down + right)
+        rows, columns = every_pixel + down + middle_row, every_pixel + right + middle_column
         found = corners(rows, columns, (height, width), self.fill_mode)
         y: Tensor = resample(
             x, corners=tuple((beside(x.data, i), beside(x.data, w.astype(x.dtype))) for i, w in found)

@@ -7,7 +7,7 @@ from tinygrad_edu.autograd import windows
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.windows import Padding, Sizes
-from tinygrad_edu.nn.dense import Weighted
+from tinygrad_edu.nn.weighted import Weighted
 from tinygrad_edu.support.errors import whole_number
 
 

@@ -4,37 +4,28 @@ import copy
 import functools
 import inspect
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextvars import ContextVar
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tinygrad_edu.autograd.graph import scope
-from tinygrad_edu.autograd.memory import keep_freed_memory
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn import initializers
-from tinygrad_edu.nn.attributes import Settings, walk
+from tinygrad_edu.nn import calls, initializers
+from tinygrad_edu.nn.holder import Holder, walk
+from tinygrad_edu.support.allocator import keep_freed_memory
 from tinygrad_edu.support.arrays import Array, as_floats, float_dtype
 from tinygrad_edu.support.devices import checked_device, is_on_gpu, to_device
-from tinygrad_edu.support.errors import suggestion
+from tinygrad_edu.support.errors import suggestion, warn
 from tinygrad_edu.support.tables import as_numbers
 
 # While a file is loading, new weights take no memory: the file has yet to show that it holds them.
 placeholders_only: ContextVar[bool] = ContextVar("placeholders_only", default=False)
 
 
-class Call(NamedTuple):
-    """One call of a layer. Nested layers inherit `training` from it, and nodes remember it."""
-
-    layer: "Layer"
-    outer: "Call | None"
-    training: bool
-
-
-class Layer(Settings):
+class Layer(Holder):
     """The base of every layer and model. A subclass needs nothing but `call`.
 
     Tensors that need a gradient and other layers are found among its attributes, also inside lists
@@ -50,114 +41,31 @@ class Layer(Settings):
     Tensor([[1., 2.]], dtype=float32, requires_grad=True)
     """
 
-    # Defaults live on the class, so that a subclass need not call super().__init__().
     name: str = ""
     dtype: np.dtype[Any] = np.dtype(np.float32)
     device = "cpu"
     built = False
     input_shape: tuple[Any, ...] | None = None
-    _casts_input: ClassVar[bool] = True
-    _trainable, _trainable_was_set = True, False
-    _declared: frozenset[Tensor] = frozenset()  # weights, even while they need no gradient
-    _frozen: frozenset[Tensor] = frozenset()  # those that will need one again when thawed
-    _call_takes_training: ClassVar[bool] = False
 
-    def __init__(
-        self,
-        *,
-        name: str | None = None,
-        dtype: DTypeLike | None = None,
-        trainable: bool = True,
-        input_shape: Sequence[Any] | None = None,
-        **unknown: Any,
-    ) -> None:
-        for argument in unknown:
-            valid = [*self._setting_names(), "name", "dtype", "trainable", "input_shape"]
-            hint = suggestion(argument, valid)
-            raise TypeError(f"{type(self).__name__} has no argument {argument!r}. {hint}")
-        self.name = "" if name is None else str(name)
-        if dtype is not None:
-            self.dtype = float_dtype(dtype)
-        self.input_shape = None if input_shape is None else (None, *np.ravel(input_shape).tolist())
-        self._trainable = bool(trainable)
+    # The idea: on the first input, `build` the weights; on every input, `call`.
 
-    def __init_subclass__(cls) -> None:
-        cls._call_takes_training = "training" in inspect.signature(cls.call).parameters
-        if own_build := vars(cls).get("build"):  # so that it need not call super().build() either
-
-            @functools.wraps(own_build)
-            def build(self: Layer, input_shape: Sequence[Any]) -> None:
-                own_build(self, input_shape)
-                Layer.build(self, input_shape)
-
-            cls.build = build  # type: ignore[method-assign]
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        # `self.count += 1` makes a new tensor, which must take the old one's place among the weights.
-        old = vars(self).get(name)
-        if (
-            isinstance(old, Tensor)
-            and isinstance(value, Tensor)
-            and old in self._declared
-            and not (old.requires_grad or value.requires_grad)
-        ):
-            value._become(value.data)
-            self._declared = self._declared - {old} | {value}
-            self._frozen = frozenset(value if weight is old else weight for weight in self._frozen)
-        super().__setattr__(name, value)
+    def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
+        x = self._as_input(x)
+        if not self.built:
+            self.device = "cuda" if is_on_gpu(x._data) else self.device
+            self._build_once((None, *x.shape[1:]))
+        with calls.Call(self, training) as call:
+            if self._call_takes_training:
+                options["training"] = call.training
+            return self.call(x, *more, **options)
 
     def build(self, input_shape: Sequence[Any]) -> None:
         """Create the weights for inputs of this shape, whose first entry, the batch size, is None."""
-        keep_freed_memory()
-        self._declared = frozenset(self._own_weights())
-        if not self._trainable:  # freeze what is new, and leave alone what has been chosen since
-            for layer in [self] if self.built else self.named_layers().values():
-                if layer is self or not layer._trainable_was_set:
-                    layer._set_trainable(False)
-        self.input_shape, self.built = (None, *input_shape[1:]), True
+        self._mark_built(input_shape)
 
     def call(self, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         """Compute the output. Call the layer itself, `layer(x)`, rather than this method."""
         raise NotImplementedError(f"{type(self).__name__} needs a method call(self, x).")
-
-    def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
-        if not (self.built and isinstance(x, Tensor) and x._node.dtype == self.dtype):
-            x = self._prepare(x)
-        outer = scope.get()
-        if training is None:
-            training = outer is not None and outer.training
-        token = scope.set(tuple.__new__(Call, (self, outer, training)))  # Call(...), but quicker
-        try:
-            if self._call_takes_training:
-                options["training"] = training
-            return self.call(x, *more, **options) if more or options else self.call(x)
-        finally:
-            scope.reset(token)
-
-    def _prepare(self, x: Any) -> Tensor:
-        if not isinstance(x, Tensor):
-            numbers = x if isinstance(x, np.ndarray) and x.dtype.kind == "f" else as_numbers(x, "x")
-            x = self._as_tensor(numbers)
-        tensor: Tensor = x.astype(self.dtype) if self._casts_input and x.dtype != self.dtype else x
-        if not self.built:
-            self.device = "cuda" if is_on_gpu(tensor.data) else self.device
-            self._build_once((None, *tensor.shape[1:]))
-        return tensor
-
-    def _as_tensor(self, X: Array) -> Tensor:
-        """A copy of checked inputs, in the form that the layer takes."""
-        return Tensor._wrap(to_device(X.astype(self.input_dtype), self.device))
-
-    def _build_once(self, input_shape: Sequence[Any]) -> None:
-        """What happens when the first input arrives."""
-        self.build(input_shape)
-
-    @property
-    def input_dtype(self) -> np.dtype[Any]:
-        """What plain data is cast to on its way in."""
-        return self.dtype
-
-    # Weights.
 
     def add_weight(
         self,
@@ -178,30 +86,31 @@ class Layer(Settings):
         self._declared |= {weight}
         return weight
 
-    def named_layers(self) -> dict[str, "Layer"]:
-        """This layer (named "") and every layer inside it, once each, under dotted names."""
-        found = {id(self): ("", self)}
-        for place in walk(self, Layer):
-            if isinstance(place.value, Layer):
-                found.setdefault(id(place.value), (place.path, place.value))
-        return dict(found.values())
+    def add_loss(self, value: Any) -> None:
+        """From inside `call`, add one number to the cost that training lowers.
 
-    def named_weights(self) -> dict[str, Tensor]:
-        """Every weight, trainable or not, once each, under a dotted name."""
-        names: dict[Tensor, str] = {}
-        for place in walk(self, Layer):
-            if place.owner._is_weight(place.value):
-                names.setdefault(place.value, place.path)
-        return {name: weight for weight, name in names.items()}
+        Use it for a term that depends on what flows through the layer, and not only on the final
+        predictions. The model's `penalty()` includes the terms of the latest forward pass, so `fit` and
+        `evaluate` count them.
 
-    def _is_weight(self, value: object) -> bool:
-        """Whether an attribute's value is a weight, rather than a setting or a stored result."""
-        return isinstance(value, Tensor) and (
-            (value._node.needs_grad and value._node.op is None) or value in self._declared
-        )
+        >>> class Quiet(nn.Layer):
+        ...     def call(self, x):
+        ...         self.add_loss(0.5 * (x**2).mean())  # large values now cost something
+        ...         return x
+        >>> model = tg.Sequential([Quiet()])
+        >>> outputs = model([[2, 4]])
+        >>> model.penalty().item()
+        5.0
+        """
+        term = value if isinstance(value, Tensor) else Tensor(value, dtype=self.dtype)
+        if term.size != 1:
+            warn(
+                f"add_loss takes one number, but {self} gave it shape {term.shape}. As in Keras, the values "
+                "are summed, so the term grows with the batch size. Call .mean() or .sum() on it yourself."
+            )
+        calls.add_loss(self, term.sum() if term.ndim else term)
 
-    def _own_weights(self) -> Iterator[Tensor]:
-        return (p.value for p in walk(self, Layer) if p.owner is self and self._is_weight(p.value))
+    # The weights.
 
     @property
     def weights(self) -> list[Tensor]:
@@ -210,7 +119,33 @@ class Layer(Settings):
 
     def parameters(self) -> list[Tensor]:
         """The weights that training changes."""
-        return [weight for weight in self.weights if weight.requires_grad]
+        tensors = dict.fromkeys(place.value for place in walk(self) if isinstance(place.value, Tensor))
+        return [each for each in tensors if each._node.needs_grad and each._node.op is None]
+
+    def zero_grad(self) -> None:
+        """Clear the gradient of every weight.
+
+        Gradients add up over calls of `backward()`. An optimizer's `step` clears those that it uses, so you
+        need this only after a `backward()` whose gradients, or some of them, no step has used.
+        """
+        for weight in self.weights:
+            weight.grad = None
+
+    def named_layers(self) -> dict[str, "Layer"]:
+        """This layer (named "") and every layer inside it, once each, under dotted names."""
+        found = {id(self): ("", self)}
+        for place in walk(self):
+            if isinstance(place.value, Layer):
+                found.setdefault(id(place.value), (place.path, place.value))
+        return dict(found.values())
+
+    def named_weights(self) -> dict[str, Tensor]:
+        """Every weight, trainable or not, once each, under a dotted name."""
+        names: dict[Tensor, str] = {}
+        for place in walk(self):
+            if place.owner._is_weight(place.value):
+                names.setdefault(place.value, place.path)
+        return {name: weight for weight, name in names.items()}
 
     def count_params(self) -> int:
         """How many numbers the weights hold."""
@@ -240,24 +175,6 @@ class Layer(Settings):
         for layer in self.named_layers().values():
             layer._set_trainable(bool(trainable))
 
-    def _set_trainable(self, trainable: bool) -> None:
-        self._trainable, self._trainable_was_set = trainable, True
-        self._declared |= frozenset(self._own_weights())
-        learnt = self._frozen | {weight for weight in self._declared if weight.requires_grad}
-        for weight in learnt:
-            weight.requires_grad, weight.grad = trainable, None
-        self._frozen = frozenset() if trainable else learnt
-
-    def _penalized_weights(self) -> dict[Tensor, Any]:
-        """Each parameter's regularizer. The attribute `w_regularizer` applies to the weight `w`."""
-        return {
-            weight: regularizer
-            for layer in self.named_layers().values()
-            for name, weight in vars(layer).items()
-            if isinstance(weight, Tensor) and weight.requires_grad
-            if (regularizer := getattr(layer, f"{name}_regularizer", None))
-        }
-
     def astype(self, dtype: DTypeLike) -> Self:
         """A copy of the layer that computes in another precision."""
         twin = copy.deepcopy(self)
@@ -275,6 +192,84 @@ class Layer(Settings):
         for layer in self.named_layers().values():
             layer.device = device
         return self
+
+    # Bookkeeping.
+
+    _casts_input: ClassVar[bool] = True
+    _call_takes_training: ClassVar[bool] = False
+    _added_losses: calls.AddedLosses | None = None
+
+    def __init__(
+        self,
+        *,
+        name: str | None = None,
+        dtype: DTypeLike | None = None,
+        trainable: bool = True,
+        input_shape: Sequence[Any] | None = None,
+        **unknown: Any,
+    ) -> None:
+        for argument in unknown:
+            valid = [*self._setting_names(), "name", "dtype", "trainable", "input_shape"]
+            hint = suggestion(argument, valid)
+            raise TypeError(f"{type(self).__name__} has no argument {argument!r}. {hint}")
+        self.name = "" if name is None else str(name)
+        if dtype is not None:
+            self.dtype = float_dtype(dtype)
+        self.input_shape = None if input_shape is None else (None, *np.ravel(input_shape).tolist())
+        self._trainable = bool(trainable)
+
+    def __init_subclass__(cls) -> None:
+        cls._call_takes_training = "training" in inspect.signature(cls.call).parameters
+        if own_build := vars(cls).get("build"):  # so that it need not call super().build() either
+
+            @functools.wraps(own_build)
+            def build(self: Layer, input_shape: Sequence[Any]) -> None:
+                own_build(self, input_shape)
+                self._mark_built(input_shape)
+
+            cls.build = build  # type: ignore[method-assign]
+
+    def _build_once(self, input_shape: Sequence[Any]) -> None:
+        """What happens when the first input arrives."""
+        self.build(input_shape)
+
+    def _mark_built(self, input_shape: Sequence[Any]) -> None:
+        keep_freed_memory()
+        self._declared = frozenset(self._own_weights())
+        if not self._trainable:  # freeze what is new, and leave alone what has been chosen since
+            for layer in [self] if self.built else self.named_layers().values():
+                if layer is self or not layer._trainable_was_set:
+                    layer._set_trainable(False)
+        self.input_shape, self.built = (None, *input_shape[1:]), True
+
+    @property
+    def input_dtype(self) -> np.dtype[Any]:
+        """What plain data is cast to on its way in."""
+        return self.dtype
+
+    def _as_input(self, x: Any) -> Tensor:
+        if not isinstance(x, Tensor):
+            is_ready = (isinstance(x, np.ndarray) or is_on_gpu(x)) and x.dtype.kind == "f"
+            x = self._as_tensor(x if is_ready else as_numbers(x, "x"))
+        tensor: Tensor = x.astype(self.dtype) if x._node.dtype != self.dtype and self._casts_input else x
+        return tensor
+
+    def _as_tensor(self, X: Array) -> Tensor:
+        """A copy of checked inputs, in the form that the layer takes."""
+        return Tensor._wrap(to_device(X.astype(self.input_dtype), self.device))
+
+    def _penalty_terms(self) -> list[Tensor]:
+        """The attribute `w_regularizer` applies to the parameter `w`. Then come the terms of `add_loss`."""
+        layers = self.named_layers().values()
+        regularizers = {
+            weight: regularizer
+            for layer in layers
+            for name, weight in vars(layer).items()
+            if isinstance(weight, Tensor) and weight.requires_grad
+            if (regularizer := getattr(layer, f"{name}_regularizer", None))
+        }
+        added = [term for layer in layers if layer._added_losses for term in layer._added_losses.terms]
+        return [regularizer(weight) for weight, regularizer in regularizers.items()] + added
 
     def __repr__(self) -> str:
         return type(self).__name__ + (f" {self.name!r}" if self.name else "")

@@ -11,7 +11,7 @@ from tinygrad_edu.autograd.ops.normalization import normalize, scale_and_shift, 
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.dense import RESHAPE_ADVICE
 from tinygrad_edu.nn.layer import Layer
-from tinygrad_edu.support.arrays import Array, all_finite
+from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.errors import number, warn
 from tinygrad_edu.support.tables import as_numbers, column_names
 
@@ -53,7 +53,7 @@ class Normalization(Layer):
     @property
     def is_adapted(self) -> bool:
         """Whether the layer has statistics, from `adapt` or from `set_weights`."""
-        return self.built and bool(self.count.data.any() or self.mean.data.any())
+        return self.built and bool(peek(self.count.data).any() or peek(self.mean.data).any())
 
     def adapt(self, data: Any) -> None:
         """Learn the mean and variance of each feature. Give it the training set only."""
@@ -111,6 +111,6 @@ class BatchNormalization(Layer):
 
     def _update_statistics(self, rows: Array) -> None:
         mean, variance = rows.mean(0), rows.var(0)
-        if all_finite(variance):  # a batch that overflowed must not spoil the model
-            self.moving_mean.data += (1 - self.momentum) * (mean - self.moving_mean.data)
-            self.moving_variance.data += (1 - self.momentum) * (variance - self.moving_variance.data)
+        is_sound = np.isfinite(variance).all()  # a batch that overflowed must not spoil the model
+        for moving, latest in (self.moving_mean, mean), (self.moving_variance, variance):
+            moving.data += np.where(is_sound, (1 - self.momentum) * (latest - moving.data), 0)

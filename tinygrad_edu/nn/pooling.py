@@ -4,14 +4,14 @@ from typing import Any, ClassVar
 
 from tinygrad_edu.autograd import windows
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.autograd.ops.convolution import avg_pool, max_pool
+from tinygrad_edu.autograd.ops.pooling import avg_pool, max_pool
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.windows import Padding, Sizes
 from tinygrad_edu.nn.layer import Layer
 
 
 class Pooling(Layer):
-    op: ClassVar[Op]
+    _op: ClassVar[Op]
     rank: ClassVar[int]
 
     def __init__(
@@ -27,32 +27,32 @@ class Pooling(Layer):
         self.padding = windows.read_padding(padding, self.rank)
 
     def call(self, x: Tensor) -> Tensor:
-        y: Tensor = windows.pool(self.op, self.rank, x, self.pool_size, self.strides, self.padding)
+        y: Tensor = windows.pool(self._op, self.rank, x, self.pool_size, self.strides, self.padding)
         return y
 
 
 class MaxPooling1D(Pooling):
     """The largest value in each window of a signal."""
 
-    op, rank = max_pool, 1
+    _op, rank = max_pool, 1
 
 
 class MaxPooling2D(Pooling):
     """The largest value in each window of an image."""
 
-    op, rank = max_pool, 2
+    _op, rank = max_pool, 2
 
 
 class AveragePooling1D(Pooling):
     """The mean of each window of a signal."""
 
-    op, rank = avg_pool, 1
+    _op, rank = avg_pool, 1
 
 
 class AveragePooling2D(Pooling):
     """The mean of each window of an image."""
 
-    op, rank = avg_pool, 2
+    _op, rank = avg_pool, 2
 
 
 class GlobalAveragePooling1D(Layer):

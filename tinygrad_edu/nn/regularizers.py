@@ -2,33 +2,12 @@
 
 from typing import Any, Self
 
-import numpy as np
-
 from tinygrad_edu.autograd.labels import operand
-from tinygrad_edu.autograd.op import Function, Op, plain
-from tinygrad_edu.nn.attributes import Settings
+from tinygrad_edu.autograd.op import Function
+from tinygrad_edu.autograd.ops.penalties import l1_penalty, l2_penalty
+from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number, whole_number
-
-
-@Op.define("factor * sum(W ** 2)")
-def l2_penalty(W: Array, *, factor: float) -> Array:
-    return factor * np.vdot(W, W)
-
-
-@l2_penalty.rule("W", "g * 2 * factor * W")
-def l2_penalty_grad(g: Array, y: Array, W: Array, *, factor: float) -> Array:
-    return g * 2 * factor * W
-
-
-@Op.define("factor * sum(abs(W))")
-def l1_penalty(W: Array, *, factor: float) -> Array:
-    return factor * np.abs(W).sum()
-
-
-@l1_penalty.rule("W", "g * factor * sign(W)")
-def l1_penalty_grad(g: Array, y: Array, W: Array, *, factor: float) -> Array:
-    return g * factor * np.sign(plain(W))
 
 
 class L2(Settings):

@@ -11,9 +11,10 @@ from tinygrad_edu.autograd import Tensor
 from tinygrad_edu.data.images import upright_rgb
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import import_extra
-from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Sequential
+from tinygrad_edu.training.file_names import built_in
 
 REPOSITORY = "timm/resnet18.a1_in1k"
 SHORT_SIDE, CROP = 235, 224
@@ -27,11 +28,13 @@ def _convolution(filters: int, size: int, strides: int) -> list[nn.Layer]:
     return [convolution, nn.BatchNormalization(momentum=0.9, epsilon=1e-5)]
 
 
+@built_in
 class ResidualBlock(nn.Layer):
     """`relu(x + two convolutions of x)`. The shortcut gives the gradient a straight road back."""
 
     def __init__(self, filters: int, strides: int = 1, **layer_options: Any) -> None:
         super().__init__(**layer_options)
+        self.filters, self.strides = filters, strides
         self.main = [*_convolution(filters, 3, strides), nn.Activation("relu"), *_convolution(filters, 3, 1)]
         self.shortcut = _convolution(filters, 1, strides) if strides > 1 else []  # to match the new shape
 

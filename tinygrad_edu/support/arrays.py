@@ -1,5 +1,6 @@
 """Small helpers for arrays, shared by every part of the library."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,6 +43,12 @@ def float_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     return np.dtype(dtype)
 
 
+def peek(value: Array) -> Array:
+    """The numbers themselves, even while a program is being traced. For checks, which compute no result."""
+    return getattr(value, "_example", value)
+
+
 def all_finite(value: Array) -> bool:
     """Whether the value is free of NaN and infinity."""
-    return bool(np.isfinite(value).all())
+    value = peek(value)  # the sum of squares nearly always settles it, in one quick pass
+    return math.isfinite(np.vdot(value, value)) or bool(np.isfinite(value).all())

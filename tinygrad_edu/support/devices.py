@@ -33,10 +33,6 @@ def library_of(array: Any) -> Any:
     return import_extra("cupy", "gpu") if is_on_gpu(array) else np
 
 
-def strided_view(array: Any, shape: tuple[int, ...], strides: tuple[int, ...]) -> Any:
-    return library_of(array).lib.stride_tricks.as_strided(array, shape, strides)
-
-
 def checked_device(name: str) -> str:
     """`"cpu"`, or `"cuda"` if there is a GPU to use."""
     device = look_up("device", name, {"cpu": "cpu", "cuda": "cuda"})

@@ -41,6 +41,8 @@ def suggestion(name: object, valid: Iterable[str]) -> str:
 
 def look_up(kind: str, name: object, table: Mapping[str, T]) -> T:
     """The table's entry for a name in any letter case, or an error that suggests one."""
+    if type(name) is str and name in table:
+        return table[name]
     for key, entry in table.items():
         if isinstance(name, str) and key.lower() == name.strip().lower():
             return entry

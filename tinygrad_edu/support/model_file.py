@@ -4,17 +4,16 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.files import PathLike, write_file
 
 FORMAT = "tinygrad_edu"
-VERSION = 1
+VERSION = 2
 LONGEST_DESCRIPTION = 20_000_000  # characters
-
-PathLike: TypeAlias = str | os.PathLike[str]
 
 
 class ModelFileError(ValueError):
@@ -25,7 +24,6 @@ class ModelFileError(ValueError):
 
 
 def write(path: PathLike, description: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
-    """Write the file beside its destination and then swap it in, so a failure harms nothing."""
     import safetensors.numpy
 
     text = json.dumps(description)
@@ -34,23 +32,11 @@ def write(path: PathLike, description: Mapping[str, Any], arrays: Mapping[str, A
     # safetensors would silently scramble an array that is not in C order.
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     metadata = {"format": FORMAT, "version": str(VERSION), "description": text}
-    content = safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(text, arrays)})
-
-    destination = Path(path).expanduser().resolve()
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    draft = destination.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(destination)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_file(path, safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(text, arrays)}))
 
 
-def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Array]]:
-    """The description and the arrays of a file that is ours, whole and not too new."""
+def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Array], int]:
+    """The description, the arrays and the format version of a file that is ours, whole and not too new."""
     import safetensors
 
     if not Path(path).expanduser().is_file():
@@ -66,13 +52,13 @@ def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Array]]:
         ) from None
     if metadata.get("sha256") != _checksum(metadata.get("description", ""), arrays):
         raise ModelFileError(path, "its checksum is wrong, so it was altered. Get a fresh copy.")
-    return json.loads(metadata["description"]), arrays
+    return json.loads(metadata["description"]), arrays, int(metadata["version"])
 
 
 def _check_metadata(path: PathLike, metadata: Mapping[str, str]) -> None:
     if metadata.get("format") != FORMAT:
         raise ModelFileError(path, "it holds arrays, but it was not made by model.save().")
-    if (version := metadata.get("version", "")) != str(VERSION):
+    if (version := metadata.get("version", "")) not in map(str, range(1, VERSION + 1)):
         raise ModelFileError(
             path,
             f"it has format version {version:.20}, newer than version {VERSION}, which this release "

@@ -1,4 +1,4 @@
-"""Models and their training. The loop itself is in `loop.py`."""
+"""Models and their training. One step is `Model.train_step`, and the loop round it is in `loop.py`."""
 
 from tinygrad_edu.training.callbacks import (
     Callback,

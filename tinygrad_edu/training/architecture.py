@@ -1,27 +1,15 @@
 """Layers, losses and optimizers as JSON, and back. Only names are stored, never code."""
 
-import inspect
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from tinygrad_edu import nn
-from tinygrad_edu.autograd import functions
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.nn import activations, initializers, losses
-from tinygrad_edu.nn.attributes import Settings, built_in_form, is_sequential
+from tinygrad_edu.nn.settings import Settings
+from tinygrad_edu.training import file_names
 
 DEEPEST = 40  # levels of nesting
-
-# The names in this table are part of the file format, so none may ever change.
-BUILT_IN: dict[str, Any] = {
-    **{name: getattr(nn, name) for name in nn.__all__},
-    **activations.BY_NAME,
-    **initializers.BY_NAME,
-    "tg.leaky_relu": functions.leaky_relu,
-    "FunctionLoss": losses.FunctionLoss,
-}
 
 
 class MissingClassError(ValueError):
@@ -54,7 +42,7 @@ class Encoder:
             return np.dtype(value).name
         if isinstance(value, Settings):
             return self._object(value)
-        if inspect.isroutine(value := built_in_form(value)) or isinstance(value, type | Op | np.ufunc):
+        if isinstance(value, Op) or (callable(value) and hasattr(value, "__name__")):
             return self._reference(value)
         raise TypeError(
             f"The model cannot be saved, because one of its layers was created with {value!r:.60}. "
@@ -71,12 +59,8 @@ class Encoder:
         return {"class": reference, "id": number, "settings": settings, "args": self.encode(list(args))}
 
     def _reference(self, thing: Any) -> dict[str, str]:
-        thing = built_in_form(thing)
-        for name, known in BUILT_IN.items():
-            if thing is known:
-                return {"built_in": name}
-        if is_sequential(thing):
-            return {"built_in": "Sequential"}
+        if known := file_names.built_in_name(thing):
+            return {"built_in": known}
         name = name_of(thing)
         if name == "<lambda>" or self.custom.setdefault(name, thing) is not thing:
             raise ValueError(
@@ -87,8 +71,8 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, built_in: Mapping[str, Any], custom: Mapping[str, Any]) -> None:
-        self.built_in, self.custom = BUILT_IN | dict(built_in), custom
+    def __init__(self, custom: Mapping[str, Any]) -> None:
+        self.custom = custom
         self.objects: dict[int, Any] = {}
 
     def decode(self, value: Any, depth: int = 0) -> Any:
@@ -108,7 +92,7 @@ class Decoder:
             case {"array": items, "dtype": dtype} if np.dtype(dtype).kind in "biuf":
                 return np.array(items, dtype)
             case {"built_in": name}:
-                return self.built_in[name]
+                return file_names.BY_NAME[name]
             case {"custom": name} if name in self.custom:
                 return self.custom[name]
             case {"custom": name}:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from tinygrad_edu.support.errors import look_up, number, suggestion, whole_number
-from tinygrad_edu.support.model_file import PathLike
+from tinygrad_edu.support.files import PathLike
 
 Logs: TypeAlias = dict[str, float]
 

@@ -1,19 +1,42 @@
-"""Mistakes in a network's design, found by reading the graph of one forward pass."""
+"""Mistakes in a training step, and in a network's design, found by reading the graph of one forward pass."""
 
+import math
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd.functions import softmax
 from tinygrad_edu.autograd.graph import Node, ancestors
+from tinygrad_edu.autograd.ops.arithmetic import add
+from tinygrad_edu.autograd.ops.traits import WEIGHTED_SUMS
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import BatchNormalization, Dense, Dropout, Flatten, Reshape
-from tinygrad_edu.nn.attributes import built_in_form
-from tinygrad_edu.nn.dense import Weighted
 from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.weighted import Weighted, product_behind
+from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.errors import warn
 
-WEIGHTED_SUMS = ("dense", "conv", "matmul")
+
+def read_batch(model: Any, data: Any) -> tuple[Array, Array, Array]:
+    """What `train_step` was given, as the inputs, the targets, and the weights or None."""
+    if model.loss is None or model.optimizer is None:
+        raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
+    if not isinstance(data, tuple | list) or len(data) not in (2, 3):
+        raise TypeError(
+            "train_step takes one tuple, (X, y) or (X, y, weights), as in model.train_step((X, y)). "
+            "If fit called it, give fit the targets y."
+        )
+    return data[0], data[1], data[2] if len(data) == 3 else None
+
+
+def check_finite(loss: Tensor) -> Tensor:
+    if not math.isfinite(value := peek(loss._data).item()):
+        raise FloatingPointError(
+            f"The loss is {value}, so the step was not taken. Lower the learning "
+            "rate, and scale the inputs and targets to about 1."
+        )
+    return loss
 
 
 def check_design(model: Layer, outputs: Tensor) -> None:
@@ -23,7 +46,7 @@ def check_design(model: Layer, outputs: Tensor) -> None:
     for node in nodes:
         for parent in node.parents:
             users[parent].append(node)
-    sums = [node for node in nodes if isinstance(_layer(node), Weighted) and node.op.name in WEIGHTED_SUMS]
+    sums = [node for node in nodes if isinstance(_layer(node), Weighted) and node.op in WEIGHTED_SUMS]
     layers = [layer for layer in model.named_layers().values() if isinstance(layer, Weighted)]
 
     def label(node: Node) -> str:
@@ -38,13 +61,16 @@ def check_design(model: Layer, outputs: Tensor) -> None:
                 'steps make one linear step, so the depth adds nothing. Add activation="relu".'
             )
         kernel = node.inputs[1]
-        is_hidden = node is not sums[-1] and not (following and following.op.name == "add")
+        is_hidden = node is not sums[-1] and not (following and following.op is add)
         if is_hidden and kernel.shape[-1] > 1 and kernel.min() == kernel.max():
             warn(
                 f"The weights of {label(node)} are all {float(kernel.max()):g}, so its units get "
                 "the same gradient and can never come to differ. Use the default initializer."
             )
-    if sums and not any(isinstance(_layer(user), BatchNormalization) for user in users[sums[0]]):
+    after_first = users[sums[0]] if sums else []
+    if after_first and product_behind(after_first[0]):
+        after_first = users[after_first[0]]
+    if sums and not any(isinstance(_layer(user), BatchNormalization) for user in after_first):
         x = sums[0].inputs[0]
         if np.abs(x).max() > 100 and np.sqrt(np.mean(np.square(x, dtype=np.float64))) > 20:
             warn(
@@ -53,7 +79,7 @@ def check_design(model: Layer, outputs: Tensor) -> None:
                 "pixels by 255, or start with an adapted nn.Normalization layer."
             )
     for layer in layers:
-        if isinstance(layer, Dense) and layer.units == 1 and built_in_form(layer.activation) is softmax:
+        if isinstance(layer, Dense) and layer.units == 1 and layer.activation == softmax:
             warn(f"{layer} takes a softmax over one unit, which is always 1. Use a sigmoid.")
 
 
@@ -65,7 +91,7 @@ def _next_nonlinear_step(node: Node, users: dict[Node | None, list[Node]]) -> No
     """Follow a value past the steps that only move or rescale it. None if it ends or branches."""
     while len(users[node]) == 1:
         previous, (node,) = node, users[node]
-        adds_bias = node.scope is previous.scope and node.op.name == "add"
+        adds_bias = node.scope is previous.scope and node.op is add
         if not (adds_bias or isinstance(_layer(node), BatchNormalization | Dropout | Flatten | Reshape)):
             return node
     return None

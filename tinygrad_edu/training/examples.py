@@ -1,4 +1,4 @@
-"""The examples that a model is given: checked once, then dealt out in batches."""
+"""The examples that a model is given, and how they are weighted, set aside and dealt out in batches."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn.losses import Loss
+from tinygrad_edu.nn.loss import Loss
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import to_device
 from tinygrad_edu.support.errors import number, warn
@@ -24,33 +24,21 @@ class Batch(NamedTuple):
     weights: Array = None
 
     def rows(self, chosen: slice) -> "Batch":
-        weights = None if self.weights is None else self.weights[chosen]
-        return Batch(self.X[chosen], self.y[chosen], weights)
+        return Batch(*(None if part is None else part[chosen] for part in self))
 
-    def to(self, device: str) -> "Batch":
-        return Batch(*(None if part is None else to_device(part, device) for part in self))
+    def as_data(self) -> Any:
+        """What `train_step` is given. As in Keras, that is `X` alone where there are no targets."""
+        return self.X if self.y is None else (self.X, self.y) if self.weights is None else tuple(self)
 
 
-def batches(examples: Batch, size: int, shuffle: bool, dtype: np.dtype[Any], device: str) -> Iterator[Batch]:
-    """Deal the examples out. They are gathered and cast a few batches at a time, never all at once."""
-    m = len(examples.X)
+def batches(examples: Batch, size: int, shuffle: bool, model: Any) -> Iterator[Batch]:
+    """Deal the examples out, in the model's dtype and on its device."""
+    m, dtype = len(examples.X), model.input_dtype
     order = generator().permutation(m) if shuffle else np.arange(m)
-    handful = size * max(1, 2**16 // (size * examples.X[0].size))
-    for start in range(0, m, handful):
-        chosen = order[start : start + handful]
-        X, y, weights = Batch(*(_gathered(part, chosen) for part in examples)).to(device)
-        X = X.astype(dtype, copy=False)
-        for i in range(0, len(chosen), size):
-            part = slice(i, i + size)
-            yield Batch(X[part], y[part], None if weights is None else weights[part])
-
-
-def _gathered(array: Array, rows: Array) -> Array:
-    if array is None:
-        return None
-    return (
-        array.take(rows, 0) if array.flags.c_contiguous else array[rows]
-    )  # take is quicker where it can work
+    for start in range(0, m, size):
+        rows = order[start : start + size]
+        batch = Batch(*(None if part is None else to_device(part[rows], model.device) for part in examples))
+        yield Batch(batch.X.astype(dtype, copy=False), batch.y, batch.weights)
 
 
 def class_labels(targets: Array, loss: Loss) -> Array | None:
@@ -77,13 +65,12 @@ def weights_by_class(class_weight: Mapping[int, float], targets: Array, loss: Lo
     return np.array(table)[labels]
 
 
-def hold_out(examples: Batch, share: float, loss: Loss) -> tuple[Batch, Batch]:
+def hold_out(examples: Batch, share: float, labels: Array) -> tuple[Batch, Batch]:
     """Set the last rows aside for validation, without shuffling, as Keras does."""
     m = len(examples.X)
     cut = math.floor(m * (1 - number("validation_split", share, below=1)))
     if cut in (0, m):
         raise ValueError(f"validation_split={share} of {m} rows leaves one side empty. Add rows.")
-    labels = class_labels(examples.y, loss) if loss.task else None
     if labels is not None and (unseen := np.setdiff1d(labels[cut:], labels[:cut]).tolist()):
         warn(
             f"validation_split takes the last rows, and they hold every example of class {unseen}, "

@@ -1,75 +1,88 @@
-"""The training loop: take a batch, go forward, measure the loss, go backward, step."""
+"""The training loop: for each epoch, for each batch, `model.train_step`. The rest reports on progress."""
 
 import math
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.backward import backpropagate, needs_grad
-from tinygrad_edu.autograd.graph import Node, ancestors
-from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn.layer import Layer
-from tinygrad_edu.nn.losses import Loss
-from tinygrad_edu.nn.optimizer import Optimizer
-from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.devices import beside
-from tinygrad_edu.training.examples import Batch
-from tinygrad_edu.training.metrics import Scoreboard
+from tinygrad_edu.autograd.graph import in_fit, set_recording, switched
+from tinygrad_edu.support.errors import warn
+from tinygrad_edu.support.progress import Progress
+from tinygrad_edu.training.callbacks import Callback, Logs, format_logs
+from tinygrad_edu.training.examples import Batch, batches, outputs_in_batches
+from tinygrad_edu.training.metrics import Scoreboard, this_epoch
 
 
-class Pass(NamedTuple):
-    """What one forward and backward pass found."""
-
-    loss: float
-    outputs: Array
-    gradients: dict[Node, Array]
-
-
-def forward_and_backward(model: Layer, loss_function: Loss, batch: Batch) -> Pass:
-    outputs = model(Tensor._wrap(batch.X), training=True)
-    loss = loss_function.compute(batch.y, outputs, batch.weights)
-    return Pass(float(loss.data), outputs.data, leaf_gradients(loss))
-
-
-def train_epoch(
-    model: Layer,
-    optimizer: Optimizer,
-    batches: Iterable[Batch],
-    run_pass: Callable[[Batch], Pass],
-    scores: Scoreboard,
-    after_step: Callable[[], bool],
+def train(
+    model: Any,
+    training: Batch,
+    validation: Batch | None,
+    epochs: int,
+    batch_size: int,
+    shuffle: bool,
+    callbacks: Sequence[Callback],
+    verbose: int | str,
 ) -> None:
-    """One step for each batch. `run_pass` is `forward_and_backward`, on the whole batch or in shards."""
-    parameters, penalized = model.parameters(), model._penalized_weights()
-    for batch in batches:
-        loss, outputs, gradients = run_pass(batch)
-        penalty = add_penalty(penalized, gradients) if penalized else 0.0
-        if not math.isfinite(loss + penalty):
-            raise FloatingPointError(
-                f"The loss is {loss + penalty}, so the step was not taken. Lower the learning "
-                "rate, and scale the inputs and targets to about 1."
-            )
-        reached = [p for p in parameters if p._node in gradients]
-        optimizer.apply(reached, [gradients[p._node] for p in reached])
-        scores.add(batch.y, outputs, loss, penalty)
-        if after_step():
-            break
+    def notify(moment: str, *arguments: Any) -> None:
+        for callback in callbacks:
+            getattr(callback, moment)(*arguments)
+
+    logs: Logs = {}
+    with Progress("epoch", epochs, verbose, math.ceil(len(training.X) / batch_size)) as progress:
+        notify("on_train_begin", {})
+        for epoch in range(epochs):
+            notify("on_epoch_begin", epoch, {})
+            scores = Scoreboard(model)
+            for step, batch in enumerate(batches(training, batch_size, shuffle, model)):
+                take_step(model, batch, scores, epoch, step)
+                progress.step()
+                notify("on_train_batch_end", step, scores.figures())
+                if model.stop_training:
+                    break
+            logs = _epoch_logs(model, scores, validation)
+            notify("on_epoch_end", epoch, logs)
+            progress.finish_round(format_logs(logs) if verbose else "")
+            if model.stop_training:
+                break
+        notify("on_train_end", logs)
 
 
-def leaf_gradients(loss: Tensor) -> dict[Node, Array]:
-    """What `loss.backward()` computes, without the copies that it keeps for `.grad` and pictures."""
-    seed = beside(loss.data, np.array(1, loss._node.dtype))
-    walk = backpropagate(ancestors(loss._node, needs_grad), seed)
-    return {node: g for node, g in walk if node.op is None}
+def take_step(model: Any, batch: Batch, scores: Scoreboard, epoch: int, step: int) -> None:
+    """The switches hold for the step alone, so that a callback runs as ordinary code."""
+    try:
+        # NumPy keeps quiet, because the step checks for overflow itself, and says more.
+        with (
+            set_recording(True),
+            switched(in_fit, True),
+            switched(this_epoch, scores),
+            np.errstate(all="ignore"),
+        ):
+            figures = model.train_step(batch.as_data())
+    except FloatingPointError as error:
+        raise FloatingPointError(f"Training stopped at epoch {epoch + 1}, step {step + 1}. {error}") from None
+    scores.add_figures(figures, len(batch.X))
 
 
-def add_penalty(penalized: dict[Tensor, Any], gradients: dict[Node, Array]) -> float:
-    """Add each penalty's gradient to the loss's, and return the penalties' total."""
-    total = 0.0
-    for weight, regularizer in penalized.items():
-        penalty = regularizer(weight)
-        total += float(penalty.data)
-        for node, g in leaf_gradients(penalty).items():
-            gradients[node] = gradients[node] + g if node in gradients else g
-    return total
+def _epoch_logs(model: Any, scores: Scoreboard, validation: Batch | None) -> Logs:
+    logs = scores.figures() | scores.metrics()
+    if missing := [name for name in model.metrics if name not in logs]:
+        warn(
+            f"The model was compiled with the metrics {missing}, but its train_step does not report them. "
+            'End it with: return {"loss": loss} | self.compute_metrics(X, y, outputs).'
+        )
+    if validation is not None:
+        logs |= {f"val_{name}": value for name, value in score(model, validation).items()}
+    return logs
+
+
+def score(model: Any, examples: Batch, batch_size: int | None = None) -> Logs:
+    """The losses and metrics of the model as it stands."""
+    scores = Scoreboard(model)
+    with set_recording(False):
+        for rows, outputs in outputs_in_batches(model, examples.X, batch_size):
+            _, y, weights = examples.rows(rows)
+            data_loss = model.loss(y, outputs, weights).item()
+            scores.add_figures({"loss": data_loss + model.penalty().item(), "data_loss": data_loss}, len(y))
+            scores.add_outputs(y, outputs)
+    return scores.figures() | scores.metrics()

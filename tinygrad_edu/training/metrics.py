@@ -1,12 +1,16 @@
 """The figures that `fit` and `evaluate` report, totalled over whole epochs rather than averaged."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.evaluation import metrics
-from tinygrad_edu.nn.losses import Crossentropy, Loss
+from tinygrad_edu.evaluation.predictions import labels_from
+from tinygrad_edu.nn.loss import Loss
+from tinygrad_edu.nn.losses import Crossentropy
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import look_up
@@ -18,10 +22,10 @@ def decisions(loss: Loss, targets: Array, outputs: Array) -> tuple[Array, Array,
     """The true and predicted labels, and how to average over classes. The loss sets the threshold."""
     classes = outputs.shape[-1] if outputs.ndim > 1 else 1
     if loss.task == "categorical" or (loss.task != "binary" and classes > 1):
-        truth = targets.argmax(-1) if targets.shape == outputs.shape else targets
-        return truth.ravel(), outputs.argmax(-1).ravel(), "binary" if classes == 2 else "macro"
+        truth = labels_from(targets, True) if targets.shape == outputs.shape else targets
+        return truth.ravel(), labels_from(outputs, True).ravel(), "binary" if classes == 2 else "macro"
     threshold = 0 if getattr(loss, "from_logits", False) else 0.5
-    return targets.ravel() > 0.5, outputs.ravel() > threshold, "binary"
+    return labels_from(targets, False).ravel(), labels_from(outputs, False, threshold).ravel(), "binary"
 
 
 CLASSIFICATION: dict[str, Callable[[Array, Array, str], float]] = {
@@ -71,39 +75,60 @@ def check_suitable(chosen: Mapping[str, Metric], loss: Loss, targets: Array, out
 
 
 class Scoreboard:
-    """Collects the results of each batch, and scores them together at the end."""
+    """Collects what each batch gave. Figures are averaged; metrics are computed once, on all outputs."""
 
-    def __init__(self, loss: Loss, chosen: Mapping[str, Metric]) -> None:
-        self.loss, self.chosen = loss, chosen
-        self.rows, self.total_loss, self.total_penalty = 0, 0.0, 0.0
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.totals: dict[str, float] = {}
+        self.rows: dict[str, int] = {}
         self.seen: list[tuple[Array, Array]] = []
 
-    def add(self, targets: Array, outputs: Array, loss: float, penalty: float) -> None:
-        rows = len(targets)  # the last batch may be smaller, and must count for less
-        self.rows += rows
-        self.total_loss += rows * loss
-        self.total_penalty += rows * penalty
-        if self.chosen:
-            self.seen.append((on_host(targets), on_host(outputs)))
-
-    def losses(self) -> dict[str, float]:
-        return {
-            "loss": (self.total_loss + self.total_penalty) / self.rows,
-            "data_loss": self.total_loss / self.rows,
-        }
-
-    def results(self) -> dict[str, float]:
-        results = self.losses()
-        if self.chosen:
-            targets, outputs = map(np.concatenate, zip(*self.seen, strict=True))
-        for name, metric in self.chosen.items():
-            if callable(metric):
-                results[name] = float(np.mean(metric(targets, outputs)))
-            elif metric in REGRESSION:
-                results[name] = REGRESSION[metric](
-                    targets,
-                    self.loss.probabilities(outputs) if isinstance(self.loss, Crossentropy) else outputs,
+    def add_figures(self, figures: Any, rows: int) -> None:
+        """The last batch may be smaller, and must count for less."""
+        if not isinstance(figures, Mapping):
+            raise TypeError(
+                f"train_step must return a dict of figures for the history, not {figures!r:.40}. "
+                'End it with: return {"loss": loss}.'
+            )
+        for name, figure in figures.items():
+            value = np.asarray(on_host(plain(figure)))
+            if value.size != 1 or value.dtype.kind not in "biuf":
+                raise TypeError(
+                    f"Each figure that train_step returns must be one number, but {name!r} is "
+                    f"{figure!r:.40}. For an array, return its .mean()."
                 )
-            else:
-                results[name] = CLASSIFICATION[metric](*decisions(self.loss, targets, outputs))
-        return results
+            self.totals[name] = self.totals.get(name, 0.0) + rows * value.item()
+            self.rows[name] = self.rows.get(name, 0) + rows
+
+    def add_outputs(self, y: Array, outputs: Array) -> None:
+        if self.model.metrics:
+            outputs = np.array(on_host(plain(outputs)))
+            self.seen.append(
+                (self._loss._targets(np.array(on_host(plain(y))), outputs.shape, outputs.dtype), outputs)
+            )
+
+    @property
+    def _loss(self) -> Loss:
+        return self.model.loss or Loss()
+
+    def figures(self) -> dict[str, float]:
+        return {name: total / self.rows[name] for name, total in self.totals.items()}
+
+    def metrics(self) -> dict[str, float]:
+        if not self.seen:
+            return {}
+        targets, outputs = map(np.concatenate, zip(*self.seen, strict=True))
+        return {name: self._score(metric, targets, outputs) for name, metric in self.model.metrics.items()}
+
+    def _score(self, metric: Metric, targets: Array, outputs: Array) -> float:
+        if callable(metric):
+            return float(np.mean(metric(targets, outputs)))
+        if metric in REGRESSION:
+            is_score = isinstance(self._loss, Crossentropy)
+            return REGRESSION[metric](
+                targets, self.model.loss.probabilities(outputs) if is_score else outputs
+            )
+        return CLASSIFICATION[metric](*decisions(self._loss, targets, outputs))
+
+
+this_epoch: ContextVar[Scoreboard | None] = ContextVar("this_epoch", default=None)  # while fit takes a step

@@ -5,20 +5,21 @@ from typing import Any
 
 from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn.attributes import built_in_form, is_sequential, walk
+from tinygrad_edu.nn.holder import walk
 from tinygrad_edu.nn.layer import Layer, placeholders_only
 from tinygrad_edu.nn.optimizer import State
 from tinygrad_edu.support import model_file
 from tinygrad_edu.support.arrays import Array, float_dtype
 from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import InputSummary
 from tinygrad_edu.training.architecture import Decoder, Encoder
 
 MOST_LAYERS = 2_000
 
 
-def save(model: Any, path: model_file.PathLike) -> None:
-    if not model.built:
+def save(model: Any, path: PathLike) -> None:
+    if not (model.built or (model.history and model.weights)):  # an own train_step may never call the model
         raise RuntimeError("The model has no weights to save yet. Build it or fit it first.")
     encoder, weights = Encoder(), model.named_weights()
     names = {weight: name for name, weight in weights.items()}
@@ -31,11 +32,12 @@ def save(model: Any, path: model_file.PathLike) -> None:
         "trainable": [name for name, weight in weights.items() if weight.requires_grad],
         "tied": {
             place.path: names[place.value]
-            for place in walk(model, Layer)
+            for place in walk(model)
             if isinstance(place.value, Tensor) and names.get(place.value, place.path) != place.path
         },
         "compiled": encoder.encode([model.optimizer, model.loss, dict(model.metrics)]),
         "optimizer_steps": {name: state.steps for name, state in states.items()},
+        "learning_rate": float(model.optimizer.learning_rate) if model.optimizer else None,
         "feature_names": model.feature_names,
     }
     arrays = {f"weights/{name}": on_host(weight.data) for name, weight in weights.items()}
@@ -44,10 +46,8 @@ def save(model: Any, path: model_file.PathLike) -> None:
             arrays[f"optimizer/{kind}/{name}"] = on_host(average)
 
     # Find out now, while the model still exists, if the file could never be loaded.
-    kinds = map(type, model.named_layers().values())
-    sequential = {kind.__name__: built_in_form(kind) for kind in kinds if is_sequential(kind)}
     try:
-        restore(description, arrays, Decoder(sequential, encoder.custom))
+        restore(description, arrays, encoder.custom)
     except (ValueError, KeyError) as error:
         raise ValueError(
             f"The model cannot be saved, because its constructor would not make it again: {error}. "
@@ -66,15 +66,16 @@ def _layer_state(layer: Layer) -> dict[str, Any]:
     }
 
 
-def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], decoder: Decoder) -> Any:
+def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], custom: Mapping[str, Any]) -> Any:
     """The model that a file describes. Its weights take no memory until the file's are seen to fit."""
     if len(description["layers"]) > MOST_LAYERS:
         raise ValueError(f"it has more than {MOST_LAYERS:,} layers")
+    decoder = Decoder(custom)
     with switched(placeholders_only, True):
         model = decoder.decode(description["architecture"])
         _build_layers(model, description["layers"])
 
-    places = {place.path: place for place in walk(model, Layer)}
+    places = {place.path: place for place in walk(model)}
     for alias, original in description["tied"].items():
         if places[alias].value is not places[original].value:
             places[alias].container[places[alias].key] = places[original].value
@@ -94,6 +95,8 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], decoder
             averages = [arrays[f"optimizer/{kind}/{name}"].reshape(stored[name].shape) for kind in kinds]
             states[weights[name]] = State(int(steps), averages)
         model.optimizer.load_states(states)
+        if description["learning_rate"] is not None:  # a class of the user's own starts from its first one
+            model.optimizer.learning_rate = description["learning_rate"]
     model.feature_names = description["feature_names"]
     model._saved_summary = InputSummary.from_arrays(arrays)
     return model

@@ -8,9 +8,11 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Input, Layer
 from tinygrad_edu.nn.layer import placeholders_only
 from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.training.file_names import built_in
 from tinygrad_edu.training.model import Model
 
 
+@built_in
 class Sequential(Model):
     """Layers applied one after another.
 
@@ -18,8 +20,6 @@ class Sequential(Model):
     >>> model.count_params()
     13
     """
-
-    _is_a_plain_chain = True
 
     def __init__(self, layers: Iterable[Layer] | None = None, **layer_options: Any) -> None:
         super().__init__(**layer_options)

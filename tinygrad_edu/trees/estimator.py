@@ -10,11 +10,12 @@ import numpy as np
 
 from tinygrad_edu.evaluation.labels import as_labels, number_pair, without_column_axis
 from tinygrad_edu.evaluation.metrics import accuracy
+from tinygrad_edu.evaluation.predictions import labels_from
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number, suggestion, whole_number
+from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
-from tinygrad_edu.support.model_file import PathLike
 from tinygrad_edu.support.random import generator, seeded
 from tinygrad_edu.trees import saving
 from tinygrad_edu.trees.columns import Columns
@@ -189,7 +190,7 @@ class Classifier(Estimator):
 
     def predict(self, X: Any) -> Array:
         """The likeliest class for each row."""
-        return self.classes_[self.predict_proba(X).argmax(1)]
+        return labels_from(self.predict_proba(X), True, classes=self.classes_)
 
     def score(self, X: Any, y: Any) -> float:
         """The accuracy."""

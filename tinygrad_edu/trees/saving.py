@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.evaluation.predictions import classes_of
 from tinygrad_edu.support import model_file
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import InputSummary
 from tinygrad_edu.trees.columns import Columns
 from tinygrad_edu.trees.nodes import LEAF, Nodes
@@ -15,7 +17,7 @@ from tinygrad_edu.trees.nodes import LEAF, Nodes
 FIELDS = [field.name for field in dataclasses.fields(Nodes)]
 
 
-def save(model: Any, path: model_file.PathLike) -> None:
+def save(model: Any, path: PathLike) -> None:
     arrays = {
         f"nodes/{name}": np.concatenate([getattr(tree, name) for tree in model.nodes_]) for name in FIELDS
     }
@@ -25,7 +27,7 @@ def save(model: Any, path: model_file.PathLike) -> None:
         "class": type(model).__name__,
         "settings": {name: _as_json(setting) for name, setting in model.get_params().items()},
         "columns": dataclasses.asdict(model.columns_),
-        "classes": model.classes_.tolist() if hasattr(model, "classes_") else None,
+        "classes": None if classes_of(model) is None else model.classes_.tolist(),
     }
     if hasattr(model, "initial_scores_"):
         arrays["initial_scores"], description["history"] = model.initial_scores_, model.history_

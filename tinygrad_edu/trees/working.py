@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.evaluation.predictions import classifies, labels_from
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import whole_number
@@ -38,17 +39,14 @@ def headline(tree: Any, node: int) -> str:
     nodes = tree.tree_
     if nodes.feature[node] != LEAF:
         return ask(tree.columns_, nodes.feature[node], nodes.threshold[node])
-    return (
-        str(tree.classes_[nodes.value[node].argmax()])
-        if hasattr(tree, "classes_")
-        else _plain(nodes.value[node, 0])
-    )
+    value = nodes.value[node]
+    return str(labels_from(value, True, classes=tree.classes_)) if classifies(tree) else _plain(value[0])
 
 
 def mix(tree: Any, node: int) -> str:
     """Such as `4 cat, 1 dog`."""
     value, size = tree.tree_.value[node], tree.tree_.size[node]
-    if not hasattr(tree, "classes_"):
+    if not classifies(tree):
         return f"{size:,} example{'s' * int(size > 1)}"
     largest = sorted(k for k in np.argsort(-value, kind="stable")[:MOST_CLASSES] if value[k])
     joint = " " if tree.classes_.dtype.kind == "U" else " of class "

@@ -13,7 +13,7 @@ from tinygrad_edu.trees.tree import DecisionTree
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs import captions
 from tinygrad_edu.viz.graphs.branching import branching_layout
-from tinygrad_edu.viz.graphs.chain import chain_layout
+from tinygrad_edu.viz.graphs.chain import chain_labels, chain_layout
 from tinygrad_edu.viz.graphs.diagram import Diagram
 from tinygrad_edu.viz.graphs.explanation import ChainRule, Derivative, Explanation
 from tinygrad_edu.viz.graphs.model_pass import run_model
@@ -23,6 +23,7 @@ from tinygrad_edu.viz.graphs.trace import Trace
 from tinygrad_edu.viz.markup import heading, text
 from tinygrad_edu.viz.neurons import draw_neurons
 from tinygrad_edu.viz.picture import Picture
+from tinygrad_edu.viz.rendering import measure
 from tinygrad_edu.viz.tree_drawing import draw_tree
 
 MOST_CARDS = 2_000  # beyond this, Graphviz takes minutes and nobody could read the result
@@ -97,8 +98,12 @@ def _picture(
         *captions.remarks(trace, diagram.cards, budget),
         *captions.key(trace, diagram.cards, diagram.is_chain),
     ]
-    layout = chain_layout if diagram.is_chain else branching_layout
-    return Picture(layout(diagram, heading(title, *lines)), title, script(diagram))
+    if diagram.is_chain:
+        labels = chain_labels(diagram, heading(title, *lines))
+        graph = chain_layout(diagram, labels, measure(labels))
+    else:
+        graph = branching_layout(diagram, heading(title, *lines))
+    return Picture(graph, title, script(diagram))
 
 
 def _moral(trace: Trace) -> list[str]:
@@ -140,10 +145,11 @@ def explain(output: Any, wrt: Any, *, max_steps: int = 40) -> Explanation:
         )
     variables = caller_variables()
     trace = Trace(output, variables)
-    if wrt._node not in trace.uses:
-        result, name = trace.names[trace.root], Trace(wrt, variables).names[wrt._node]
+    if (node := trace.node_of(wrt)) is None:
+        apart = Trace(wrt, variables)
+        result, name = trace.names[trace.root], apart.names[apart.root]
         why = (
             f" = 0, as {result} was not computed from {name}. (The arguments are the output, then the input.)"
         )
         return Explanation([[Derivative(result, name), why]], 0 * wrt.numpy(), 0.0)
-    return ChainRule(trace, wrt._node).explanation(whole_number("max_steps", max_steps, minimum=2))
+    return ChainRule(trace, node).explanation(whole_number("max_steps", max_steps, minimum=2))

@@ -1,9 +1,25 @@
-"""Graphviz's HTML-like labels. All text goes through `text`, so a user's name never becomes markup."""
+"""Graphviz's source, with its HTML-like labels.
+
+All text goes through `text`, so a user's name never becomes markup.
+"""
 
 import html
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from tinygrad_edu.viz import style
+
+
+def new_graph(**attributes: str) -> Any:
+    """An empty Graphviz graph in our style."""
+    import graphviz
+
+    font = {"fontname": style.FONT}
+    return graphviz.Digraph(
+        graph_attr={"labelloc": "t", "labeljust": "l", "pad": "0.25"} | font | attributes,
+        node_attr={"shape": "plain"} | font,
+        edge_attr={"color": style.INK, "arrowsize": "0.8"} | font,
+    )
 
 
 def escape(words: str) -> str:

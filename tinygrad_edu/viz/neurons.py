@@ -14,8 +14,8 @@ from tinygrad_edu.support.text import shorten
 from tinygrad_edu.training import Model, Sequential
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS, figure
-from tinygrad_edu.viz.markup import heading, legend, stack, text
-from tinygrad_edu.viz.picture import Picture, new_graph
+from tinygrad_edu.viz.markup import heading, legend, new_graph, stack, text
+from tinygrad_edu.viz.picture import Picture
 
 MOST_UNITS = 16  # drawn in one layer
 ACROSS, DOWN = 2.3, 0.78  # inches between circles

@@ -1,9 +1,6 @@
 """A drawing: its DOT source, and the files that Graphviz renders from it."""
 
 import functools
-import importlib.util
-import os
-import sys
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,11 +8,11 @@ from typing import Any, Self
 from xml.etree import ElementTree
 
 from tinygrad_edu.support.errors import look_up
-from tinygrad_edu.support.model_file import PathLike
-from tinygrad_edu.viz import page, style
+from tinygrad_edu.support.files import PathLike, write_file
+from tinygrad_edu.viz import page
+from tinygrad_edu.viz.rendering import render
 
 FORMATS = {suffix: suffix[1:] for suffix in (".svg", ".png", ".pdf", ".dot", ".html")}
-PNG_DPI = 110
 
 
 class Picture:
@@ -38,8 +35,7 @@ class Picture:
                 content = page.html_page(self.title, self._svg, self._script).encode()
             case other:
                 content = render(self.source, other)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        write_file(path, content)
         return self  # so that a notebook still shows it
 
     @functools.cached_property
@@ -51,59 +47,6 @@ class Picture:
 
     def __repr__(self) -> str:
         return f'<Picture of {self.title}; write it with .save("picture.svg")>'
-
-
-def new_graph(**attributes: str) -> Any:
-    """An empty Graphviz graph in our style."""
-    import graphviz
-
-    font = {"fontname": style.FONT}
-    return graphviz.Digraph(
-        graph_attr={"labelloc": "t", "labeljust": "l", "pad": "0.25"} | font | attributes,
-        node_attr={"shape": "plain"} | font,
-        edge_attr={"color": style.INK, "arrowsize": "0.8"} | font,
-    )
-
-
-def render(source: str, file_format: str) -> bytes:
-    if file_format == "png":
-        source = source.replace("{", f"{{ dpi={PNG_DPI}", 1)
-    if importlib.util.find_spec("pygraphviz") is None:  # it has no wheel for this system
-        import graphviz
-
-        return bytes(graphviz.pipe("dot", file_format, source.encode()))
-    import pygraphviz
-
-    if sys.platform == "linux":
-        _load_fonts()
-    return bytes(pygraphviz.AGraph(string=source).draw(format=file_format, prog="dot"))
-
-
-@functools.cache
-def _load_fonts() -> None:
-    """Start the bundled Graphviz with fonts that are sure to exist, or its PNG text may be empty boxes.
-
-    Its old Fontconfig also complains about a newer system's sample settings, which we keep quiet.
-    """
-    import tempfile
-
-    import pygraphviz
-
-    matplotlib = importlib.util.find_spec("matplotlib")
-    assert matplotlib and matplotlib.origin
-    settings = ElementTree.fromstring((Path(__file__).parent / "files/fonts.conf").read_bytes())
-    ElementTree.SubElement(settings, "dir").text = str(Path(matplotlib.origin).parent / "mpl-data/fonts/ttf")
-    with tempfile.NamedTemporaryFile() as file, tempfile.TemporaryFile() as complaints:
-        ElementTree.ElementTree(settings).write(file.name, encoding="utf-8")
-        chosen, stderr = os.environ.setdefault("FONTCONFIG_FILE", file.name), os.dup(2)
-        os.dup2(complaints.fileno(), 2)
-        try:
-            pygraphviz.AGraph(string='graph { "∂" }').draw(format="svg", prog="dot")
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
-            if chosen == file.name:
-                del os.environ["FONTCONFIG_FILE"]
 
 
 def _tidy(svg: bytes, prefix: str) -> str:

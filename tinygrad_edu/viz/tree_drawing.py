@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from tinygrad_edu.evaluation import predictions
 from tinygrad_edu.support.text import shorten
 from tinygrad_edu.trees import working
 from tinygrad_edu.trees.nodes import LEAF
 from tinygrad_edu.trees.tree import DecisionTree
 from tinygrad_edu.viz import style
-from tinygrad_edu.viz.markup import cell, heading, legend, table, text
-from tinygrad_edu.viz.picture import Picture, new_graph
+from tinygrad_edu.viz.markup import cell, heading, legend, new_graph, table, text
+from tinygrad_edu.viz.picture import Picture
 
 BAR_WIDTH = 120
 
@@ -36,7 +37,7 @@ def draw_tree(tree: DecisionTree, max_depth: int, most_cards: int) -> Picture:
                 style.FAINT,
             )
         )
-    if 0 < len(classes := getattr(tree, "classes_", [])) <= len(style.CLASSES):
+    if (classes := predictions.classes_of(tree)) is not None and len(classes) <= len(style.CLASSES):
         lines.append(
             legend(
                 {
@@ -60,7 +61,7 @@ def draw_tree(tree: DecisionTree, max_depth: int, most_cards: int) -> Picture:
 
 def _card(tree: Any, node: int, folded: int) -> str:
     nodes, colour = tree.tree_, style.ROLES["computed"]
-    classifies, is_leaf = hasattr(tree, "classes_"), nodes.feature[node] == LEAF
+    classifies, is_leaf = predictions.classifies(tree), nodes.feature[node] == LEAF
     if is_leaf:
         colour = (
             style.tint(_class_colour(nodes.value[node].argmax()), 0.3)

@@ -3,13 +3,12 @@
 import numpy as np
 
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.autograd.ops.tuned import at_least_zero, row_maxima
 from tinygrad_edu.support.arrays import Array
 
 
 @Op.define("relu(x)")
 def relu(x: Array) -> Array:
-    return at_least_zero(x)
+    return np.maximum(x, 0)
 
 
 @relu.rule("x", "g * (x > 0)")
@@ -48,24 +47,24 @@ def softplus_grad(g: Array, y: Array, x: Array) -> Array:
     return g * sigmoid(x)
 
 
-@Op.define("softmax(x)")
-def softmax(x: Array, *, axis: int) -> Array:
+@Op.define("softmax(x, axis=axis)")
+def softmax(x: Array, *, axis: int = -1) -> Array:
     # Shifting every score alike changes nothing, and with the largest at 0 none overflows.
     powers = np.exp(x - x.max(axis, keepdims=True))
     return powers / powers.sum(axis, keepdims=True)
 
 
-@softmax.rule("x", "y * (g - sum(g * y, axis))")
+@softmax.rule("x", "y * (g - sum(g * y, axis, keepdims=True))")
 def softmax_grad(g: Array, y: Array, x: Array, *, axis: int) -> Array:
     return y * (g - (g * y).sum(axis, keepdims=True))
 
 
-@Op.define("log_softmax(x)")
-def log_softmax(x: Array, *, axis: int) -> Array:
-    shifted = x - (row_maxima(x) if axis == -1 else x.max(axis, keepdims=True))
+@Op.define("log_softmax(x, axis=axis)")
+def log_softmax(x: Array, *, axis: int = -1) -> Array:
+    shifted = x - x.max(axis, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
 
 
-@log_softmax.rule("x", "g - exp(y) * sum(g, axis)")
+@log_softmax.rule("x", "g - exp(y) * sum(g, axis, keepdims=True)")
 def log_softmax_grad(g: Array, y: Array, x: Array, *, axis: int) -> Array:
     return g - np.exp(y) * g.sum(axis, keepdims=True)

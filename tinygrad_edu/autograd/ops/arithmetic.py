@@ -7,7 +7,7 @@ local derivative. Rules ignore broadcasting, which the backward walk undoes for 
 import numpy as np
 
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.arrays import Array, is_array
 
 
 @Op.define("a + b")
@@ -83,7 +83,7 @@ def power(a: Array, b: Array) -> Array:
 
 @power.rule("a", "g * b * a ** (b - 1)")
 def power_grad_a(g: Array, y: Array, a: Array, b: Array) -> Array:
-    if np.any(b == 0):  # a ** 0 is flat even at a = 0, where the formula gives 0 * infinity
+    if is_array(b) or b == 0:  # a ** 0 is flat even at a = 0, where the formula gives 0 * infinity
         a = a + ((a == 0) & (b == 0))
     return g * b * a ** (b - 1)
 

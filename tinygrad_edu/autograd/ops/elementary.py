@@ -38,7 +38,7 @@ def exp_grad(g: Array, y: Array, x: Array) -> Array:
     return g * y
 
 
-@Op.define("exp(x) - 1")
+@Op.define("expm1(x)")
 def expm1(x: Array) -> Array:
     return np.expm1(x)
 
@@ -58,7 +58,7 @@ def log_grad(g: Array, y: Array, x: Array) -> Array:
     return g / x
 
 
-@Op.define("log(1 + x)")
+@Op.define("log1p(x)")
 def log1p(x: Array) -> Array:
     return np.log1p(x)
 
@@ -108,7 +108,7 @@ def tanh_grad(g: Array, y: Array, x: Array) -> Array:
     return g * (1.0 - y * y)
 
 
-@Op.define("log(exp(a) + exp(b))")
+@Op.define("logaddexp(a, b)")
 def logaddexp(a: Array, b: Array) -> Array:
     return np.logaddexp(a, b)
 

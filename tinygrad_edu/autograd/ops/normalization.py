@@ -1,16 +1,9 @@
 """Rescaling each feature (the last axis), as normalization layers do."""
 
-from typing import Any
-
 import numpy as np
 
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.autograd.ops.kinds import CachingOp
 from tinygrad_edu.support.arrays import Array
-
-
-def _over_batch(x: Array) -> tuple[int, ...]:
-    return tuple(range(x.ndim - 1))
 
 
 @Op.define("(x - mean) / std")
@@ -24,20 +17,25 @@ def normalize_grad(g: Array, y: Array, x: Array, mean: Array, std: Array) -> Arr
     return g / std
 
 
-@CachingOp.define("(x - mean(x)) / std(x)")
-def standardize(x: Array, *, epsilon: float, cache: Array) -> Array:
+def batch_mean(x: Array) -> Array:
+    """Each feature's mean, over every axis but the last."""
+    return x.mean(tuple(range(x.ndim - 1)))
+
+
+def batch_std(x: Array, epsilon: float) -> Array:
+    """Each feature's standard deviation, kept away from 0 by `epsilon`."""
+    return np.sqrt(x.var(tuple(range(x.ndim - 1))) + epsilon)
+
+
+@Op.define("(x - batch_mean(x)) / batch_std(x, epsilon)")
+def standardize(x: Array, *, epsilon: float) -> Array:
     """Standardize by the batch's own statistics, which ties every example to the others."""
-    return (x - x.mean(_over_batch(x))) / cache
+    return (x - batch_mean(x)) / batch_std(x, epsilon)
 
 
-@standardize.caches
-def batch_std(x: Array, *, epsilon: float, **options: Any) -> Array:
-    return np.sqrt(np.var(x, _over_batch(x)) + epsilon)
-
-
-@standardize.rule("x", "(g - mean(g) - y * mean(g * y)) / std(x)")
-def standardize_grad(g: Array, y: Array, x: Array, *, epsilon: float, cache: Array) -> Array:
-    return (g - g.mean(_over_batch(x)) - y * (g * y).mean(_over_batch(x))) / cache
+@standardize.rule("x", "(g - batch_mean(g) - y * batch_mean(g * y)) / batch_std(x, epsilon)")
+def standardize_grad(g: Array, y: Array, x: Array, *, epsilon: float) -> Array:
+    return (g - batch_mean(g) - y * batch_mean(g * y)) / batch_std(x, epsilon)
 
 
 @Op.define("x * scale + shift")

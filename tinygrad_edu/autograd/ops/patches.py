@@ -3,40 +3,38 @@
 Arrays are `(batch, *space, channels)`, with one spatial axis for signals and two for images.
 """
 
+import functools
 import itertools
-import math
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.support.arrays import Array, Shape
-from tinygrad_edu.support.devices import strided_view
+from tinygrad_edu.autograd.ops.linalg import rows
+from tinygrad_edu.support.arrays import Array
 
 
 @dataclass(frozen=True)
 class Window:
     """How a window moves over an input. Each field has one entry for each spatial axis."""
 
-    space: Shape  # the input's size, before padding
-    size: Shape
-    strides: Shape
-    dilation: Shape
-    padding: tuple[tuple[int, int], ...]
+    space: tuple[int, ...]  # the input's size, before padding
+    size: tuple[int, ...]
+    strides: tuple[int, ...]
+    dilation: tuple[int, ...]  # how far apart the window's cells are
+    padding: tuple[tuple[int, int], ...]  # before and after
 
-    @cached_property
-    def padded(self) -> Shape:
+    @functools.cached_property
+    def padded(self) -> tuple[int, ...]:
         return tuple(n + sum(pair) for n, pair in zip(self.space, self.padding, strict=True))
 
-    @cached_property
-    def stops(self) -> Shape:
+    @functools.cached_property
+    def stops(self) -> tuple[int, ...]:
         """How many places the window visits: the size of the output."""
         axes = zip(self.padded, self.size, self.dilation, self.strides, strict=True)
         return tuple((n - (size - 1) * gap - 1) // stride + 1 for n, size, gap, stride in axes)
 
-    @cached_property
+    @functools.cached_property
     def cells(self) -> list[tuple[slice, ...]]:
         """For each cell of the window, the slice of the padded input that it passes over."""
         axes = zip(self.size, self.dilation, self.strides, self.stops, strict=True)
@@ -46,68 +44,39 @@ class Window:
         ]
         return list(itertools.product([slice(None)], *along_each_axis))
 
-    @cached_property
-    def interior(self) -> tuple[slice, ...]:
-        """The slice of the padded input that is not padding."""
-        axes = zip(self.padding, self.space, strict=True)
-        return (slice(None), *(slice(before, before + n) for (before, _), n in axes))
-
-    @cached_property
-    def overlaps(self) -> bool:
-        axes = zip(self.size, self.dilation, self.strides, strict=True)
-        return any((size - 1) * gap >= stride for size, gap, stride in axes)
-
-    def seen_by_each_cell(self, padded: Array) -> Array:
-        """A copy of each slice in `cells`, stacked: `(cells, batch, *stops, channels)`."""
-        rank = len(self.size)
-        cells_first = np.moveaxis(self.patches(padded), tuple(range(-rank - 1, -1)), tuple(range(rank)))
-        return cells_first.copy().reshape(len(self.cells), len(padded), *self.stops, padded.shape[-1])
-
-    def patches(self, padded: Array) -> Array:
-        """A view of every patch: `(batch, *stops, *size, channels)`."""
-        batch, *space, channel = padded.strides
-        between_stops = (step * stride for step, stride in zip(space, self.strides, strict=True))
-        between_cells = (step * gap for step, gap in zip(space, self.dilation, strict=True))
-        shape = len(padded), *self.stops, *self.size, padded.shape[-1]
-        return strided_view(padded, shape, (batch, *between_stops, *between_cells, channel))
-
     def pad(self, x: Array, fill: float = 0) -> Array:
         if self.padded == self.space:
             return x
-        padded = np.full_like(x, fill, shape=(len(x), *self.padded, x.shape[-1]), order="C")
-        padded[self.interior] = x
-        return padded
+        return np.pad(x, [(0, 0), *self.padding, (0, 0)], constant_values=fill)
+
+    def unpad(self, x: Array) -> Array:
+        axes = zip(self.padding, self.space, strict=True)
+        return x[(slice(None), *(slice(before, before + n) for (before, _), n in axes))]
 
 
-@Op.define("unfold(x)")
+@Op.define("unfold(x, window)")
 def unfold(x: Array, *, window: Window) -> Array:
-    """Copy out every patch that the window sees: `(batch, *stops, cells, channels)`."""
+    """Cut out every patch that the window sees, and lay each out as one row of a matrix."""
     x = window.pad(x)
-    if x.shape[-1] == 1:  # patches of a grey image are short; copying whole rows is quicker
-        return np.moveaxis(window.seen_by_each_cell(x), 0, -2)
-    return window.patches(x).reshape(len(x), *window.stops, len(window.cells), x.shape[-1])
+    return rows(np.concatenate([x[cell] for cell in window.cells], axis=-1))
 
 
-@unfold.rule("x", "fold(g)")
-def unfold_grad(g: Array, y: Array, x: Array, **options: Any) -> Array:
-    return fold(g, **options)
+@unfold.rule("x", "fold(g, window)")
+def unfold_grad(g: Array, y: Array, x: Array, *, window: Window) -> Array:
+    return fold(g, window=window)
 
 
-@Op.define("fold(patches)")
+@Op.define("fold(patches, window)")
 def fold(patches: Array, *, window: Window) -> Array:
     """The mirror image of `unfold`: put every patch back in its place, adding where they overlap."""
-    shape = (len(patches), *window.padded, patches.shape[-1])
-    is_tiled = not window.overlaps and patches.size == math.prod(shape)  # then every place gets written
-    x = (np.empty_like if is_tiled else np.zeros_like)(patches, shape=shape, order="C")
-    if window.overlaps:
-        for i, cell in enumerate(window.cells):
-            x[cell] += patches[..., i, :]
-    else:
-        places = window.patches(x)
-        places[...] = patches.reshape(places.shape)
-    return x[window.interior]
+    channels = patches.shape[-1] // len(window.cells)
+    patches = patches.reshape(-1, *window.stops, len(window.cells), channels)
+    x = np.zeros_like(patches, shape=(len(patches), *window.padded, channels), order="C")
+    for i, cell in enumerate(window.cells):
+        x[cell] += patches[..., i, :]
+    return window.unpad(x)
 
 
-@fold.rule("patches", "unfold(g)")
-def fold_grad(g: Array, y: Array, patches: Array, **options: Any) -> Array:
-    return unfold(g, **options)
+@fold.rule("patches", "unfold(g, window)")
+def fold_grad(g: Array, y: Array, patches: Array, *, window: Window) -> Array:
+    return unfold(g, window=window)

@@ -4,14 +4,15 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 
 from tinygrad_edu.autograd.op import Op, plain
 from tinygrad_edu.support.arrays import Array, Axis
 
 
 def _axes(x: Array, axis: Axis) -> tuple[int, ...]:
-    return tuple(range(x.ndim)) if axis is None or not x.ndim else normalize_axis_tuple(axis, x.ndim)
+    if axis is None or not x.ndim:
+        return tuple(range(x.ndim))
+    return np.lib.array_utils.normalize_axis_tuple(axis, x.ndim)
 
 
 def _count(x: Array, axis: Axis) -> int:
@@ -25,8 +26,8 @@ def _aligned(reduced: Array, x: Array, axis: Axis) -> Array:
     return reduced.reshape([1 if each in axes else size for each, size in enumerate(x.shape)])
 
 
-@Op.define("sum(x, axis=axis)")
-def sum(x: Array, *, axis: Axis, keepdims: bool) -> Array:
+@Op.define("sum(x, axis=axis, keepdims=keepdims)")
+def sum(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Array:
     return x.sum(axis, keepdims=keepdims)
 
 
@@ -35,8 +36,8 @@ def sum_grad(g: Array, y: Array, x: Array, *, axis: Axis, keepdims: bool) -> Arr
     return _aligned(g, x, axis) * np.ones_like(x)
 
 
-@Op.define("mean(x, axis=axis)")
-def mean(x: Array, *, axis: Axis, keepdims: bool) -> Array:
+@Op.define("mean(x, axis=axis, keepdims=keepdims)")
+def mean(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Array:
     return x.mean(axis, keepdims=keepdims)
 
 
@@ -45,37 +46,41 @@ def mean_grad(g: Array, y: Array, x: Array, *, axis: Axis, keepdims: bool) -> Ar
     return _aligned(g / _count(x, axis), x, axis) * np.ones_like(x)
 
 
-@Op.define("max(x, axis=axis)")
-def max(x: Array, *, axis: Axis, keepdims: bool) -> Array:
+@Op.define("max(x, axis=axis, keepdims=keepdims)")
+def max(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Array:
     return x.max(axis, keepdims=keepdims)
 
 
-@Op.define("min(x, axis=axis)")
-def min(x: Array, *, axis: Axis, keepdims: bool) -> Array:
+@Op.define("min(x, axis=axis, keepdims=keepdims)")
+def min(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Array:
     return x.min(axis, keepdims=keepdims)
 
 
-@max.rule("x", "g * (x == y) / sum(x == y, axis=axis)")
-@min.rule("x", "g * (x == y) / sum(x == y, axis=axis)")
+@max.rule("x", "g * (x == y) / sum(x == y, axis=axis, keepdims=True)")
+@min.rule("x", "g * (x == y) / sum(x == y, axis=axis, keepdims=True)")
 def extreme_grad(g: Array, y: Array, x: Array, *, axis: Axis, keepdims: bool) -> Array:
     winners = (x == _aligned(y, x, axis)).astype(x.dtype)
     return _aligned(g, x, axis) * (winners / winners.sum(axis, keepdims=True))  # ties share
 
 
-@Op.define("prod(x, axis=axis)")
-def prod(x: Array, *, axis: Axis, keepdims: bool) -> Array:
+@Op.define("prod(x, axis=axis, keepdims=keepdims)")
+def prod(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Array:
     return x.prod(axis, keepdims=keepdims)
 
 
-@prod.rule("x", "g * product_of_the_others(x)")
+@prod.rule("x", "g * product_of_the_others(x, axis)")
 def prod_grad(g: Array, y: Array, x: Array, *, axis: Axis, keepdims: bool) -> Array:
-    # y / x would fail at a zero, so multiply what stands before each element by what follows it.
+    return _aligned(g, x, axis) * product_of_the_others(x, axis)
+
+
+def product_of_the_others(x: Array, axis: Axis) -> Array:
+    # prod(x) / x would fail at a zero, so multiply what stands before each element by what follows it.
     axes = _axes(x, axis)
     order = [*axes, *(each for each in range(x.ndim) if each not in axes)]
     moved = x.transpose(order)
     factors = moved.reshape(_count(x, axis), *moved.shape[len(axes) :])
     others = _products_before(factors) * _products_before(factors[::-1])[::-1]
-    return _aligned(g, x, axis) * others.reshape(moved.shape).transpose(np.argsort(order).tolist())
+    return others.reshape(moved.shape).transpose(np.argsort(order).tolist())
 
 
 def _products_before(factors: Array) -> Array:
@@ -87,42 +92,42 @@ def _products_before(factors: Array) -> Array:
     return products
 
 
-@Op.define("var(x, axis=axis)")
-def var(x: Array, *, axis: Axis, keepdims: bool, ddof: float) -> Array:
+@Op.define("var(x, axis=axis, keepdims=keepdims, ddof=ddof)")
+def var(x: Array, *, axis: Axis = None, keepdims: bool = False, ddof: float = 0) -> Array:
     return x.var(axis, keepdims=keepdims, ddof=ddof)
 
 
-@var.rule("x", "g * 2 * (x - mean(x, axis=axis)) / (x.size / y.size - ddof)")
+@var.rule("x", "g * 2 * (x - mean(x, axis=axis, keepdims=True)) / (x.size / y.size - ddof)")
 def var_grad(g: Array, y: Array, x: Array, *, axis: Axis, keepdims: bool, ddof: float) -> Array:
     x = x - x.mean(axis, keepdims=True)
     centred = x - x.mean(axis, keepdims=True)  # twice, so that equal values give exactly zero
     return _aligned(g, x, axis) * 2 * centred / (_count(x, axis) - ddof)
 
 
-@Op.define("std(x, axis=axis)")
-def std(x: Array, *, axis: Axis, keepdims: bool, ddof: float) -> Array:
+@Op.define("std(x, axis=axis, keepdims=keepdims, ddof=ddof)")
+def std(x: Array, *, axis: Axis = None, keepdims: bool = False, ddof: float = 0) -> Array:
     return x.std(axis, keepdims=keepdims, ddof=ddof)
 
 
-@std.rule("x", "g * (x - mean(x, axis=axis)) / y / (x.size / y.size - ddof)")
+@std.rule("x", "g * (x - mean(x, axis=axis, keepdims=True)) / (y + (y == 0)) / (x.size / y.size - ddof)")
 def std_grad(g: Array, y: Array, x: Array, **options: Any) -> Array:
     return var_grad(g / (2 * y + (y == 0)), y, x, **options)
 
 
-@Op.define("norm(x, axis=axis)")
-def norm(x: Array, *, axis: Axis, keepdims: bool, order: float) -> Array:
+@Op.define("norm(x, axis=axis, keepdims=keepdims, order=order)")
+def norm(x: Array, *, axis: Axis = None, keepdims: bool = False, order: float = 2) -> Array:
     return (np.abs(x) ** order).sum(axis, keepdims=keepdims) ** (1 / order)
 
 
-@norm.rule("x", "g * sign(x) * (abs(x) / y) ** (order - 1)")
+@norm.rule("x", "g * sign(x) * (abs(x) / (y + (y == 0))) ** (order - 1)")
 def norm_grad(g: Array, y: Array, x: Array, *, axis: Axis, keepdims: bool, order: float) -> Array:
     unit = x / _aligned(y + (y == 0), x, axis)  # a zero vector gets a zero gradient
     slope = unit if order == 2 else np.sign(plain(x)) * np.abs(unit) ** (order - 1)
     return _aligned(g, x, axis) * slope
 
 
-@Op.define("logsumexp(x, axis=axis)")
-def logsumexp(x: Array, *, axis: Axis, keepdims: bool) -> Array:
+@Op.define("logsumexp(x, axis=axis, keepdims=keepdims)")
+def logsumexp(x: Array, *, axis: Axis = None, keepdims: bool = False) -> Array:
     peak = x.max(axis, keepdims=True)
     peak = np.where(np.isfinite(peak), peak, 0)  # infinity minus itself would be NaN
     with np.errstate(divide="ignore"):

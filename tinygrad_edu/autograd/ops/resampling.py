@@ -17,7 +17,7 @@ def corners(rows: Array, columns: Array, size: tuple[int, int], fill_mode: str) 
     """`rows` and `columns` are `(batch, height, width)`: where in its own image each new pixel is
     read from.
     """
-    first_pixel = np.arange(len(rows)).reshape(-1, 1, 1) * size[0] * size[1]
+    first_pixel = np.arange(len(rows), like=rows).reshape(-1, 1, 1) * size[0] * size[1]
     pairs = itertools.product(_neighbours(rows, size[0], fill_mode), _neighbours(columns, size[1], fill_mode))
     return tuple((first_pixel + i * size[1] + j, (a * b)[..., None]) for (i, a), (j, b) in pairs)
 
@@ -40,17 +40,14 @@ def _neighbours(places: Array, n: int, fill_mode: str) -> list[tuple[Array, Arra
     return found
 
 
-@Op.define("resample(x)")
+@Op.define("resample(x, corners)")
 def resample(x: Array, *, corners: Any) -> Array:
     """Each new pixel is a weighted mean of four old ones."""
     pixels = x.reshape(-1, x.shape[-1])
     return sum(pixels[position] * weight.astype(x.dtype) for position, weight in corners)
 
 
-@resample.rule("x", "to_the_neighbours(g)")
+@resample.rule("x", "to_the_neighbours(g, corners, x.shape)")
 def resample_grad(g: Array, y: Array, x: Array, *, corners: Any) -> Array:
-    shape = (x.size // x.shape[-1], x.shape[-1])
-    shares: Array = sum(
-        scatter_add(g * weight, index=(position,), shape=shape) for position, weight in corners
-    )
-    return shares.reshape(x.shape)
+    places, pieces = [(position,) for position, _ in corners], [g * weight for _, weight in corners]
+    return scatter_add(*pieces, indices=places, shape=(x.size // x.shape[-1], x.shape[-1])).reshape(x.shape)

@@ -4,7 +4,7 @@ from typing import Any
 
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.diagram import Diagram
-from tinygrad_edu.viz.picture import new_graph
+from tinygrad_edu.viz.markup import new_graph
 
 
 def branching_layout(diagram: Diagram, heading: str) -> Any:

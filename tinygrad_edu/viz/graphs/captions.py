@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from tinygrad_edu.nn import Dense, Layer
 from tinygrad_edu.nn.activations import linear
-from tinygrad_edu.nn.attributes import built_in_form
 from tinygrad_edu.nn.convolutional import Conv
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.folding import Card
@@ -23,7 +22,7 @@ def band_label(layer: Layer, layers: Layers) -> str:
         facts.append(f"{layer.kernel.shape[0]} → {layer.units}")
     elif isinstance(layer, Conv):
         facts.append(f"{layer.filters} filters of {'×'.join(map(str, layer.kernel_size))}")
-    if isinstance(layer, Dense | Conv) and built_in_form(layer.activation) is not linear:
+    if isinstance(layer, Dense | Conv) and layer.activation != linear:
         facts.append(getattr(layer.activation, "__name__", "activation"))
     facts.append(f"{layer.count_params():,} parameters")
     title = text(f"Layer {layers.numbers[layer]}", 13, bold=True)

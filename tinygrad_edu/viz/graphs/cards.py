@@ -4,6 +4,8 @@ import math
 from collections import Counter
 
 from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.autograd.ops.arithmetic import add
+from tinygrad_edu.autograd.ops.traits import PENALTIES
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.folding import Card
@@ -45,7 +47,7 @@ def equation(trace: Trace, card: Card) -> str:
     name = trace.names[card.node]
     if card.is_penalty:
         terms = [trace.formula(node) for node in card.nodes if not any(p and p.op for p in node.parents)]
-        if all(node.op.name in ("add", "l2_penalty", "l1_penalty") for node in card.nodes):
+        if all(node.op is add or node.op in PENALTIES for node in card.nodes):
             return f"{name} = {terms[0]}" + (f" + {len(terms) - 1} more" if terms[1:] else "")
     if card.title:
         return f"{name}, after {card.title}" if card.node.op else card.title
@@ -123,7 +125,7 @@ def _array(trace: Trace, node: Node, array: Array, most_cells: int, colour: str)
     uses = trace.uses[node]
     summed = (
         "with the penalty's"
-        if len(uses) == 2 and uses[1].user.op.name.endswith("_penalty")
+        if len(uses) == 2 and uses[1].user.op in PENALTIES
         else f"the sum over {len(uses):,} uses"
     )
     note = text(summed, 9, colour) if len(uses) > 1 and colour == style.GRADIENT else ""

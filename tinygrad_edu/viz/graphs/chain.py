@@ -11,7 +11,7 @@ import numpy as np
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.diagram import Diagram, Edge
-from tinygrad_edu.viz.picture import new_graph, render
+from tinygrad_edu.viz.markup import new_graph
 
 X, Y = 0, 1
 ARROWHEAD, MARGIN, BAND_TITLE = 9, 12, 22
@@ -20,8 +20,19 @@ ARROWHEAD, MARGIN, BAND_TITLE = 9, 12, 22
 LANES = {(X, X): (-8, 32), (X, Y): (-40, -24), (Y, X): (-16, 16), (Y, Y): (-45, 45)}
 
 
-def chain_layout(diagram: Diagram, heading: str) -> Any:
-    return _Chain(diagram, heading).graph()
+def chain_labels(diagram: Diagram, heading: str) -> dict[str, str]:
+    """Everything that is to be measured and placed, by name."""
+    labels = {diagram.names[card]: label for card, label in diagram.card_labels().items()}
+    labels |= {f"{edge.name}_label": label for edge in diagram.edges if (label := diagram.edge_label(edge))}
+    return (
+        labels
+        | {f"band{i}_label": band.label for i, band in enumerate(diagram.bands())}
+        | {"heading": heading}
+    )
+
+
+def chain_layout(diagram: Diagram, labels: dict[str, str], sizes: dict[str, Array]) -> Any:
+    return _Chain(diagram, labels, sizes).graph()
 
 
 def _point(place: Array) -> str:
@@ -29,26 +40,12 @@ def _point(place: Array) -> str:
 
 
 class _Chain:
-    def __init__(self, diagram: Diagram, heading: str) -> None:
+    def __init__(self, diagram: Diagram, labels: dict[str, str], sizes: dict[str, Array]) -> None:
         self.diagram, self.bands = diagram, diagram.bands()
         self.main = X if diagram.trace.all_scalars else Y
-        self.labels = {diagram.names[card]: label for card, label in diagram.card_labels().items()}
-        self.labels |= {
-            f"{edge.name}_label": label for edge in diagram.edges if (label := diagram.edge_label(edge))
-        }
-        self.labels |= {f"band{i}_label": band.label for i, band in enumerate(self.bands)} | {
-            "heading": heading
-        }
-        self.sizes, self.centres = self._measure(), dict[str, Array]()
+        self.labels, self.sizes, self.centres = labels, sizes, dict[str, Array]()
         self.between: dict[Edge, float] = {}  # the middle of the free space on the main line
         self._place_cards()
-
-    def _measure(self) -> dict[str, Array]:
-        graph = new_graph()
-        for name, label in self.labels.items():
-            graph.node(name, label)
-        lines = [line.split(maxsplit=6) for line in render(graph.source, "plain").decode().splitlines()]
-        return {line[1]: 72 * np.array(line[4:6], float) for line in lines if line[0] == "node"}
 
     def _gap(self, edge: Edge, axis: int) -> float:
         return max(self.sizes.get(f"{edge.name}_label", (0, 0))[axis] + 20, 36)

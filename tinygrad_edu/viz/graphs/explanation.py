@@ -199,7 +199,7 @@ class ChainRule:
         for node, recorded in self.inputs.items():
             inputs = [values.get(parent, x) for parent, x in zip(node.parents, recorded or (), strict=True)]
             inputs = [x.astype(np.float64) if is_array(x) and x.dtype.kind == "f" else x for x in inputs]
-            values[node] = inputs[0] if node.op.name == "astype" else node.op.run(inputs, dict(node.options))
+            values[node] = inputs[0] if node.op.name == "astype" else node.op._run(inputs, dict(node.options))
         return float(np.sum(values[self.trace.root]))
 
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.graph import Node, ancestors
-from tinygrad_edu.nn.layer import Call, Layer
+from tinygrad_edu.nn.calls import Call
+from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.viz.graphs.trace import Trace
 
 LONGEST_PERIOD = 40  # cards in one repeat of a run
@@ -36,7 +37,9 @@ class Card:
 def fold(trace: Trace, budget: int, unfolded: Collection[Layer]) -> list[Card]:
     """The cards to draw, oldest first."""
     plain = _with_penalty_folded(trace)
-    calls = {card: _calls(card.node) for card in plain}
+    calls: dict[Card, list[Call]] = {
+        card: card.node.scope.from_the_outside() if card.node.scope else [] for card in plain
+    }
     depth = max(map(len, calls.values()), default=0)
     steps = plain
     while depth > 1 and len(_with_leaves(trace, steps)) > budget:  # depth 1 is the whole model
@@ -72,15 +75,6 @@ def _with_penalty_folded(trace: Trace) -> list[Card]:
     return [Card([node]) for node in steps]
 
 
-def _calls(node: Node) -> list[Call]:
-    """The calls of layers that a step ran inside, outermost first."""
-    calls, call = [], node.scope
-    while call:
-        calls.append(call)
-        call = call.outer
-    return calls[::-1]
-
-
 def _by_layer(
     steps: list[Card], calls: dict[Card, list[Call]], depth: int, unfolded: Collection[Layer]
 ) -> Iterator[Card]:
@@ -104,7 +98,7 @@ def _by_layer(
 def _longest_run(steps: list[Card]) -> tuple[int, int, int] | None:
     """Where the same few steps repeat the longest: the start, the period and the number of repeats."""
     kinds: dict[object, int] = {}
-    keys = ((type(card.layer), bool(card.title), card.node.op.name) for card in steps)
+    keys = ((type(card.layer), bool(card.title), card.node.op) for card in steps)
     sequence = np.array([kinds.setdefault(key, len(kinds)) for key in keys])
     best, most_hidden = None, 1
     for period in range(1, min(LONGEST_PERIOD, len(steps) // 3) + 1):

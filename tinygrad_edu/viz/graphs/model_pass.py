@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tinygrad_edu.autograd.backward import backpropagate, needs_grad
-from tinygrad_edu.autograd.graph import ancestors, lean, set_recording, switched
+from tinygrad_edu.autograd.graph import ancestors, in_fit, set_recording, switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Dense, Layer
 from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import peek
 from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Model, Sequential
 
@@ -36,7 +37,7 @@ def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterabl
     notes = [f"Only the first {rows} of the {len(inputs):,} examples are drawn."] * (rows < len(inputs))
     notes += ["The model is not built yet, so these weights are only a sample."] * (not original.built)
 
-    with seeded(0), set_recording(True), switched(lean, False), np.errstate(all="ignore"):
+    with seeded(0), set_recording(True), switched(in_fit, False), np.errstate(all="ignore"):
         result = outputs = model(model._as_tensor(inputs[:rows]).named("X"), training=training)
         if y is not None:
             result = _cost(model, outputs, y, len(inputs))
@@ -53,12 +54,19 @@ def _cost(model: Model, outputs: Tensor, y: Any, examples: int) -> Tensor:
     for node in ancestors(cost._node):
         if node.op is None and node.time > outputs._node.time:
             node.name = "y"
-    if model._penalized_weights():
-        cost = cost.named("loss") + model.penalty()
+    cost = with_penalty(model, cost)
     if cost.requires_grad:
         walk = backpropagate(ancestors(cost._node, needs_grad), np.ones_like(cost.data))
         cost._node.gradients = {node.time: g for node, g in walk}
     return cost.named("J")
+
+
+def with_penalty(model: Model, loss: Tensor) -> Tensor:
+    """The cost, leaving out a penalty that is only the constant 0."""
+    penalty = model.penalty()
+    if penalty._node.op is None and not peek(penalty._data).any():
+        return loss
+    return loss.named("loss") + penalty
 
 
 def _title(model: Model, shape: tuple[int, ...], rows: int) -> str:

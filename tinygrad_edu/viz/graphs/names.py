@@ -8,22 +8,24 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.autograd.ops import normalization, shapes, traits
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import BatchNormalization, Layer, Normalization
-from tinygrad_edu.nn.dense import Weighted
+from tinygrad_edu.nn.weighted import product_behind
+from tinygrad_edu.support import nested
 from tinygrad_edu.support.text import shorten
+from tinygrad_edu.viz.graphs.dense_steps import dense
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS
 
 MOST_ITEMS = 100  # looked at in one list or dict, and of arrays to be matched by value
 WEIGHT_LETTERS = {"kernel": "W", "bias": "b", "gamma": "γ", "beta": "β"}
 OP_LETTERS = {
-    **dict.fromkeys(["dense", "conv", "matmul"], "z"),
-    **dict.fromkeys(["relu", "leaky_relu", "sigmoid", "tanh", "softplus", "softmax", "log_softmax"], "a"),
-    **dict.fromkeys(["max_pool", "avg_pool", "mean"], "p"),
-    "reshape": "f",
-    "normalize": "n",
-    "standardize": "n",
-    "scale_and_shift": "s",
+    **dict.fromkeys([*traits.WEIGHTED_SUMS, dense], "z"),
+    **dict.fromkeys(traits.ACTIVATIONS, "a"),
+    **dict.fromkeys(traits.POOLS, "p"),
+    **dict.fromkeys(traits.NORMALIZATIONS, "n"),
+    shapes.reshape: "f",
+    normalization.scale_and_shift: "s",
 }
 
 
@@ -62,8 +64,7 @@ class Layers:
         if not (node.op and node.scope and node.scope.layer in self.numbers):
             return None
         layer = node.scope.layer
-        is_bias = node.op.name == "add" and isinstance(layer, Weighted)
-        return ("z" if is_bias else OP_LETTERS.get(node.op.name, "h")) + self.superscript(layer)
+        return ("z" if product_behind(node) else OP_LETTERS.get(node.op, "h")) + self.superscript(layer)
 
     def superscript(self, layer: Layer) -> str:
         return f"({self.numbers[layer]})".translate(SUPERSCRIPTS) if layer in self.numbers else ""
@@ -73,21 +74,21 @@ def name_nodes(
     nodes: Sequence[Node], layers: Layers, variables: Mapping[str, Any], data: Mapping[Node, Any]
 ) -> dict[Node, str]:
     """A different name for each node. `data` holds the values of the leaves that came from plain arrays."""
-    spoken: dict[Node, str] = {}
+    spoken: dict[int, str] = {}  # by node time
     unmatched = dict(list(data.items())[:MOST_ITEMS])
     for name, value in _flattened(variables):
         if isinstance(value, Tensor):
-            spoken.setdefault(value._node, name)
+            spoken.setdefault(value._node.time, name)
         elif type(value) is np.ndarray and value.dtype.kind in "biuf":  # the graph holds only a copy
             for node in [node for node, held in unmatched.items() if _is_copy(held, value)]:
-                spoken[node] = name
+                spoken[node.time] = name
                 del unmatched[node]
 
     names, times_used, counts = {}, Counter[str](), Counter[str]()
     for node in nodes:
         letter = "v" if node.op else "θ" if node.needs_grad else "c"
         counts[letter] += 1
-        name = node.name or layers.textbook_name(node) or spoken.get(node, "")
+        name = node.name or layers.textbook_name(node) or spoken.get(node.time, "")
         if not name and node is nodes[-1] and node.op:
             name = "J" if node.shape == () else "out"
         name = name or letter + str(counts[letter]).translate(SUBSCRIPTS)
@@ -107,6 +108,6 @@ def _flattened(variables: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     named = {name: value for name, value in variables.items() if name[:1] != "_" and name != "Out"}
     yield from named.items()
     for name, value in named.items():
-        if type(value) in (list, tuple, dict) and len(value) <= MOST_ITEMS:
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if type(value) in nested.CONTAINERS and len(value) <= MOST_ITEMS:
+            for key, item in nested.items(value):
                 yield key if isinstance(key, str) else f"{name}[{key}]", item

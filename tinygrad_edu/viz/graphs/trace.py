@@ -6,20 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tinygrad_edu.autograd import texts
 from tinygrad_edu.autograd.graph import Node, ancestors
-from tinygrad_edu.autograd.memory import FREED
-from tinygrad_edu.autograd.ops.kinds import VariadicOp
+from tinygrad_edu.autograd.memory import Freed, lacks_options
+from tinygrad_edu.autograd.ops.traits import BROADCASTING
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.support.arrays import Array, all_finite, is_array
 from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.viz.graphs.dense_steps import with_dense_steps
 from tinygrad_edu.viz.graphs.names import Layers, name_nodes
 from tinygrad_edu.viz.graphs.notation import Term, constant, substitute, symbol, write
 
 MOST_LISTED = 6  # of the inputs of an op such as stack
-BROADCASTING = {
-    *("add", "subtract", "multiply", "divide", "power", "logaddexp", "maximum", "minimum"),
-    *("clip", "where", "scale_and_shift", "broadcast_to"),
-}
 
 
 class Use(NamedTuple):
@@ -37,7 +35,8 @@ class Trace:
     """The graph behind a tensor. A value or gradient that `backward()` has freed is None."""
 
     def __init__(self, output: Tensor, variables: Mapping[str, Any]) -> None:
-        self.root, self.nodes = output._node, ancestors(output._node)
+        self.nodes = with_dense_steps(ancestors(output._node))
+        self.root = self.nodes[-1]
         self.has_gradients = self.root.gradients is not None
         self.uses: dict[Node, list[Use]] = {node: [] for node in self.nodes}
         for node in self.nodes:
@@ -49,6 +48,10 @@ class Trace:
         self.all_scalars = not self.layers.numbers and all(map(is_scalar, self.nodes))
         data = {node: self.value(node) for node in self.nodes if not node.op and node.tensor() is None}
         self.names = name_nodes(self.nodes, self.layers, variables, data)
+
+    def node_of(self, tensor: Tensor) -> Node | None:
+        """None if the result was not computed from this tensor."""
+        return next((node for node in self.nodes if node.time == tensor._node.time), None)
 
     def role(self, node: Node) -> str:
         if node.op:
@@ -99,7 +102,9 @@ class Trace:
         with np.errstate(all="ignore"):
             return float(
                 np.sum(
-                    node.op.gradient(use.position, np.ones_like(node.value), node.value, inputs, node.options)
+                    node.op._gradient(
+                        use.position, np.ones_like(node.value), node.value, inputs, node.options
+                    )
                 )
             )
 
@@ -139,45 +144,55 @@ class Trace:
     def rule(self, use: Use, g: Term) -> str:
         """The backward rule for this input, in this graph's names. With `g` = 1 it is the derivative."""
         node = use.user
-        text = node.op.rule_texts.get(0 if isinstance(node.op, VariadicOp) else use.position)
-        meanings = self._meanings(node, lambda parent: symbol(self.names[parent]))
-        meanings = {"g": g, "y": symbol(self.names[node])} | meanings
-        rule = self._write(node, substitute(text or f"{node.op.name}_grad(g)", meanings, tidy=True))
+        text = texts.rule(
+            node.op, use.position, self._operands(node), node.options, node.shape, self._may_be_zero
+        )
+        expression, variables = text or (f"{node.op.name}_grad(g)", {})
+        meanings = _meanings({"y": node} | variables, lambda parent: symbol(self.names[parent]))
+        rule = self._write(node, substitute(expression, {"g": g} | meanings, tidy=True))
         shape = getattr(node.parents[use.position], "shape", ())
-        was_broadcast = node.op.name in BROADCASTING and math.prod(shape) != math.prod(node.shape)
+        was_broadcast = node.op in BROADCASTING and math.prod(shape) != math.prod(node.shape)
         return f"{rule}, summed to {shape or 'one number'}" if was_broadcast else rule
 
     def _write(self, node: Node, term: Term) -> str:
         return write(term, all(is_scalar(each) for each in (node, *node.parents) if each))
 
     def _term(self, node: Node, meaning: Callable[[Node], Term]) -> Term:
-        is_unbiased_conv = node.op.name == "conv" and node.parents[-1] is None
-        return substitute(node.op.formula, self._meanings(node, meaning), tidy=is_unbiased_conv)
+        expression, variables = texts.formula(node.op, self._operands(node), node.options)
+        return substitute(expression, _meanings(variables, meaning))
 
-    def _meanings(self, node: Node, meaning: Callable[[Node], Term]) -> dict[str, Term]:
-        meanings = {name: _option(name, option) for name, option in node.options.items()}
-        pairs = list(zip(node.parents, node.inputs, strict=True))
-        terms = [meaning(parent) if parent else constant(float(x)) for parent, x in pairs[:MOST_LISTED]]
-        if isinstance(node.op, VariadicOp):
-            listed = ", ".join(map(write, terms)) + ", …" * (len(pairs) > MOST_LISTED)
-            return meanings | {node.op.input_names[0]: symbol(listed)}
-        for name, each in ("y", node), *zip(node.op.input_names, node.parents, strict=False):
-            shape = each.shape if each else ()
-            meanings |= {f"{name}.shape": constant(shape), f"{name}.size": constant(math.prod(shape))}
-            meanings[f"{name}.shape[-1]"] = constant(shape[-1] if shape else 1)
-        return meanings | dict(zip(node.op.input_names, terms, strict=False))
+    def _may_be_zero(self, operand: Any) -> bool:
+        value = self.value(operand) if isinstance(operand, Node) else operand
+        return value is None or bool(np.any(value == 0))
+
+    def _operands(self, node: Node) -> list[Any]:
+        return [parent or x for parent, x in zip(node.parents, node.inputs, strict=True)]
 
 
-def lacks_options(node: Node) -> bool:
-    return any(option is FREED for name, option in node.options.items() if name != "cache")
+def _meanings(variables: Mapping[str, Any], meaning: Callable[[Node], Term]) -> dict[str, Term]:
+    """What to show for each variable of a text, and for its shape and size."""
+    meanings: dict[str, Term] = {}
+    for name, value in variables.items():
+        if isinstance(value, Node):
+            meanings |= {name: meaning(value), f"{name}.shape[-1]": constant((1, *value.shape)[-1])}
+            meanings |= {
+                f"{name}.shape": constant(value.shape),
+                f"{name}.size": constant(math.prod(value.shape)),
+            }
+        elif isinstance(value, list) and any(isinstance(part, Node) for part in value):
+            terms = (meaning(x) if isinstance(x, Node) else constant(float(x)) for x in value[:MOST_LISTED])
+            meanings[name] = symbol(f"[{', '.join(map(write, terms))}{', …' * (len(value) > MOST_LISTED)}]")
+        else:
+            meanings[name] = _option(name, value)
+    return meanings
 
 
 def _option(name: str, option: Any) -> Term:
     if name == "index" and isinstance(option, tuple):
         return symbol(", ".join(map(_index_part, option)))
-    if option is FREED or is_array(option) or len(repr(option)) > 30:
-        return symbol(name)
-    return constant(option.item() if isinstance(option, np.generic) else option)
+    if isinstance(option, np.generic):
+        return constant(option.item())
+    return symbol(name) if is_array(option) or len(repr(option)) > 30 else constant(option)
 
 
 def _index_part(part: Any) -> str:
@@ -185,6 +200,8 @@ def _index_part(part: Any) -> str:
         return ":".join("" if n is None else str(n) for n in (part.start, part.stop, part.step)).removesuffix(
             ":"
         )
+    if isinstance(part, Freed):
+        return "[…]"
     if np.ndim(part):
         return str(np.asarray(on_host(part)).tolist()) if np.size(part) <= 8 else "[…]"
     return "..." if part is Ellipsis else str(part)

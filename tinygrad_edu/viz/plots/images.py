@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.evaluation.labels import as_labels
+from tinygrad_edu.evaluation.predictions import labels_from
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import whole_number
@@ -61,6 +62,8 @@ def _labels(given: Any, rows: int, names: Sequence[str] | None) -> list[str] | N
         return None
     array = tables.as_array(given, "The labels")
     tables.check_same_length(range(rows), array, ("X", "the labels"))
-    labels = as_labels(array.argmax(1) if array.ndim == 2 and array.shape[1] > 1 else array, "The labels")
+    labels = as_labels(
+        labels_from(array, True) if array.ndim == 2 and array.shape[1] > 1 else array, "The labels"
+    )
     labels = labels.astype(int) if labels.dtype == bool else labels
     return [literal(label if names is None else names[label]) for label in labels]

@@ -1,0 +1,51 @@
+"""The checks and the bookkeeping round each op and each backward pass. None of it changes a result."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.autograd import memory, mistakes
+from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.autograd.op import Op, Options
+from tinygrad_edu.autograd.ops.traits import PAIRING
+from tinygrad_edu.support.arrays import Array, all_finite, as_floats
+
+
+def forward(op: Op, inputs: Sequence[Array], parents: Sequence[Node | None], options: Options) -> Array:
+    """Run the op, and give a float array that shares its memory with no other."""
+    if options:
+        options.update({name: memory.snapshot(option) for name, option in options.items()})
+    try:
+        y = op._run(inputs, options)
+    except (ValueError, IndexError) as error:
+        raise mistakes.shape_error(op, inputs, error) from None
+    except TypeError:
+        mistakes.check_one_device(op, inputs)
+        raise
+    y = memory.owned(y, inputs)
+    if y.ndim == 2 and op in PAIRING and len(y) == y.shape[1]:
+        mistakes.check_column_against_vector(op, parents, y.shape)
+    return y if y.dtype.kind == "f" else as_floats(y)
+
+
+def backward(
+    path: Sequence[Node], walk: Iterator[tuple[Node, Array]], seed: Array, retain_graph: bool
+) -> list[tuple[Any, Array]]:
+    """Follow a backward walk to its end, and list each tensor that still exists with its gradient."""
+    mistakes.check_unchanged(path)
+    for_tensors, for_pictures, finite = [], {}, True
+    with np.errstate(all="ignore"):  # we look for NaN once, below, and say where it began
+        for node, g in walk:
+            if node.op is None:
+                finite = finite and all_finite(g)
+            else:
+                node.used = True
+            if (tensor := node.tensor()) is not None:
+                for_tensors.append((tensor, g))
+            if retain_graph or g.size <= memory.HAND_SIZED:
+                for_pictures[node.time] = g
+    if not finite:
+        mistakes.explain_non_finite(path, seed)
+    path[-1].gradients = for_pictures
+    return for_tensors

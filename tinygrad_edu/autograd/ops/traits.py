@@ -1,0 +1,47 @@
+"""What each op is like. Whatever treats some ops in a way of their own asks here, and never by name."""
+
+from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.autograd.ops import (
+    activations,
+    normalization,
+    penalties,
+    piecewise,
+    pooling,
+    reductions,
+    shapes,
+)
+from tinygrad_edu.autograd.ops import cross_entropy as losses
+from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, power, subtract
+from tinygrad_edu.autograd.ops.convolution import conv
+from tinygrad_edu.autograd.ops.elementary import logaddexp, tanh
+from tinygrad_edu.autograd.ops.linalg import matmul
+
+SUMS = {add, subtract}  # their rules read no value
+PAIRING = {*SUMS, multiply, divide}  # the ones that meet labels with predictions
+BROADCASTING = {  # their rules give the result's shape, whatever the input's
+    *(*PAIRING, power, logaddexp, piecewise.maximum, piecewise.minimum, piecewise.clip, piecewise.where),
+    *(normalization.normalize, normalization.scale_and_shift, shapes.broadcast_to),
+}
+REDUCTIONS = {
+    *(reductions.sum, reductions.mean, reductions.max, reductions.min, reductions.prod),
+    *(reductions.var, reductions.std, reductions.norm, reductions.logsumexp),
+}
+RECASTING = {
+    shapes.astype,
+    shapes.reshape,
+    shapes.broadcast_to,
+}  # to the same shape and dtype, they only copy
+
+WEIGHTED_SUMS = {matmul, conv}
+ACTIVATIONS = {
+    *(activations.relu, activations.leaky_relu, activations.sigmoid, tanh, activations.softplus),
+    *(activations.softmax, activations.log_softmax),
+}
+POOLS = {pooling.max_pool, pooling.avg_pool, reductions.mean}
+NORMALIZATIONS = {normalization.normalize, normalization.standardize}
+LOSSES = {losses.softmax_cross_entropy, losses.soft_cross_entropy, losses.sigmoid_cross_entropy}
+PENALTIES = {penalties.l1_penalty, penalties.l2_penalty}
+
+
+def is_built_in(op: Op) -> bool:
+    return op.forward.__module__.startswith("tinygrad_edu.")

@@ -1,0 +1,86 @@
+"""A layer's bookkeeping: finding the weights and layers among its attributes, and freezing them."""
+
+from collections.abc import Iterator
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.nn.settings import Settings
+from tinygrad_edu.support import nested
+
+
+class Holder(Settings):
+    """The base of `Layer`. Defaults live on the class, so a subclass need not call `super().__init__()`."""
+
+    _trainable, _trainable_was_set = True, False
+    _declared: frozenset[Tensor] = frozenset()  # weights, even while they need no gradient
+    _frozen: frozenset[Tensor] = frozenset()  # those that will need one again when thawed
+
+    def _is_weight(self, value: object) -> bool:
+        """Whether an attribute's value is a weight, rather than a setting or a stored result."""
+        return isinstance(value, Tensor) and (
+            (value._node.needs_grad and value._node.op is None) or value in self._declared
+        )
+
+    def _own_weights(self) -> Iterator[Tensor]:
+        return (p.value for p in walk(self) if p.owner is self and self._is_weight(p.value))
+
+    def _set_trainable(self, trainable: bool) -> None:
+        self._trainable, self._trainable_was_set = trainable, True
+        self._declared |= frozenset(self._own_weights())
+        learnt = self._frozen | {weight for weight in self._declared if weight.requires_grad}
+        for weight in learnt:
+            weight.requires_grad, weight.grad = trainable, None
+        self._frozen = frozenset() if trainable else learnt
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # `self.count += 1` makes a new tensor, which must take the old one's place among the weights.
+        old = vars(self).get(name)
+        if (
+            isinstance(old, Tensor)
+            and isinstance(value, Tensor)
+            and old in self._declared
+            and not (old.requires_grad or value.requires_grad)
+        ):
+            value._become(value._data)
+            self._declared = self._declared - {old} | {value}
+            self._frozen = frozenset(value if weight is old else weight for weight in self._frozen)
+        super().__setattr__(name, value)
+
+
+class Place(NamedTuple):
+    """Where a tensor or a layer is kept: `container[key]`, among the attributes of `owner`."""
+
+    path: str
+    value: Any
+    owner: Any
+    container: Any
+    key: Any
+
+
+# Most settings are of these types. A hand-written loop walks at every step, so we pass them by at once.
+_PLAIN = {bool, int, float, str, frozenset, type(None), FunctionType}
+
+
+def walk(root: Holder) -> list[Place]:
+    """Every tensor and layer among the root's attributes, lists and dicts, in order, at any depth."""
+    found: list[Place] = []
+    opened = {id(root)}
+
+    def look_inside(container: Any, owner: Holder, prefix: str) -> None:
+        for key, value in nested.items(container):
+            if type(value) in _PLAIN:
+                continue
+            if isinstance(value, (Tensor, Holder)):
+                found.append(Place(f"{prefix}{key}", value, owner, container, key))
+            elif not isinstance(value, nested.CONTAINERS):
+                continue
+            if not isinstance(value, Tensor) and id(value) not in opened:
+                opened.add(id(value))
+                is_layer = isinstance(value, Holder)
+                look_inside(
+                    vars(value) if is_layer else value, value if is_layer else owner, f"{prefix}{key}."
+                )
+
+    look_inside(vars(root), root, "")
+    return found

@@ -1,0 +1,103 @@
+"""What every loss does round its formula: check the targets, weight the examples, take the mean."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from tinygrad_edu.autograd import labels
+from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.nn.settings import Settings
+from tinygrad_edu.support.arrays import Array, Shape, peek
+from tinygrad_edu.support.devices import beside, on_host
+from tinygrad_edu.support.tables import as_numbers
+
+
+class Loss(Settings):
+    """The base of the losses. To write your own, subclass it and define `call`.
+
+    The Huber loss is the squared error for small mistakes, and grows in a straight line for large ones:
+
+    >>> class Huber(nn.Loss):
+    ...     def call(self, y_true, y_pred):
+    ...         error = abs(y_pred - y_true)
+    ...         return np.where(error < 1, error**2 / 2, error - 0.5)
+    >>> Huber()([0, 0], [1, 4]).item()
+    2.0
+
+    Set the class attribute `task` to `"regression"`, `"binary"` or `"categorical"` to tell the metrics and
+    the evaluation tools what the outputs mean.
+    """
+
+    task: ClassVar[str | None] = None
+    _order_matters: ClassVar[bool] = False  # whether swapping its arguments is surely a mistake
+
+    def __init__(self) -> None:
+        pass  # there are no settings; without this, a `reduction=` would be swallowed in silence
+
+    def call(self, y_true: Array, y_pred: Tensor) -> Tensor:
+        """Each example's loss, computed from the tensor of predictions and the array of targets.
+
+        Call the loss itself, `loss(y_true, y_pred)`, rather than this method: that checks the targets,
+        gives them the predictions' shape where they have as many numbers, and takes the mean.
+        """
+        raise NotImplementedError(f"{type(self).__name__} needs a method call(self, y_true, y_pred).")
+
+    def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Tensor:
+        return self.compute(*self._checked(y_true, y_pred, sample_weight))
+
+    def compute(self, targets: Array, outputs: Tensor, weights: Array = None) -> Tensor:
+        # The mean of the examples' losses, each multiplied by its weight.
+        losses = self.call(targets, outputs)
+        if not isinstance(losses, Tensor):
+            raise TypeError("A loss function must compute its result from the tensor y_pred.")
+        if weights is not None:
+            if losses.shape[:1] != weights.shape:
+                raise ValueError("To be weighted, a loss function must return a value for each example.")
+            losses = losses * weights.reshape(-1, *[1] * (losses.ndim - 1))
+        return losses.mean() if losses.ndim else losses
+
+    # Checks.
+
+    def _checked(self, y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Array, Tensor, Array]:
+        learns_targets = getattr(y_true, "requires_grad", False)
+        if learns_targets and not getattr(y_pred, "requires_grad", False) and self._order_matters:
+            raise ValueError(
+                "The arguments look swapped. A loss takes the labels first: loss(y_true, y_pred)."
+            )
+        outputs = y_pred if isinstance(y_pred, Tensor) else Tensor(_numbers(y_pred, "y_pred"))
+        y = y_true if learns_targets else _numbers(plain(y_true), "y_true")
+        self.check_outputs(outputs)
+        if sample_weight is not None:
+            sample_weight = read_weights(sample_weight, len(outputs)).astype(outputs.dtype)
+        targets = self._targets(y, outputs.shape, outputs.dtype)
+        return beside(outputs._data, targets), outputs, beside(outputs._data, sample_weight)
+
+    def check_outputs(self, outputs: Tensor) -> None:
+        # Refuse outputs of a kind that this loss cannot make sense of.
+        if outputs._origin and outputs._origin.activation == "softmax":
+            labels.check_several_classes(outputs.shape)
+
+    def _targets(self, y: Array, shape: Shape, dtype: DTypeLike) -> Array:
+        """`y`, checked and in the form that `call` takes, for outputs of this shape and dtype."""
+        if self.task in ("regression", "binary") or y.size == math.prod(shape):
+            return labels.with_dtype(labels.shaped_like(y, shape), dtype)
+        return y
+
+
+def _numbers(data: Any, name: str) -> Array:
+    """The data as an array of finite numbers. One that is being traced is checked, and stays as it is."""
+    checked = as_numbers(np.atleast_1d(on_host(peek(data))), name)
+    return checked if peek(data) is data else data
+
+
+def read_weights(sample_weight: Any, rows: int) -> Array:
+    weights = _numbers(plain(sample_weight), "sample_weight").ravel()
+    if len(weights) != rows or peek(weights).min() < 0:
+        raise ValueError(
+            f"sample_weight needs one number of at least 0 for each of the {rows} examples, but it "
+            f"has {len(weights)}, and the least is {weights.min():g}."
+        )
+    return weights

@@ -1,0 +1,105 @@
+"""What `fit` and `evaluate` check before they start, so that a mistake is found before any weight changes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tinygrad_edu.autograd.graph import set_recording
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.nn.loss import read_weights
+from tinygrad_edu.support import tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.training.callbacks import Callback, check_no_validation_is_watched
+from tinygrad_edu.training.checks import check_design
+from tinygrad_edu.training.examples import Batch, class_labels, hold_out, weights_by_class
+from tinygrad_edu.training.metrics import check_suitable
+
+PROBE_ROWS, PROBE_VALUES = 32, 2**15  # the most that is run through a model to check it
+
+
+class Checked(NamedTuple):
+    examples: Batch
+    targets: Array  # y, as the loss reads it
+    probe: Tensor  # the outputs for a few of the examples, which show what the model gives
+
+
+def has_own_step(model: Any) -> bool:
+    """Then we cannot know what is done with the data, or whether the model's `call` and loss are used."""
+    return not getattr(model.train_step, "__module__", "").startswith("tinygrad_edu.")
+
+
+def read(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Batch:
+    X = model._read_inputs(x)
+    if y is not None:
+        tables.check_same_length(X, y := tables.as_numbers(y, "y"))
+    elif sample_weight is not None:
+        raise ValueError("sample_weight reaches train_step after the targets, so give fit y as well.")
+    weights = None if sample_weight is None else read_weights(sample_weight, len(X))
+    return Batch(X, y, weights)
+
+
+def checked(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Checked:
+    """The examples, once the model and its loss have been seen to fit them."""
+    if model.loss is None:
+        raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
+    if y is None:
+        raise ValueError(
+            "The loss needs the targets y as well as X. If the model is to rebuild X, give X twice."
+        )
+    X, y, _ = examples = read(model, x, y, sample_weight)
+    few = np.linspace(0, len(X) - 1, min(len(X), max(PROBE_VALUES // X[0].size, 2), PROBE_ROWS), dtype=int)
+    with set_recording(True):
+        probe = model(model._as_tensor(X[few]), training=False)
+    model.loss.check_outputs(probe)
+    targets = model.loss._targets(y, (len(X), *probe.shape[1:]), probe.dtype)
+    check_suitable(model.metrics, model.loss, targets, probe)
+    return Checked(examples, targets, probe)
+
+
+def training_and_validation(
+    model: Any,
+    given: tuple[Any, Any, Any],
+    class_weight: Mapping[int, float] | None,
+    validation_split: float,
+    validation_data: Sequence[Any] | None,
+) -> tuple[Batch, Batch | None]:
+    """`given` is `(x, y, sample_weight)`."""
+    if validation_data is not None and (validation_split or len(validation_data) not in (2, 3)):
+        raise ValueError("Give either validation_data=(X_cv, y_cv) or validation_split.")
+    validation = None
+    if has_own_step(model) and class_weight is None and not validation_split:
+        training = read(model, *given)
+    else:
+        training, targets, probe = checked(model, *given)
+        _check_trainable(model, probe)
+        if validation_split:
+            labels = class_labels(targets, model.loss) if model.loss.task else None
+            training, validation = hold_out(training, validation_split, labels)
+        if class_weight is not None:
+            classes = max(probe.shape[-1], 2)
+            weights = weights_by_class(class_weight, targets[: len(training.X)], model.loss, classes)
+            training = training._replace(
+                weights=weights * (1 if training.weights is None else training.weights)
+            )
+    model.feature_names = model._known_columns() or tables.column_names(given[0])
+    return training, validation if validation_data is None else checked(model, *validation_data).examples
+
+
+def _check_trainable(model: Any, probe: Tensor) -> None:
+    if not probe.requires_grad and not has_own_step(model):
+        raise RuntimeError(
+            "There is nothing to train: no trainable weight affects the outputs. Unfreeze a "
+            "layer, and check that call() does not leave the graph through .numpy()."
+        )
+    check_design(model, probe)
+    model._design_checked = True
+
+
+def as_callbacks(callbacks: Sequence[Callback] | None, validates: bool) -> list[Callback]:
+    listed = [callbacks] if isinstance(callbacks, Callback) else list(callbacks or [])
+    if not all(isinstance(callback, Callback) for callback in listed):
+        raise TypeError("callbacks must be a list of Callback objects, as in [EarlyStopping()].")
+    if not validates:
+        check_no_validation_is_watched(listed)
+    return listed

@@ -1,0 +1,66 @@
+"""Running Graphviz, which nothing else does: to render a graph, or to measure its labels."""
+
+import functools
+import importlib.util
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.viz.markup import new_graph
+
+PNG_DPI = 110
+
+
+def measure(labels: Mapping[str, str]) -> dict[str, Array]:
+    """Each label's width and height, in points."""
+    graph = new_graph()
+    for name, label in labels.items():
+        graph.node(name, label)
+    lines = [line.split(maxsplit=6) for line in render(graph.source, "plain").decode().splitlines()]
+    return {line[1]: 72 * np.array(line[4:6], float) for line in lines if line[0] == "node"}
+
+
+def render(source: str, file_format: str) -> bytes:
+    if file_format == "png":
+        source = source.replace("{", f"{{ dpi={PNG_DPI}", 1)
+    if importlib.util.find_spec("pygraphviz") is None:  # it has no wheel for this system
+        import graphviz
+
+        return bytes(graphviz.pipe("dot", file_format, source.encode()))
+    import pygraphviz
+
+    if sys.platform == "linux":
+        _load_fonts()
+    return bytes(pygraphviz.AGraph(string=source).draw(format=file_format, prog="dot"))
+
+
+@functools.cache
+def _load_fonts() -> None:
+    """Start the bundled Graphviz with fonts that are sure to exist, or its PNG text may be empty boxes.
+
+    Its old Fontconfig also complains about a newer system's sample settings, which we keep quiet.
+    """
+    import tempfile
+
+    import pygraphviz
+
+    matplotlib = importlib.util.find_spec("matplotlib")
+    assert matplotlib and matplotlib.origin
+    settings = ElementTree.fromstring((Path(__file__).parent / "files/fonts.conf").read_bytes())
+    ElementTree.SubElement(settings, "dir").text = str(Path(matplotlib.origin).parent / "mpl-data/fonts/ttf")
+    with tempfile.NamedTemporaryFile() as file, tempfile.TemporaryFile() as complaints:
+        ElementTree.ElementTree(settings).write(file.name, encoding="utf-8")
+        chosen, stderr = os.environ.setdefault("FONTCONFIG_FILE", file.name), os.dup(2)
+        os.dup2(complaints.fileno(), 2)
+        try:
+            pygraphviz.AGraph(string='graph { "∂" }').draw(format="svg", prog="dot")
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+            if chosen == file.name:
+                del os.environ["FONTCONFIG_FILE"]
