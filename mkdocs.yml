@@ -19,16 +19,14 @@ plugins:
             show_source: false
             merge_init_into_class: true
             members_order: source
-            filters:  # what is for the library's own use
-              - "!^_"
-              - "!^(wrap|grad_since|become|descend|record|mark_written|node|origin|as_tensor|build_once|is_weight)$"
-              - "!^(penalized_weights|casts_input|read_inputs|input_summary|saved_summary|member_of)$"
-              - "!^(run|gradient|compute_step|average_names|measure|targets|sources|setting_names)$"
+            filters: ["!^_"]
 nav:
   - index.md
   - engine.md
   - networks.md
+  - own-training.md
   - pictures.md
+  - written-programs.md
   - mistakes.md
   - evaluation.md
   - trees.md

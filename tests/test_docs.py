@@ -55,3 +55,20 @@ def test_the_tensorflow_page_lists_everything_that_is_covered():
     for module in modules:
         modules += [inner for inner in vars(module).values() if isinstance(inner, Module)]
     assert {name for module in modules for name in module.__all__} - words == set()
+
+
+def test_the_program_in_the_manual_is_the_one_that_is_written():
+    model = tg.Sequential([tg.nn.Dense(25, "relu"), tg.nn.Dense(10)])
+    model.compile(loss=tg.nn.SparseCategoricalCrossentropy(from_logits=True))
+    (shown,) = re.findall(r"```text\n(.*?)```", read(ROOT / "docs/written-programs.md"), re.DOTALL)
+    assert shown in tg.to_python(model, *tg.data.load_digits()).source
+
+
+def test_the_files_that_the_guide_to_the_source_names_exist():
+    named = set(re.findall(r"`([\w/]+\.py)`", read(ROOT / "docs/how-it-works.md")))
+    files = [
+        path.as_posix()
+        for folder in ("tinygrad_edu", "tests", "benchmarks")
+        for path in (ROOT / folder).rglob("*.py")
+    ]
+    assert {name for name in named if not any(path.endswith(f"/{name}") for path in files)} == set()

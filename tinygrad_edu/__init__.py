@@ -31,7 +31,7 @@ from tinygrad_edu.loading import load
 from tinygrad_edu.support.errors import MistakeWarning
 from tinygrad_edu.support.random import set_seed
 from tinygrad_edu.training import Model, Sequential
-from tinygrad_edu.viz import draw, explain, plot
+from tinygrad_edu.viz import draw, explain, plot, to_python
 
 __all__ = [
     "MistakeWarning",
@@ -70,6 +70,7 @@ __all__ = [
     "softmax",
     "softmax_cross_entropy",
     "softplus",
+    "to_python",
     "training",
     "trees",
     "value_and_grad",

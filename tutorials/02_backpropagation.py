@@ -107,6 +107,16 @@ print(
 )
 
 # %% [markdown]
+# ## No magic
+#
+# `tg.to_python` writes down everything that `backward()` does, as a program that needs only NumPy. Here
+# is the program for that cost. Read its second half from the top: each line is one use of the chain rule,
+# and a `d` before a name means the gradient of the cost by that value.
+
+# %%
+print(tg.to_python(big_cost(weights)))
+
+# %% [markdown]
 # ## Read the engine
 #
 # You now know enough to read what did this. In `tinygrad_edu/autograd/`:

@@ -47,7 +47,7 @@ for cats in 0, 2, 3, 5, 6:
 # ## Information gain is the entropy that a question removes
 #
 # Each side's entropy counts by its share of the examples. The four functions used here are short:
-# read them in `tinygrad_edu/trees/lecture.py`.
+# read them in `tinygrad_edu/trees/lecture.py`. Beside it, `recursive.py` grows a whole tree on one screen.
 
 # %%
 gains = [trees.compute_information_gain(X, is_cat, everyone, j) for j in range(3)]

@@ -279,3 +279,31 @@ def test_no_grad_in_another_thread_has_no_effect_here():
 def test_a_shape_error_names_the_op_and_both_shapes(function):
     with pytest.raises(ValueError, match=rf"{function.__name__} .* \(2, 3\) and \(4, 5\)"):
         function(leaf(np.ones((2, 3))), np.ones((4, 5)))
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "cause"),
+    [
+        ((2, 3, 4), (5, 4, 2), r"batch axes before them, \(2,\) and \(5,\)"),
+        ((2, 3, 4), (2, 3, 4), "columns of the first"),
+        ((3,), (2,), "columns of the first"),
+        ((), (2,), "use \\*"),
+    ],
+)
+def test_a_product_that_fails_names_the_axes_at_fault(a, b, cause):
+    with pytest.raises(ValueError, match=cause):
+        leaf(np.ones(a)) @ np.ones(b)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("index", [lambda t: (slice(None), t), lambda t: (slice(None), [t, t])])
+def test_a_loop_over_pieces_makes_one_whole_gradient_and_not_one_for_each(monkeypatch, order, index):
+    def f(x):
+        return sum((x[index(t)] ** 3).sum() for t in range(50)) + (x**3).sum()
+
+    made, zeros_like = [], np.zeros_like
+    monkeypatch.setattr(np, "zeros_like", lambda *args, **kw: made.append(1) or zeros_like(*args, **kw))
+    x, uses = np.arange(100.0).reshape(2, 50), 1 + np.size(index(0)[1])
+    found = tg.grad(f if order == 1 else lambda x: tg.grad(f)(x).sum())(x)
+    assert_allclose(found, uses * (3 * x**2 if order == 1 else 6 * x))
+    assert len(made) == order

@@ -1,7 +1,7 @@
 """The generic tests: every row of the op table goes through each of them."""
 
-import ast
 import importlib
+import itertools
 import pkgutil
 
 import numpy as np
@@ -9,9 +9,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tinygrad_edu as tg
-from tests.autograd.op_table import SAMPLES, textbook_sigmoid
+from tests.autograd.op_table import SAMPLES
 from tinygrad_edu.autograd import ops
 from tinygrad_edu.autograd.graph import ancestors
+from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.autograd.ops.variadic import VariadicOp
 
 ALL_OPS = {
     op
@@ -81,39 +83,56 @@ def test_value_and_gradient_match_pytorch(sample, rng):
         assert_allclose(x.grad, reference.grad.numpy(), rtol=1e-9, atol=1e-12)
 
 
-@pytest.mark.parametrize("op", sorted(ALL_OPS, key=lambda op: op.name), ids=lambda op: op.name)
-def test_every_op_carries_its_text(op):
-    assert op.rules
-    for text in [op.formula, *op.rule_texts.values()]:
-        assert isinstance(ast.parse(text, mode="eval"), ast.Expression)
+def steps_of(sample):
+    return [node for node in ancestors(sample.ours(*leaves(sample))._node) if node.op]
 
 
-ELEMENTWISE = sorted(
-    (
-        op
-        for op in ALL_OPS
-        if "softmax" not in op.name
-        and op.forward.__module__.endswith(("arithmetic", "elementary", "piecewise", "activations"))
-    ),
-    key=lambda op: op.name,
-)
-
-
-@pytest.mark.parametrize("op", ELEMENTWISE, ids=lambda op: op.name)
-def test_text_of_elementwise_ops_computes_what_their_code_does(op, rng):
-    low = 0.5 if op.name in ("power", "sqrt", "log", "log1p", "log2") else -2
-    inputs = {name: rng.uniform(low, 2, 40) for name in op.input_names}
-    if "condition" in inputs:
-        inputs["condition"] = inputs["condition"] > 0
-    options = {"slope": 0.3} if op.name == "leaky_relu" else {}
-    y, g = op(*inputs.values(), **options), rng.normal(size=40)
-    names = vars(np) | inputs | options | {"y": y, "g": g}
-    names |= {
-        "sigmoid": textbook_sigmoid,
-        "relu": lambda x: x * (x > 0),
-        "leaky_relu": lambda x, slope: np.maximum(x, slope * x),
-        "softplus": lambda x: np.log(1 + np.exp(x)),
+def test_every_rule_has_a_row():
+    covered = {
+        (node.op, 0 if isinstance(node.op, VariadicOp) else position)
+        for sample in SAMPLES
+        for node in steps_of(sample)
+        for position, parent in enumerate(node.parents)
+        if parent and parent.needs_grad
     }
-    assert_allclose(eval(op.formula, names), y)
-    for position, rule in op.rules.items():
-        assert_allclose(eval(op.rule_texts[position], names), rule(g, y, *inputs.values(), **options))
+    assert {(op, position) for op in ALL_OPS for position in op.rules} - covered == set()
+
+
+@every_sample
+def test_each_rule_with_every_mix_of_arrays_and_tensors(sample, rng):
+    """Whichever arguments are tensors, a rule gives the same value, and records how it depends on each."""
+    for node in steps_of(sample):
+        wanted = [i for i, parent in enumerate(node.parents) if parent and parent.needs_grad]
+        arguments = [rng.normal(size=node.shape), node.value, *node.inputs]
+        variable = [0, 1, *(2 + i for i in wanted)]
+        for position in wanted:
+
+            def share(g, y, *inputs, node=node, position=position):
+                return node.op._gradient(position, g, y, inputs, node.options)
+
+            expected = share(*arguments)
+            seed = rng.normal(size=expected.shape)
+            slopes = {k: _slope(share, arguments, k, seed) for k in variable}
+            for mix in itertools.product([False, True], repeat=len(variable)):
+                tensors = {k: tg.Tensor(arguments[k], True) for k in itertools.compress(variable, mix)}
+                found = share(*(tensors.get(k, x) for k, x in enumerate(arguments)))
+                assert_allclose(plain(found), expected, rtol=1e-12, atol=1e-14)
+                if isinstance(found, tg.Tensor):
+                    found.backward(seed)
+                for k, tensor in tensors.items():
+                    direction, slope = slopes[k]
+                    if abs(slope) < 1e4:  # or else the nudge flipped a comparison, such as x == y
+                        recorded = 0 if tensor.grad is None else (tensor.grad * direction).sum()
+                        assert_allclose(recorded, slope, rtol=1e-4, atol=1e-6)
+
+
+def _slope(share, arguments, k, seed):
+    """By a nudge to one side, so that a comparison with an equal value flips and shows as a jump."""
+    direction = np.random.default_rng(k).uniform(0.5, 1, np.shape(arguments[k]))
+
+    def at(step):
+        moved = np.asarray(arguments[k] + step * direction)
+        return (share(*arguments[:k], moved, *arguments[k + 1 :]) * seed).sum()
+
+    with np.errstate(all="ignore"):
+        return direction, (4 * at(1e-7) - 3 * at(0) - at(2e-7)) / 2e-7

@@ -80,3 +80,10 @@ def test_a_bad_formula_gets_one_line(arguments, message, tmp_path, monkeypatch):
 def test_serving_a_missing_file():
     with pytest.raises(SystemExit, match="no model file"):
         main(["serve", "absent.safetensors"])
+
+
+def test_draw_writes_a_program(tmp_path):
+    main(["draw", "lambda * x^2 + relu(x)", "lambda=2", "x=3", "--out", str(tmp_path / "f.py")])
+    namespace = {}
+    exec((tmp_path / "f.py").read_text(), namespace)
+    assert namespace["forward_and_backward"](lambda_=5.0, x=2.0) == (22, {"lambda_": 4, "x": 21})

@@ -48,7 +48,10 @@ def test_every_translation_is_tried():
 
 @pytest.mark.parametrize("sample", EXPORTED, ids=lambda sample: sample.name)
 def test_the_op_table(check, sample):
-    model = Function(lambda x: x * sample.ours(*map(tg.Tensor, sample.inputs)).reshape(1, -1), (1,))
+    def function(x):  # the inputs are made to depend on x, or they would be folded into one constant
+        return x * sample.ours(*(tg.Tensor(each) + 0 * x.sum() for each in sample.inputs)).reshape(1, -1)
+
+    model = Function(function, (1,))
     result = sample.ours(*map(tg.Tensor, sample.inputs))
     indexes = [
         node.options["index"] for node in ancestors(result._node) if node.op and node.op.name == "gather"
@@ -141,11 +144,29 @@ def test_a_users_recurrent_model_with_shapes_that_follow_the_batch(check):
 @pytest.mark.parametrize(
     "function",
     [
-        lambda x: np.where(x > 0, x, 0),
-        lambda x: x / len(x),
+        lambda x: np.where(x > 0, x, 0) + x * (x < 0.5) + x * ((x >= -1) & ~(x > 1) | (x <= -2)),
+        lambda x: x * ((x > 0) + (x > 1)) + (x == x.max()) * 2.0 - (x != x.min()).astype(float),
+        lambda x: x / len(x) + (1 / len(x)) * x.detach() + np.zeros_like(x) + np.full((len(x), 1), 3.0),
+        lambda x: x + np.sign(x.data) * np.floor(x.data) + np.ceil(x.data) + (3 * x.data).astype(int),
+        lambda x: np.pad(x, [(0, 0), (1, 2)], "reflect")[::2],
+    ],
+)
+def test_masks_and_sizes_are_exported_as_they_are_computed(check, function):
+    check(Function(function), (4,))
+
+
+def test_a_value_that_leaves_the_graph_without_changing_the_trace_is_pointed_out(check):
+    with pytest.warns(tg.MistakeWarning, match=r"an if or bool\(\), in line \d+ of .*test_onnx"):
+        check(Function(lambda x: x / 255 if x.max() > 100 else 2 * x), (4,))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
         lambda x: x - x.max().item(),
         lambda x: x[: len(x) - 1],
-        lambda x: x.detach(),
+        lambda x: x + np.random.default_rng().normal(),
+        lambda x: tg.Tensor([[1.0]]),
     ],
 )
 def test_what_would_be_frozen_wrongly_is_refused(tmp_path, function):

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -86,3 +88,79 @@ def test_a_dead_units_averages_never_become_denormal():
         optimizer.step([w])
         m = optimizer.states()[w].averages[0]
         assert m == 0 or m > np.finfo("float32").tiny
+
+
+def test_adams_averages_are_the_papers():
+    w, adam = tg.Tensor([0.0], requires_grad=True), nn.Adam()
+    for _ in range(100):
+        adam.apply([w], [np.ones(1)])
+    steps, averages = adam.states()[w]
+    assert steps == 100
+    assert_allclose(averages, [[1 - 0.9**100], [1 - 0.999**100]])
+    assert_allclose(w.numpy(), -0.1, rtol=1e-6)
+
+
+@pytest.mark.parametrize("kind", [nn.SGD, nn.RMSprop, nn.Adam])
+def test_the_tuned_step_is_the_plain_one(kind, rng):
+    class Plain(kind):  # an update of its own is given each weight by itself
+        def update(self, w, g, t, *averages):
+            shapes.add(w.shape)
+            return super().update(w, g, t, *averages)
+
+    start, shapes = [rng.normal(size=shape) for shape in [(), (3, 2), (4,), (200, 200), (2,)]], set()
+    options = {"momentum": 0.5} if kind is nn.SGD else {"epsilon": 0.1}
+    runs = [([tg.Tensor(x, True) for x in start], each(0.1, **options)) for each in (kind, Plain)]
+    for step in range(8):
+        gradients, chosen = [rng.normal(size=x.shape) for x in start], slice(step in (2, 3), None)
+        for weights, optimizer in runs:
+            optimizer.apply(weights[chosen], gradients[chosen])
+            weights[2].data = weights[2].data / 2
+        runs = copy.deepcopy(runs) if step == 5 else runs
+    assert shapes == {x.shape for x in start}
+    (weights, tuned), (references, plain) = runs
+    for w, reference in zip(weights, references, strict=True):
+        assert_allclose(w.numpy(), reference.numpy(), atol=1e-13)
+        assert tuned.states()[w].steps == plain.states()[reference].steps
+        assert_allclose(tuned.states()[w].averages, plain.states()[reference].averages, atol=1e-13)
+
+
+class Adagrad(nn.Optimizer):
+    def update(self, w, g, t, total):
+        total = total + g**2
+        return w - self.learning_rate * g / (np.sqrt(total) + 1e-10), total
+
+
+def test_an_optimizer_of_your_own_follows_pytorch_through_a_file(rng, tmp_path):
+    torch = pytest.importorskip("torch")
+    X, y = rng.normal(size=(8, 3)), rng.normal(size=(8, 1))
+    model = tg.Sequential([nn.Input((3,)), nn.Dense(1)], dtype="float64")
+    model.compile(Adagrad(9), "mse")
+    model.optimizer.learning_rate = 0.1
+    W, b = theirs = [torch.tensor(w, requires_grad=True) for w in model.get_weights()]
+    optimizer = torch.optim.Adagrad(theirs, 0.1)
+    for _ in range(3):
+        optimizer.zero_grad()
+        ((torch.tensor(X) @ W + b - torch.tensor(y)) ** 2).mean().backward()
+        optimizer.step()
+        model.fit(X, y, verbose=0)
+        model.save(tmp_path / "model")
+        model = tg.load(tmp_path / "model", [Adagrad])
+    assert_allclose(model.get_weights()[0], W.detach().numpy(), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("update", "error", "message"),
+    [
+        (lambda self, w, g, t, m: w - g, ValueError, "must end with `return w, m`"),
+        (lambda self, w, g, t, m: (w - g, None), ValueError, "NoneType"),
+        (lambda self, w, g, t: None, ValueError, "must end with `return w`"),
+        (lambda self, w, g: w, TypeError, r"update\(self, w, g, t"),
+        (lambda self, w, g, t: np.where(w > 1, np.nan, w - g), FloatingPointError, "division by zero"),
+        (nn.Optimizer.update, NotImplementedError, "needs a method update"),
+    ],
+)
+def test_a_faulty_update_is_explained_and_changes_nothing(update, error, message):
+    a, b = tg.Tensor([1.0], True), tg.Tensor([2.0], True)
+    with pytest.raises(error, match=message):
+        type("Mine", (nn.Optimizer,), {"update": update})().apply([a, b], [np.ones(1)] * 2)
+    assert (a.item(), b.item()) == (1, 2)

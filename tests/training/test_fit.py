@@ -177,3 +177,49 @@ def test_columns_are_matched_by_name_in_rows_and_after_adapt():
         [2],
         [0],
     ]
+
+
+def batches_of(**options):
+    """The rows that each step is given."""
+    model, seen = network(), []
+    model.train_step = lambda data: seen.append(data[1].tolist()) or {}
+    model.fit(X[:10], np.arange(10), batch_size=4, epochs=2, verbose=0, **options)
+    return seen
+
+
+def test_each_epoch_deals_every_example_once_in_a_new_order():
+    assert batches_of(shuffle=False) == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9]] * 2
+    dealt = np.concatenate(batches_of()).reshape(2, 10).tolist()
+    assert sorted(dealt[0]) == sorted(dealt[1]) == list(range(10))
+    assert len({tuple(order) for order in (*dealt, range(10))}) == 3
+
+
+@pytest.mark.parametrize(
+    ("stopper", "figures", "epochs"),
+    [
+        (EarlyStopping("loss", patience=1), [5, 4.9, 4.8, 4.8, 1], 4),
+        (EarlyStopping("loss", min_delta=0.5, patience=1), [5, 4, 3.9, 1, 0], 3),
+        (EarlyStopping("accuracy", patience=1), [0.1, 0.2, 0.3, 0.2, 0.9], 4),
+        (EarlyStopping("accuracy", patience=1, mode="min"), [0.3, 0.2, 0.3, 0.1, 0], 3),
+    ],
+)
+def test_what_counts_as_an_improvement(stopper, figures, epochs):
+    model, remaining = network(), iter(figures)
+    model.train_step = lambda data: {stopper.monitor: next(remaining)}
+    assert len(model.fit(X[:4], X[:4], epochs=5, callbacks=[stopper], verbose=0).epoch) == epochs
+
+
+def test_class_weights_multiply_sample_weights_and_leave_validation_alone():
+    model = tg.Sequential([nn.Dense(1, "sigmoid", kernel_initializer="zeros")])
+    model.compile(nn.SGD(0), "binary_crossentropy")
+    options = {"sample_weight": [1, 2, 3, 4], "class_weight": {1: 10}, "validation_split": 0.5}
+    history = model.fit(X[:4], [0, 1, 0, 1], verbose=0, **options).history
+    assert_allclose([history["loss"], history["val_loss"]], np.log(2) * np.array([[10.5], [3.5]]), rtol=1e-6)
+
+
+def test_no_two_examples_of_a_large_batch_share_their_dropout():
+    layers = [nn.Conv2D(32, 3, kernel_initializer="ones"), nn.Dropout(0.5), nn.GlobalAveragePooling2D()]
+    model, seen = tg.Sequential(layers), []
+    model.compile(nn.SGD(0), "mse", [lambda y, outputs: seen.append(outputs) or 0])
+    model.fit(np.ones((64, 28, 28, 1)), np.ones((64, 32)), batch_size=64, epochs=2, verbose=0)
+    assert len(np.unique(np.concatenate(seen), axis=0)) == 128

@@ -219,7 +219,7 @@ class ArrayMethods(Recorder, Generic[Result]):
         return np.array(on_host(self._data), dtype)
 
     def __repr__(self) -> str:
-        details = [np.array2string(on_host(self._data), separator=", ", prefix="Tensor(")]
+        details = [np.array2string(on_host(peek(self._data)), separator=", ", prefix="Tensor(")]
         details += [f"dtype={self.dtype}"] * (self.dtype != np.float64)
         details += ["requires_grad=True"] * self._node.needs_grad
         details += [f"name={self.name!r}"] * (self.name is not None)

@@ -6,7 +6,6 @@ Throughout, `g` is the gradient of the final result with respect to the node at 
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
-from typing import Any
 
 from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.support.arrays import Array, Shape
@@ -25,9 +24,9 @@ def backpropagate(
     its gradient is complete. If `values_of` hands the rules tensors instead of arrays, this walk
     is itself recorded and can be differentiated again: that is all there is to second derivatives.
     """
-    gradients: dict[Any, Array] = dict.fromkeys(path)
+    gradients: dict[Node, Array] = dict.fromkeys(path)
     gradients[path[-1]] = seed
-    pieces: dict[Any, list[tuple[Node, Array]]] = {}
+    pieces: dict[Node, list[tuple[Node, Array]]] = {}
     for node in reversed(path):
         g = gradients.pop(node)
         if pieces and node in pieces:
@@ -35,7 +34,7 @@ def backpropagate(
         if (op := node.op) is not None:
             y, inputs = values_of(node)
             for position, parent in enumerate(node.parents):
-                if parent not in gradients:
+                if parent is None or parent not in gradients:
                     continue
                 if op._takes_a_piece:  # as x[i] does; see with_pieces
                     pieces.setdefault(parent, []).append((node, g))
@@ -49,7 +48,7 @@ def backpropagate(
         yield node, g
 
 
-def shaped_like(parent: Any, share: Array, node: Node) -> Array:
+def shaped_like(parent: Node, share: Array, node: Node) -> Array:
     """Sum what a rule returned down to its input's shape: broadcasting used each element many times over."""
     shape = getattr(share, "shape", None)
     axes = None if shape is None else stretched_axes(parent.shape, shape)

@@ -20,11 +20,8 @@ _signature = functools.cache(inspect.signature)
 
 def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> Any:
     """Call a NumPy function some of whose arguments are tensors."""
-    ours = RECORDED.get(function)
-    if ours and _accepts(ours, args, kwargs):
-        result = ours(*args, **kwargs)
-        if result is not NotImplemented:
-            return result
+    if (result := through_our_ops(function, args, kwargs)) is not NotImplemented:
+        return result
 
     at_stake = recording.get() and function not in _BLIND
     at_stake = at_stake and any(getattr(x, "requires_grad", False) for x in nested.leaves([args, kwargs]))
@@ -35,12 +32,18 @@ def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Opti
         )
     result = function(*nested.mapped(_read_only, args), **nested.mapped(_read_only, kwargs))
     if at_stake and any(map(_is_inexact, nested.leaves(result))):
-        how = " with these arguments" if ours else ""
+        how = " with these arguments" if function in RECORDED else ""
         raise TypeError(
             f"np.{function.__name__} has no derivative here{how}, so the gradient would be lost. "
             "If you want only the value, pass tensor.numpy(); to differentiate it, define a tg.Op."
         )
     return result.copy() if isinstance(result, np.ndarray) and result.base is not None else result
+
+
+def through_our_ops(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> Any:
+    """The result; or NotImplemented, if we have no op for this function with these arguments."""
+    ours = RECORDED.get(function)
+    return ours(*args, **kwargs) if ours and _accepts(ours, args, kwargs) else NotImplemented
 
 
 def _accepts(ours: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> bool:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd import memory, mistakes
-from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.autograd.graph import Node, in_fit
 from tinygrad_edu.autograd.op import Op, Options
-from tinygrad_edu.autograd.ops.traits import PAIRING
+from tinygrad_edu.autograd.ops.traits import PAIRING, SUMS
 from tinygrad_edu.support.arrays import Array, all_finite, as_floats
 
 
@@ -33,7 +33,7 @@ def backward(
     path: Sequence[Node], walk: Iterator[tuple[Node, Array]], seed: Array, retain_graph: bool
 ) -> list[tuple[Any, Array]]:
     """Follow a backward walk to its end, and list each tensor that still exists with its gradient."""
-    mistakes.check_unchanged(path)
+    check_unchanged(path)
     for_tensors, for_pictures, finite = [], {}, True
     with np.errstate(all="ignore"):  # we look for NaN once, below, and say where it began
         for node, g in walk:
@@ -49,3 +49,30 @@ def backward(
         mistakes.explain_non_finite(path, seed)
     path[-1].gradients = for_pictures
     return for_tensors
+
+
+def check_unchanged(path: Sequence[Node]) -> None:
+    """Refuse a path that no longer holds the values of its forward pass."""
+    for node in path:
+        if node.op is None:
+            continue
+        if node.freed:
+            raise RuntimeError(
+                f"An earlier backward() freed {node}. Run the forward pass again, or give that "
+                "call retain_graph=True. If this is a parameter that you updated with "
+                "`w = w - step`, write `w -= step` under `with tg.no_grad():` instead."
+            )
+        for parent in node.parents:
+            if parent is not None and parent.written > node.time:
+                _refuse_change(parent, node)
+        if node.written:
+            _refuse_change(node, node)
+
+
+def _refuse_change(changed: Node, user: Node) -> None:
+    # In fit, a layer may update its statistics after using them, if no rule will read the new values.
+    if not in_fit.get() or (changed.overwritten > user.time and user.op not in SUMS):
+        raise RuntimeError(
+            f"The gradient would be wrong: {changed} was changed after {user.op.name} "
+            "ran. Call backward() before changing it, or run the forward pass again."
+        )

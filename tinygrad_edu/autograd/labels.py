@@ -57,7 +57,8 @@ def class_numbers(labels: Array, scores_shape: Shape) -> Array:
             f"Scores of shape {scores_shape} need one class number for each row, shape {rows}, "
             f"but the labels have shape {labels.shape}.{hint}"
         )
-    values = peek(labels).reshape(rows)
+    labels = labels if labels.shape == rows else labels.reshape(rows)
+    values = peek(labels)
     is_whole = values.dtype.kind != "f" or (values == np.floor(values)).all()
     if not (is_whole and values.min() >= 0 and values.max() < classes):
         valid = (values >= 0) & (values < classes) & (values == np.floor(values))
@@ -66,7 +67,7 @@ def class_numbers(labels: Array, scores_shape: Shape) -> Array:
             f"are whole numbers from 0 to {classes - 1}. Number the classes from 0, and give the "
             "last layer one unit for each."
         )
-    return with_dtype(labels.reshape(rows), np.intp)
+    return with_dtype(labels, np.intp)
 
 
 def check_probability_rows(targets: Array) -> None:

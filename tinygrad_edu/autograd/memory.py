@@ -34,10 +34,6 @@ def own_copy(x: Any, op: Op, position: int) -> Array:
     return x.copy() if is_label_or_mask else as_floats(x)
 
 
-def copy_of(value: Array) -> Array:
-    return value.copy() if isinstance(value, np.ndarray) else owned(value, [value])
-
-
 def snapshot(option: Any) -> Any:
     """A copy of an option or index that later changes to the original cannot reach."""
     if type(option) in (tuple, list):
@@ -52,12 +48,11 @@ def snapshot(option: Any) -> Any:
 
 def owned(y: Array, inputs: Sequence[Array]) -> Array:
     """An op's result as an array that shares no memory, so that a write changes one tensor only."""
-    if type(y) is not np.ndarray and not is_array(y):
+    if type(y) is not np.ndarray and (isinstance(y, np.generic) or not is_array(y)):
         return np.asarray(y)  # NumPy gives a scalar where we want an array with no axes
-    if y.base is not None and any(is_array(x) and np.may_share_memory(x, y) for x in inputs):
-        return y.copy()
+    is_view = y.base is not None
     for x in inputs:
-        if y is x:
+        if y is x or (is_view and is_array(x) and np.may_share_memory(x, y)):
             return y.copy()
     return y
 

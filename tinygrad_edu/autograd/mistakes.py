@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from tinygrad_edu.autograd.backward import backpropagate
-from tinygrad_edu.autograd.graph import Node, in_fit, recording
+from tinygrad_edu.autograd.graph import Node, recording
 from tinygrad_edu.autograd.op import Op
-from tinygrad_edu.autograd.ops import linalg, traits
+from tinygrad_edu.autograd.ops import linalg
 from tinygrad_edu.support.arrays import Array, Shape, all_finite
 from tinygrad_edu.support.devices import is_on_gpu
 from tinygrad_edu.support.errors import warn
@@ -51,33 +51,6 @@ def check_column_against_vector(op: Op, parents: Sequence[Node | None], shape: S
             f"{op.name} broadcast shapes {a.shape} and {b.shape} to {shape}, pairing "
             "every row with every other. To pair them row by row, use y.reshape(-1, 1) on the "
             "vector. If you do want the table, say so with y.reshape(1, -1)."
-        )
-
-
-def check_unchanged(path: Sequence[Node]) -> None:
-    """Refuse a path that no longer holds the values of its forward pass."""
-    for node in path:
-        if node.op is None:
-            continue
-        if node.freed:
-            raise RuntimeError(
-                f"An earlier backward() freed {node}. Run the forward pass again, or give that "
-                "call retain_graph=True. If this is a parameter that you updated with "
-                "`w = w - step`, write `w -= step` under `with tg.no_grad():` instead."
-            )
-        for parent in node.parents:
-            if parent is not None and parent.written > node.time:
-                _refuse_change(parent, node)
-        if node.written:
-            _refuse_change(node, node)
-
-
-def _refuse_change(changed: Node, user: Node) -> None:
-    # In fit, a layer may update its statistics after using them, if no rule will read the new values.
-    if not in_fit.get() or (changed.overwritten > user.time and user.op not in traits.SUMS):
-        raise RuntimeError(
-            f"The gradient would be wrong: {changed} was changed after {user.op.name} "
-            "ran. Call backward() before changing it, or run the forward pass again."
         )
 
 

@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from tinygrad_edu.autograd.op import Function, Op, plain
 from tinygrad_edu.autograd.ops import arithmetic, elementary, linalg, piecewise, reductions, shapes
-from tinygrad_edu.support.arrays import Array, Axis, as_floats, is_array
+from tinygrad_edu.support.arrays import Array, Axis, as_floats, is_array, peek
 
 # What each NumPy function means for tensors. One that returns NotImplemented has been given
 # arguments for which we have no derivative.
@@ -132,12 +132,12 @@ def ravel(a: Array) -> Array:
 
 @implements(np.squeeze)
 def squeeze(a: Array, axis: Axis = None) -> Array:
-    return a.reshape(np.squeeze(plain(a), axis).shape)
+    return a.reshape(np.squeeze(peek(plain(a)), axis).shape)
 
 
 @implements(np.expand_dims)
 def expand_dims(a: Array, axis: int | tuple[int, ...]) -> Array:
-    return a.reshape(np.expand_dims(plain(a), axis).shape)
+    return a.reshape(np.expand_dims(peek(plain(a)), axis).shape)
 
 
 @implements(np.transpose)

@@ -101,13 +101,13 @@ class Op:
         self, position: int, g: Array, y: Array, inputs: Sequence[Array], options: Options
     ) -> Array:
         """The backward pass for the input at this position."""
-        if position not in self.rules:
+        rule = self.rules.get(position)
+        if rule is None:
             name = self.input_names[min(position, len(self.input_names) - 1)]
             raise NotImplementedError(
                 f"{self.name} has no backward rule for its input {name!r}. Add one with "
                 f"@{self.name}.rule({name!r}), or pass that input through .detach()."
             )
-        rule = self.rules[position]
         return rule(g, y, *inputs, **options) if options else rule(g, y, *inputs)
 
     def __deepcopy__(self, memo: object) -> Self:

@@ -62,8 +62,8 @@ class Tensor(ArrayMethods["Tensor"]):
         for x in operands:
             if isinstance(x, Tensor):
                 inputs.append(x._data)
-                parents.append(x._node)
-                needs_grad = needs_grad or x._node.needs_grad
+                parents.append(node := x._node)
+                needs_grad = needs_grad or node.needs_grad
             elif isinstance(x, memory.NUMBERS):
                 inputs.append(x)
                 parents.append(None)
@@ -72,7 +72,7 @@ class Tensor(ArrayMethods["Tensor"]):
                 parents.append(Node(inputs[-1]))
         y = guards.forward(op, inputs, parents, options)
         if recording.get() and (needs_grad or not in_fit.get()):  # fit keeps nothing just for pictures
-            node = Node(y, needs_grad, op, inputs, options, tuple(parents))
+            node = Node(y, needs_grad, op, inputs, options, parents)
         else:
             node = Node(y)
         return _blank(Tensor)._attach(y, node)
@@ -93,13 +93,13 @@ class Tensor(ArrayMethods["Tensor"]):
     # The gradient.
 
     def _seed(self, grad: Any) -> Array:
-        if not self.requires_grad:
+        if not self._node.needs_grad:
             raise RuntimeError(
                 "backward() has nothing to do: this result needs no gradient. Create an input "
                 "with requires_grad=True, and compute the result outside tg.no_grad(). If you updated "
                 "a parameter with `w = w - step`, that made a new tensor: write `w -= step`."
             )
-        if grad is None and self.size != 1:
+        if grad is None and self._data.size != 1:
             raise RuntimeError(
                 f"backward() starts from one number, but this tensor has shape {self.shape}. "
                 "Call .sum() or .mean() first, or pass grad= with that shape."
@@ -108,7 +108,7 @@ class Tensor(ArrayMethods["Tensor"]):
 
     def _add_to_grad(self, g: Array) -> None:
         if self._grad is None or self._grad_time == SPENT:
-            self._grad, self._grad_time = memory.copy_of(g), clock()
+            self._grad, self._grad_time = memory.owned(g, [g]), clock()
         else:
             mistakes.check_gradient_cleared(self._node, self._grad, self._grad_time)
             self._grad = memory.owned(self._grad + g, [])

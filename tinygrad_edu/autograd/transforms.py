@@ -12,10 +12,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.autograd import mistakes
+from tinygrad_edu.autograd import guards, mistakes
 from tinygrad_edu.autograd.backward import backpropagate
 from tinygrad_edu.autograd.graph import Node, between, recording, set_recording, switched
-from tinygrad_edu.autograd.memory import copy_of
+from tinygrad_edu.autograd.memory import owned
 from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.support import nested
@@ -127,14 +127,14 @@ def gradients(output: Tensor, inputs: Sequence[Tensor], seed: Array, recorded: b
     """One backward pass from the output to just these inputs, leaving the graph as it was."""
     found: dict[Node, Array] = {x._node: None for x in inputs}
     if path := between(list(found), output._node):
-        mistakes.check_unchanged(path)
+        guards.check_unchanged(path)
         walk = backpropagate(path, seed, _as_tensors) if recorded else backpropagate(path, seed)
         with set_recording(recorded), np.errstate(all="ignore"):
             found |= {node: g for node, g in walk if node in found}
         if not all(g is None or all_finite(plain(g)) for g in found.values()):
             mistakes.explain_non_finite(path, plain(seed))
     slopes = [np.zeros_like(x) if found[x._node] is None else found[x._node] for x in inputs]
-    return [as_tensor(g) if recorded else copy_of(plain(g)) for g in slopes]
+    return [as_tensor(g) if recorded else owned(plain(g), [plain(g)]) for g in slopes]
 
 
 def _as_tensors(node: Node) -> tuple[Tensor, list[Array]]:

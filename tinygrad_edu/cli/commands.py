@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         type=Path,
         default="graph.svg",
-        help=".svg, .png, .pdf, .dot or .html (graph.svg)",
+        help="a picture (.svg, .png, .pdf, .dot), a page (.html) or a program (.py); graph.svg by default",
     )
 
     serve = commands.add_parser("serve", help="answer predictions over HTTP")
@@ -68,7 +68,7 @@ def _draw(formula: str, assignments: Sequence[str], out: Path) -> None:
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # the picture marks a NaN
         result = evaluate(formula, inputs)
         result.backward(retain_graph=True)
-    viz.draw(result).save(out)
+    (viz.to_python if out.suffix == ".py" else viz.draw)(result).save(out)
     print(viz.explain(result, next(iter(inputs.values()))))
     slopes = (f"∂{result.name}/∂{x.name} = {figure(x.grad)}" for x in inputs.values())
     print(f"\nAll the derivatives: {', '.join(slopes)}\nWrote {out}")

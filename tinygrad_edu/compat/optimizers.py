@@ -46,9 +46,7 @@ class Optimizer(nn.Optimizer):
             raise ValueError(
                 "Every gradient is None. Compute the loss inside the `with tf.GradientTape()` block."
             )
-        self.apply(
-            [variable for _, variable in found], [np.broadcast_to(g, variable.shape) for g, variable in found]
-        )
+        self.apply([w for _, w in found], [w._like_data(g, "A gradient") for g, w in found])
 
 
 @built_in

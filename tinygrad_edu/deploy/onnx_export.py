@@ -1,33 +1,26 @@
-"""Exporting a model to ONNX by translating the graph of one forward pass, node by node.
-
-A graph records numbers, and not where they came from. So the model runs twice, on batches of different
-sizes and values. A size that differs between the runs depends on the batch. Anything else that differs was
-computed outside the graph, and would be frozen wrongly, so we refuse it.
-"""
+"""Exporting a model to ONNX: trace its forward pass into a program, and translate that step by step."""
 
 import copy
+import math
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import Node, ancestors, set_recording
-from tinygrad_edu.deploy.onnx_builder import BATCHES, Builder, Step
-from tinygrad_edu.deploy.onnx_ops import TRANSLATIONS
-from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.devices import on_host
-from tinygrad_edu.support.errors import import_extra
-from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.autograd.graph import set_recording
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.compiler.any_batch import for_any_batch
+from tinygrad_edu.compiler.numpy_calls import Call
+from tinygrad_edu.compiler.program import CompileError, Program, Size, Value
+from tinygrad_edu.compiler.tracing import Trace, trace
+from tinygrad_edu.deploy.onnx_builder import Builder, Step
+from tinygrad_edu.deploy.onnx_ops import NUMPY_CALLS, TRANSLATIONS
+from tinygrad_edu.support.errors import import_extra, warn
+from tinygrad_edu.support.files import PathLike, write_file
 from tinygrad_edu.training import Model
 from tinygrad_edu.training.summary import ANY_SIZE
 
 OPSET, IR_VERSION = 17, 8  # ONNX's defaults are newer than ONNX Runtime accepts
-
-OUTSIDE_THE_GRAPH = (
-    "The model cannot be exported: {} was computed from the input outside the graph, by a comparison, len(), "
-    ".item() or an if. Write it with ops instead, such as relu or np.maximum for a mask, "
-    "and .mean() for len()."
-)
 
 
 def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None = None) -> None:
@@ -50,29 +43,21 @@ def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None 
         )
 
     builder = Builder(onnx)
-    (source, nodes), (_, twins) = (_trace(copy.deepcopy(model), (m, *shape)) for m in BATCHES)
-    if [node.op for node in nodes] != [twin.op for twin in twins]:
-        raise ValueError(OUTSIDE_THE_GRAPH.format("its sequence of steps"))
-    names: dict[Node | None, str] = {source: "input"}
-    for node, twin in zip(nodes, twins, strict=True):
-        if node.op is None:
-            continue
-        if node.op not in TRANSLATIONS:
-            raise NotImplementedError(
-                f"The op {node.op.name} has no ONNX form. Write it with built-in ops instead."
-            )
-        inputs = []
-        for parent, value, other in zip(node.parents, node.inputs, twin.inputs, strict=True):
-            if parent is None or parent not in names:
-                names[parent] = _constant(builder, on_host(value), on_host(other), node)
-            inputs.append(names[parent])
-        names[node] = TRANSLATIONS[node.op](Step(builder, node, twin), *inputs)
+    try:
+        program, escapes = for_any_batch(lambda m: _forward_pass(model, (m, *shape)), math.prod(shape))
+        _translate(program, builder)
+    except CompileError as error:
+        raise ValueError(f"The model cannot be exported: {error}.") from None
+    if escapes:
+        warn(
+            f"A value left the graph through {escapes[0]}. The ONNX file holds only what the model did "
+            "with our trial inputs, so if that value steers it, the file is wrong for others. "
+            "Use np.where in place of an if."
+        )
 
     output_shape = [
-        n if n == other else "batch" if (n, other) == BATCHES else None
-        for n, other in zip(nodes[-1].shape, twins[-1].shape, strict=True)
+        "batch" if n == Size(1, 0) else n if isinstance(n, int) else None for n in program.outputs[0].shape
     ]
-    builder.nodes.append(onnx.helper.make_node("Identity", [names[nodes[-1]]], ["output"]))
     ends = [
         [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, sizes)]
         for name, sizes in (("input", ["batch", *shape]), ("output", output_shape))
@@ -85,25 +70,45 @@ def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None 
         producer_name="tinygrad_edu",
     )
     onnx.checker.check_model(exported)
-    destination = Path(path).expanduser()
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    destination.write_bytes(exported.SerializeToString())
+    write_file(path, exported.SerializeToString())
 
 
-def _trace(model: Model, shape: tuple[int, ...]) -> tuple[Node, list[Node]]:
-    x = model._as_tensor(np.random.default_rng(shape[0]).standard_normal(shape))
-    with set_recording(True), np.errstate(all="ignore"):
-        nodes = ancestors(model(x, training=False)._node)
-    if x._node not in nodes:
-        raise ValueError(OUTSIDE_THE_GRAPH.format("its whole output"))
-    return x._node, nodes
+def _forward_pass(model: Model, shape: tuple[int, ...]) -> Trace:
+    twin = copy.deepcopy(model).to("cpu")
+    X = np.random.default_rng(shape[0]).standard_normal(shape).astype(twin.input_dtype)
+    with set_recording(False), np.errstate(all="ignore"):
+        return trace(lambda x: [twin(Tensor._wrap(x), training=False)._data], X)
 
 
-def _constant(builder: Builder, value: Array, other: Array, user: Node) -> str:
-    value, other = np.asarray(value), np.asarray(other)
-    if np.array_equal(value, other, equal_nan=True):
-        return builder.floats(value)
-    is_blank = value.dtype.kind == "f" and len(np.union1d(value, other)) == 1  # such as np.zeros((len(x), n))
-    if not is_blank:
-        raise ValueError(OUTSIDE_THE_GRAPH.format(f"an input of {user.op.name}"))
-    return builder.add("Expand", builder.floats(value.flat[0]), builder.shape(value.shape, other.shape))
+def _translate(program: Program, builder: Builder) -> None:
+    if (
+        not any(program.inputs[0] in step.reads() for step in program.steps)
+        and program.outputs != program.inputs
+    ):
+        raise CompileError("its output is not computed from its input")
+    names = {program.inputs[0]: "input"}
+
+    def name_of(x: Any) -> str:
+        if isinstance(x, Value) and x not in names:
+            names[x] = builder.floats(program.constants[x])
+        return (
+            names[x]
+            if isinstance(x, Value)
+            else builder.number(x)
+            if np.isscalar(x) or isinstance(x, Size)
+            else ""
+        )
+
+    for step in program.steps:
+        translation = (
+            NUMPY_CALLS.get(step.op.function) if isinstance(step.op, Call) else TRANSLATIONS.get(step.op)
+        )
+        if translation is None:
+            raise NotImplementedError(
+                f"The op {step.op.name} has no ONNX form. Write it with built-in ops instead."
+            )
+        result = translation(Step(builder, step, program.constants), *map(name_of, step.inputs))
+        names[step.result] = (
+            builder.as_floats(result, through="BOOL") if step.result.dtype == bool else result
+        )
+    builder.nodes.append(builder.onnx.helper.make_node("Identity", [name_of(program.outputs[0])], ["output"]))

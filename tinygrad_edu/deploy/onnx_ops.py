@@ -24,6 +24,7 @@ from tinygrad_edu.autograd.ops import (
     reductions,
     shapes,
 )
+from tinygrad_edu.compiler.program import CompileError
 from tinygrad_edu.deploy.onnx_builder import Step
 
 Translation: TypeAlias = Callable[..., str]
@@ -92,7 +93,8 @@ def _gather(step: Step, x: str) -> str:
     x = _slice(step, x, {axis: part for axis, part in enumerate(parts) if isinstance(part, slice)})
     for axis, pick in reversed(picks.items()):
         x = step("Gather", x, step.integers(np.flatnonzero(pick) if pick.dtype == bool else pick), axis=axis)
-    return step.reshaped(x)  # which adds the axes that None asked for
+    adds_axes = any(part is None for part in step.option("index"))
+    return step("Reshape", x, step.output_shape()) if adds_axes else x
 
 
 def _windowed(step: Step, operator: str, x: str, *others: str, **attributes: Any) -> str:
@@ -111,12 +113,12 @@ def _conv(step: Step, x: str, W: str, b: str) -> str:
 
 
 def _stack(step: Step, *parts: str) -> str:
-    axis = step.option("axis") % len(step.node.shape)
+    axis = step.option("axis") % len(step.step.result.shape)
     return step("Concat", *(step("Unsqueeze", part, step.integers([axis])) for part in parts), axis=axis)
 
 
 def _tile(step: Step, x: str) -> str:
-    rank, repeats = len(step.node.shape), step.option("repeats")
+    rank, repeats = len(step.step.result.shape), step.option("repeats")
     if new_axes := rank - len(step.input_shape):
         x = step("Unsqueeze", x, step.integers(range(new_axes)))
     return step("Tile", x, step.integers((1,) * (rank - len(repeats)) + repeats))
@@ -141,6 +143,51 @@ def _einsum(step: Step, *factors: str) -> str:
         equation=subscripts.translate({ord(c): ord("a") + i for i, c in enumerate(letters)}),
     )
 
+
+def _astype(step: Step, x: str) -> str:
+    is_rounded = step.step.result.dtype.kind in "iu" and step.step.inputs[0].dtype.kind == "f"
+    return step.builder.as_floats(x, through="INT64") if is_rounded else x
+
+
+def _comparison(operator: str) -> Translation:
+    return lambda step, a, b: str(step.builder.as_floats(step(operator, a, b)))
+
+
+def _logic(translation: Translation) -> Translation:
+    """Masks are held as 0 and 1, so logic is arithmetic."""
+
+    def translate(step: Step, *masks: str) -> str:
+        if step.step.result.dtype.kind != "b":
+            raise CompileError(f"{step.step.op.name} has an ONNX form only for masks")
+        return translation(step, *(step.builder.as_floats(mask, through="BOOL") for mask in masks))
+
+    return translate
+
+
+def _filled(value: float) -> Translation:
+    return lambda step, *ignored: str(step("Expand", value, step.output_shape()))
+
+
+# What is computed with no derivative, as masks are.
+NUMPY_CALLS: dict[Any, Translation] = {
+    np.less: _comparison("Less"),
+    np.less_equal: _comparison("LessOrEqual"),
+    np.greater: _comparison("Greater"),
+    np.greater_equal: _comparison("GreaterOrEqual"),
+    np.equal: _comparison("Equal"),
+    np.not_equal: lambda step, a, b: step("Sub", 1, _comparison("Equal")(step, a, b)),
+    **dict.fromkeys([np.bitwise_and, np.logical_and], _logic(_same("Mul"))),
+    **dict.fromkeys([np.bitwise_or, np.logical_or], _logic(_same("Max"))),
+    **dict.fromkeys([np.invert, np.logical_not], _logic(lambda step, mask: step("Sub", 1, mask))),
+    np.sign: _same("Sign"),
+    np.floor: _same("Floor"),
+    np.ceil: _same("Ceil"),
+    np.zeros_like: _filled(0),
+    np.ones_like: _filled(1),
+    **dict.fromkeys(
+        [np.full, np.full_like], lambda step, like, fill, *ignored: step("Expand", fill, step.output_shape())
+    ),
+}
 
 TRANSLATIONS: dict[Op, Translation] = {
     arithmetic.add: _same("Add"),
@@ -183,9 +230,9 @@ TRANSLATIONS: dict[Op, Translation] = {
     reductions.cumsum: lambda step, x: step("CumSum", x, step.integers(step.option("axis"))),
     linalg.matmul: _same("MatMul"),
     linalg.einsum: _einsum,
-    shapes.astype: _same("Identity"),
+    shapes.astype: _astype,
     shapes.broadcast_to: lambda step, x: step("Expand", x, step.output_shape()),
-    shapes.reshape: lambda step, x: step.reshaped(x),
+    shapes.reshape: lambda step, x: step("Reshape", x, step.builder.shape(step.step.options["shape"])),
     shapes.transpose: lambda step, x: step(
         "Transpose", x, perm=[a % len(step.input_shape) for a in step.option("axes")]
     ),

@@ -33,7 +33,7 @@ class Dense(Weighted):
         self._add_kernel_and_bias((input_shape[-1], self.units))
 
     def call(self, x: Tensor) -> Tensor:
-        self._check_features(x.shape)
+        self._check_features(x._node.shape)
         z = x @ self.kernel
         if self.bias is not None:
             z = z + self.bias

@@ -1,8 +1,9 @@
 """A layer's bookkeeping: finding the weights and layers among its attributes, and freezing them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.settings import Settings
@@ -48,7 +49,8 @@ class Holder(Settings):
         super().__setattr__(name, value)
 
 
-class Place(NamedTuple):
+@dataclass(slots=True)
+class Place:
     """Where a tensor or a layer is kept: `container[key]`, among the attributes of `owner`."""
 
     path: str
@@ -71,16 +73,16 @@ def walk(root: Holder) -> list[Place]:
         for key, value in nested.items(container):
             if type(value) in _PLAIN:
                 continue
-            if isinstance(value, (Tensor, Holder)):
+            if isinstance(value, Tensor):
                 found.append(Place(f"{prefix}{key}", value, owner, container, key))
-            elif not isinstance(value, nested.CONTAINERS):
-                continue
-            if not isinstance(value, Tensor) and id(value) not in opened:
+            elif isinstance(value, Holder):
+                found.append(Place(f"{prefix}{key}", value, owner, container, key))
+                if id(value) not in opened:
+                    opened.add(id(value))
+                    look_inside(vars(value), value, f"{prefix}{key}.")
+            elif isinstance(value, nested.CONTAINERS) and id(value) not in opened:
                 opened.add(id(value))
-                is_layer = isinstance(value, Holder)
-                look_inside(
-                    vars(value) if is_layer else value, value if is_layer else owner, f"{prefix}{key}."
-                )
+                look_inside(value, owner, f"{prefix}{key}.")
 
     look_inside(vars(root), root, "")
     return found

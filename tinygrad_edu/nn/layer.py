@@ -57,7 +57,7 @@ class Layer(Holder):
         with calls.Call(self, training) as call:
             if self._call_takes_training:
                 options["training"] = call.training
-            return self.call(x, *more, **options)
+            return self.call(x, *more, **options) if more or options else self.call(x)
 
     def build(self, input_shape: Sequence[Any]) -> None:
         """Create the weights for inputs of this shape, whose first entry, the batch size, is None."""

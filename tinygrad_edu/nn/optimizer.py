@@ -3,14 +3,14 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.autograd.tensor import SPENT, Tensor
+from tinygrad_edu.nn import tuning
 from tinygrad_edu.nn.settings import Settings
-from tinygrad_edu.support.arrays import Array, all_finite, as_floats
+from tinygrad_edu.support.arrays import Array, all_finite
 from tinygrad_edu.support.devices import beside, on_host
 from tinygrad_edu.support.errors import number
 
@@ -58,13 +58,20 @@ class Optimizer(Settings):
             parameter._spend_grad()
 
     def apply(self, parameters: Sequence[Tensor], gradients: Sequence[Array]) -> None:
-        """Take one step with these gradients, whatever the parameters' own `.grad` holds."""
+        """Take one step with these gradients, an array for each parameter, whatever its `.grad` holds."""
+        if (self._pack or len(parameters) > 2) and self.update.__module__.startswith("tinygrad_edu."):
+            tuning.apply(self, parameters, gradients)  # the same as the line below, only quicker
+        else:
+            self._move(parameters, gradients, self.update)
+
+    def _move(
+        self, parameters: Sequence[Tensor], gradients: Sequence[Array], update: Callable[..., Any]
+    ) -> None:
         results = []
         for parameter, gradient in zip(parameters, gradients, strict=True):
-            w = _precise(parameter._data)
-            steps, averages = self._state_of(parameter, w)
-            result = self._formula_for(w)(w, _checked_gradient(gradient, w), steps + 1, *averages)
-            results.append((parameter, steps + 1, self._checked_result(result, parameter)))
+            (w, g), (steps, averages) = _checked(parameter._data, gradient), self._state_of(parameter)
+            result = update(w, g, steps + 1, *averages)
+            results.append((parameter, steps + 1, self._checked_result(result, parameter._data)))
         for parameter, steps, (w, *averages) in results:  # only now, so that an error above changes nothing
             parameter._data[...] = w
             parameter._mark_written()
@@ -81,48 +88,55 @@ class Optimizer(Settings):
 
     def states(self) -> dict[Tensor, State]:
         """For each parameter that has been stepped: its `.steps`, and its `.averages` in `update`'s order."""
-        return dict(self._states)
+        return self._pack.unpacked(dict(self._states)) if self._pack else dict(self._states)
 
     def load_states(self, states: dict[Tensor, State]) -> None:
         """Replace everything that is remembered, with what `states` gave."""
-        self._states = {p: _beside(_precise(p._data), state) for p, state in states.items()}
+        self._states, self._pack = dict(states), None
+        self._states = {parameter: self._state_of(parameter) for parameter in states}
 
     # Bookkeeping.
 
     _learning_rate = 0.01
     _average_names: ClassVar[tuple[str, ...]] = ()
+    _states: dict[Tensor, State]
+    _pack: tuning.Pack | None = None
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        optimizer = super().__new__(cls, *args, **kwargs)
+        optimizer._states = {}  # here, so that a subclass need not call super().__init__()
+        return optimizer
 
     def __init_subclass__(cls) -> None:
         parameters = list(inspect.signature(cls.update).parameters.values())
         if any(p.kind is p.VAR_POSITIONAL for p in parameters):  # it passes its parent's averages on
             return
-        if len(parameters) >= 4:
-            cls._average_names = tuple(p.name for p in parameters[4:] if p.kind is p.POSITIONAL_OR_KEYWORD)
+        if len(parameters) < 4:
+            raise TypeError(
+                f"{cls.__name__} must define update(self, w, g, t), followed by any averages. It is "
+                "given the weight, its gradient and the step's number, even if it does not use them all."
+            )
+        cls._average_names = tuple(p.name for p in parameters[4:] if p.kind is p.POSITIONAL_OR_KEYWORD)
 
-    @cached_property
-    def _states(self) -> dict[Tensor, State]:
-        return {}
+    def _state_of(self, parameter: Tensor) -> State:
+        """The averages follow the weight to any device and dtype, but are never less exact than float32."""
+        w, dtype = parameter._data, np.promote_types(parameter._node.dtype, np.float32)
+        if (state := self._states.get(parameter)) is None:
+            return State(0, [np.zeros_like(w, dtype) for _ in self._average_names])
+        if not state.averages or (type(first := state.averages[0]) is type(w) and first.dtype == dtype):
+            return state
+        return State(state.steps, [beside(w, np.array(on_host(each), dtype)) for each in state.averages])
 
-    def _formula_for(self, w: Array) -> Callable[..., Any]:
-        return self.update
-
-    def _state_of(self, parameter: Tensor, w: Array) -> State:
-        state = self._states.get(parameter)
-        if state is None:
-            return State(0, [np.zeros_like(w) for _ in self._average_names])
-        is_in_step = all(type(average) is type(w) and average.dtype == w.dtype for average in state.averages)
-        return state if is_in_step else _beside(w, state)  # the weight may have changed its dtype or device
-
-    def _checked_result(self, result: Any, parameter: Tensor) -> Sequence[Array]:
+    def _checked_result(self, result: Any, old: Array) -> Sequence[Array]:
         arrays = result if isinstance(result, (tuple, list)) else [result]
         names = ("w", *self._average_names)
-        if len(arrays) != len(names) or getattr(arrays[0], "shape", None) != parameter.shape:
+        if [getattr(array, "shape", None) for array in arrays] != [old.shape] * len(names):
             found = ", ".join(str(getattr(array, "shape", type(array).__name__)) for array in arrays)
             raise ValueError(
                 f"{type(self).__name__}.update must end with `return {', '.join(names)}`: the new values, "
-                f"each an array of the weight's shape {parameter.shape}. It returned: {found}."
+                f"each an array of the weight's shape {old.shape}. It returned: {found}."
             )
-        if not all_finite(arrays[0].astype(parameter.dtype, copy=False)) and all_finite(parameter._data):
+        if not all_finite(arrays[0].astype(old.dtype, copy=False)) and all_finite(old):
             raise FloatingPointError(
                 f"{type(self).__name__}.update made a weight overflow or NaN, so the step was not taken. "
                 "Lower the learning rate. If the formula is your own, look for a division by zero."
@@ -133,7 +147,8 @@ class Optimizer(Settings):
 def _with_gradients(parameters: Iterable[Tensor]) -> list[Tensor]:
     if isinstance(parameters, Tensor) or not hasattr(parameters, "__iter__"):
         raise TypeError("step() takes a list of tensors: [w, b], or model.parameters().")
-    ready = [p for p in dict.fromkeys(parameters) if p._node.needs_grad and p._grad_since(0) is not None]
+    trainable = (p for p in dict.fromkeys(parameters) if p._node.needs_grad)
+    ready = [p for p in trainable if p._grad is not None and p._grad_time != SPENT]
     if not ready:
         raise RuntimeError(
             "step() found no gradients, so nothing would be learnt. Call loss.backward() before "
@@ -142,24 +157,16 @@ def _with_gradients(parameters: Iterable[Tensor]) -> list[Tensor]:
     return ready
 
 
-def _checked_gradient(g: Array, w: Array) -> Array:
-    if type(g) is not type(w) or g.dtype != w.dtype:
-        g = beside(w, as_floats(g, w.dtype))
+def _checked(w: Array, g: Array) -> tuple[Array, Array]:
+    if w.dtype.itemsize < 4:  # in float16, ε and a small gradient's square would round to 0, and give 0 / 0
+        w = w.astype(np.float32)
+    g = g if g.dtype == w.dtype else g.astype(w.dtype)
     if not math.isfinite(np.vdot(g, g)):  # the squares too, as optimizers keep their average
         raise FloatingPointError(
             "A gradient overflowed or is NaN, so the step was not taken. Lower the "
             "learning rate, and scale the inputs and targets to about 1."
         )
-    return g
-
-
-def _precise(w: Array) -> Array:
-    """In float16, ε and the square of a small gradient would round to 0, and the step would be 0 / 0."""
-    return w.astype(np.float32) if w.dtype.itemsize < 4 else w
-
-
-def _beside(w: Array, state: State) -> State:
-    return State(state.steps, [beside(w, np.array(on_host(each), w.dtype)) for each in state.averages])
+    return w, g
 
 
 def _without_denormals(averages: Sequence[Array]) -> list[Array]:

@@ -6,13 +6,13 @@ It returns the new weight and the new averages.
 
 import numpy as np
 
+from tinygrad_edu.nn import tuning
 from tinygrad_edu.nn.optimizer import Optimizer
-from tinygrad_edu.nn.tuning import ElementwiseOptimizer, adam_in_few_passes
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number
 
 
-class SGD(ElementwiseOptimizer):
+class SGD(Optimizer):
     """Gradient descent: `w -= learning_rate · g`. With `momentum`, past steps carry on.
 
     >>> w = tg.Tensor(3.0, requires_grad=True)
@@ -35,7 +35,7 @@ class SGD(ElementwiseOptimizer):
         return w - step, velocity
 
 
-class RMSprop(ElementwiseOptimizer):
+class RMSprop(Optimizer):
     """`w -= learning_rate · g / sqrt(v + ε)`, where `v` is a moving average of `g²`."""
 
     def __init__(self, learning_rate: float = 0.001, rho: float = 0.9, epsilon: float = 1e-7) -> None:
@@ -48,7 +48,7 @@ class RMSprop(ElementwiseOptimizer):
         return w - self.learning_rate * g / np.sqrt(v + self.epsilon), v
 
 
-class Adam(ElementwiseOptimizer):
+class Adam(Optimizer):
     """A learning rate for each parameter: faster where its gradient is steady, slower where not.
 
         m = β₁·m + (1 - β₁)·g       a moving average of the gradient
@@ -73,8 +73,8 @@ class Adam(ElementwiseOptimizer):
         m_hat, v_hat = m / (1 - self.beta_1**t), v / (1 - self.beta_2**t)
         return w - self.learning_rate * m_hat / (np.sqrt(v_hat) + self.epsilon), m, v
 
-    _update_in_few_passes = adam_in_few_passes  # the same, more quickly, for a weight of over 30,000 numbers
 
+tuning.KERNELS[Adam.update] = tuning.adam_in_few_passes  # the same, more quickly, for a large weight
 
 BY_NAME: dict[str, type[SGD | RMSprop | Adam]] = {"sgd": SGD, "rmsprop": RMSprop, "adam": Adam}
 

@@ -2,78 +2,75 @@
 
 On a small array a NumPy call costs more than its arithmetic, so small weights are laid end to end and
 stepped as one. On a large one each pass over memory counts, so Adam's formula is rearranged.
+An optimizer with an `update` of your own gets neither: it is given each weight by itself.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn.optimizer import Optimizer, State
 from tinygrad_edu.support.arrays import Array
 
-SMALL, LARGE = 16_384, 30_000  # elements
+SMALL = 16_384  # elements in a weight that is packed
+LARGE = 10_000  # in a weight or pack that gets a kernel; a worked example never has as many
+KERNELS: dict[Any, Any] = {}  # for an `update`, what stands in for it on a large weight
 
 
-class ElementwiseOptimizer(Optimizer):
-    """The base of our own optimizers. A subclass with an `update` of its own gets each weight by itself."""
+def apply(optimizer: Any, parameters: Sequence[Tensor], gradients: Sequence[Array]) -> None:
+    """`Optimizer.apply`, for a formula that treats each element by itself."""
 
-    _given: Sequence[Node] = ()  # of the latest step's parameters; a change of dtype or device makes new ones
-    _stretches: dict[Tensor, slice]  # where each packed parameter lies
-    _pack: Tensor | None = None  # stands for them all
-    _update_in_few_passes: Callable[..., Any]  # used only by the class that has both it and `update`
+    def update(w: Array, *others: Any) -> Any:
+        return kernel(optimizer, w, *others) if kernel and w.size > LARGE else optimizer.update(w, *others)
 
-    def apply(self, parameters: Sequence[Tensor], gradients: Sequence[Array]) -> None:
-        if (nodes := [parameter._node for parameter in parameters]) != self._given:
-            self._repack(parameters)
-            self._given = nodes
-        if self._pack is None:
-            return super().apply(parameters, gradients)
-        rest = dict(zip(parameters, gradients, strict=True))
-        packed_gradient = np.concatenate([rest.pop(p).ravel() for p in self._stretches])
-        np.concatenate([p._data.ravel() for p in self._stretches], out=self._pack._data)
-        super().apply([self._pack, *rest], [packed_gradient, *rest.values()])
-        for parameter, stretch in self._views:
-            parameter._data[...] = stretch
-            parameter._mark_written()
+    kernel = KERNELS.get(optimizer.update.__func__)
+    if not (optimizer._pack and optimizer._pack.serves(parameters)):
+        optimizer.load_states(optimizer.states())
+        optimizer._pack = Pack(parameters, optimizer)
+    pack, rest = optimizer._pack, dict(zip(parameters, gradients, strict=True))
+    packed_gradient = np.concatenate([rest.pop(p) for p in pack.stretches], axis=None)
+    np.concatenate([p._data for p in pack.stretches], axis=None, out=pack.weight._data)
+    optimizer._move([pack.weight, *rest], [packed_gradient, *rest.values()], update)
+    for parameter, new in pack.views:
+        parameter._data[...] = new
+        parameter._mark_written()
 
-    def _formula_for(self, w: Array) -> Callable[..., Any]:
-        is_paired = w.size > LARGE and {"update", "_update_in_few_passes"} <= vars(type(self)).keys()
-        return self._update_in_few_passes if is_paired and "update" not in vars(self) else self.update
 
-    def _repack(self, parameters: Sequence[Tensor]) -> None:
-        self.load_states(self.states())
-        states = {p: self._states.get(p) or self._state_of(p, p._data) for p in parameters if p.size <= SMALL}
-        kinds = [(state.steps, p.dtype, type(p._data)) for p, state in states.items()]
-        members = [p for p, kind in zip(states, kinds, strict=True) if kind == kinds[0]]
-        is_ours = getattr(self.update, "__module__", "").startswith("tinygrad_edu.")
-        if not is_ours or len(members) < 2 or len(set(parameters)) < len(parameters):
-            return
+class Pack:
+    """One long weight, which stands for the small ones that have the same dtype, device and step count."""
+
+    def __init__(self, parameters: Sequence[Tensor], optimizer: Any) -> None:
+        self.nodes = [parameter._node for parameter in parameters]  # a new dtype or device brings new ones
+        small = [p for p in parameters if p.size <= SMALL] or parameters[:1]
+        states = {p: optimizer._state_of(p) for p in small}
+        kinds = {p: (state.steps, p.dtype, type(p._data)) for p, state in states.items()}
+        members = [p for p in states if kinds[p] == kinds[small[0]]]
         ends = np.cumsum([p.size for p in members]).tolist()
-        self._stretches = {p: slice(end - p.size, end) for p, end in zip(members, ends, strict=True)}
-        self._pack = Tensor._wrap(np.concatenate([p._data.ravel() for p in members]))
-        self._views = [(p, self._pack._data[part].reshape(p.shape)) for p, part in self._stretches.items()]
+        self.stretches = {p: slice(end - p.size, end) for p, end in zip(members, ends, strict=True)}
+        self.weight = Tensor._wrap(np.concatenate([p._data.ravel() for p in members]))
+        self.views = list(self.split(self.weight._data).items())
         by_kind = zip(*(states[p].averages for p in members), strict=True)
         averages = [np.concatenate([average.ravel() for average in kind]) for kind in by_kind]
-        self._states[self._pack] = State(kinds[0][0], averages)
+        if states[small[0]].steps:
+            optimizer._states[self.weight] = states[small[0]]._replace(averages=averages)
 
-    def states(self) -> dict[Tensor, State]:
-        states = super().states()
-        if self._pack is not None:
-            steps, averages = states.pop(self._pack)
-            for p, stretch in self._stretches.items():
-                states[p] = State(steps, [average[stretch].reshape(p.shape) for average in averages])
+    def serves(self, parameters: Sequence[Tensor]) -> bool:
+        return self.nodes == [parameter._node for parameter in parameters]
+
+    def split(self, packed: Array) -> dict[Tensor, Array]:
+        return {p: packed[stretch].reshape(p.shape) for p, stretch in self.stretches.items()}
+
+    def unpacked(self, states: dict[Tensor, Any]) -> dict[Tensor, Any]:
+        """The same states, with one for each member in place of the pack's."""
+        if state := states.pop(self.weight, None):
+            pieces = [self.split(average) for average in state.averages]
+            states |= {p: state._replace(averages=[kind[p] for kind in pieces]) for p in self.stretches}
         return states
 
-    def load_states(self, states: dict[Tensor, State]) -> None:
-        super().load_states(states)
-        self._given, self._pack = (), None
-
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_given": ()}  # a copy of a tensor gets a new node
+        return vars(self) | {"nodes": [], "views": []}  # copied views would come loose, so a copy packs anew
 
 
 def adam_in_few_passes(

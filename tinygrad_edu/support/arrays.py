@@ -50,5 +50,6 @@ def peek(value: Array) -> Array:
 
 def all_finite(value: Array) -> bool:
     """Whether the value is free of NaN and infinity."""
-    value = peek(value)  # the sum of squares nearly always settles it, in one quick pass
+    value = value if type(value) is np.ndarray else peek(value)
+    # The sum of squares nearly always settles it, in one quick pass
     return math.isfinite(np.vdot(value, value)) or bool(np.isfinite(value).all())

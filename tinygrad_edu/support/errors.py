@@ -7,6 +7,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Iterable, Mapping
+from types import FrameType
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -19,12 +20,17 @@ class MistakeWarning(UserWarning):
     """
 
 
+def users_frame() -> tuple[FrameType | None, int]:
+    """The nearest running function outside this library and NumPy, and how many calls away it is."""
+    frame, distance = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").startswith(("tinygrad_edu.", "numpy.")):
+        frame, distance = frame.f_back, distance + 1
+    return frame, distance
+
+
 def warn(message: str) -> None:
     """Issue a `MistakeWarning` that points at the caller's own line, not at the library's."""
-    level, frame = 1, inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").startswith(("tinygrad_edu.", "numpy.")):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, MistakeWarning, stacklevel=level)
+    warnings.warn(message, MistakeWarning, stacklevel=users_frame()[1])
 
 
 def suggestion(name: object, valid: Iterable[str]) -> str:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 import numpy as np
 
@@ -37,10 +38,14 @@ def set_seed(seed: int) -> None:
     generator().bit_generator.state = fresh.bit_generator.state
 
 
-@contextmanager
-def seeded(seed: int | Sequence[int]) -> Iterator[None]:
+def seeded(seed: int | Sequence[int]) -> AbstractContextManager[None]:
     """Give a block its own generator, leaving the shared one and other threads undisturbed."""
-    token = _private.set(np.random.default_rng(seed))
+    return drawing_from(np.random.default_rng(seed))
+
+
+@contextmanager
+def drawing_from(source: Any) -> Iterator[None]:
+    token = _private.set(source)
     try:
         yield
     finally:

@@ -1,6 +1,6 @@
 """Decision trees, forests and boosting.
 
-Read `lecture.py` first. `growth.py`, `search.py` and `runs.py` do the same thing quickly, for real data.
+Read `lecture.py` and `recursive.py` first. `growth.py`, `search.py` and `runs.py` do the same quickly.
 """
 
 from tinygrad_edu.trees.boosting import GradientBoostingClassifier, GradientBoostingRegressor

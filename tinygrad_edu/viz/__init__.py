@@ -1,5 +1,6 @@
-"""Pictures, explanations and plots. Nothing below this floor draws anything."""
+"""Pictures, explanations, written programs and plots. Nothing below this floor draws anything."""
 
+from tinygrad_edu.viz.code.listing import to_python
 from tinygrad_edu.viz.drawing import draw, explain
 from tinygrad_edu.viz.plots.images import plot_images
 from tinygrad_edu.viz.plots.models import plot_decision_boundary, plot_feature_maps, plot_filters
@@ -13,4 +14,5 @@ __all__ = [
     "plot_feature_maps",
     "plot_filters",
     "plot_images",
+    "to_python",
 ]

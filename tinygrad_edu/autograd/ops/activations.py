@@ -16,7 +16,7 @@ def relu_grad(g: Array, y: Array, x: Array) -> Array:
     return g * (x > 0)
 
 
-@Op.define("leaky_relu(x, slope)")
+@Op.define("leaky_relu(x, slope=slope)")
 def leaky_relu(x: Array, *, slope: float) -> Array:
     return np.where(x > 0, x, slope * x)
 

@@ -10,7 +10,7 @@ from tinygrad_edu.autograd.tuning import windows as kernels
 from tinygrad_edu.support.arrays import Array
 
 
-@TunedOp.define("conv(x, W, window) + b")
+@TunedOp.define("conv(x, W, window=window) + b")
 def conv(x: Array, W: Array, b: Array = 0, *, window: Window) -> Array:
     """Cut `x` into patches, and apply a dense layer to each. Each filter is one of that layer's units."""
     patches = unfold(x, window=window)
@@ -18,12 +18,12 @@ def conv(x: Array, W: Array, b: Array = 0, *, window: Window) -> Array:
     return z.reshape(len(x), *window.stops, W.shape[-1])
 
 
-@conv.rule("x", "fold(rows(g) @ rows(W).T, window)")
+@conv.rule("x", "fold(rows(g) @ rows(W).T, window=window)")
 def conv_grad_x(g: Array, y: Array, x: Array, W: Array, b: Array, *, window: Window) -> Array:
     return fold(rows(g) @ rows(W).T, window=window)
 
 
-@conv.rule("W", "(unfold(x, window).T @ rows(g)).reshape(W.shape)")
+@conv.rule("W", "(unfold(x, window=window).T @ rows(g)).reshape(W.shape)")
 def conv_grad_W(g: Array, y: Array, x: Array, W: Array, b: Array, *, window: Window) -> Array:
     return (unfold(x, window=window).T @ rows(g)).reshape(W.shape)
 

@@ -54,19 +54,19 @@ class Window:
         return x[(slice(None), *(slice(before, before + n) for (before, _), n in axes))]
 
 
-@Op.define("unfold(x, window)")
+@Op.define("unfold(x, window=window)")
 def unfold(x: Array, *, window: Window) -> Array:
     """Cut out every patch that the window sees, and lay each out as one row of a matrix."""
     x = window.pad(x)
     return rows(np.concatenate([x[cell] for cell in window.cells], axis=-1))
 
 
-@unfold.rule("x", "fold(g, window)")
+@unfold.rule("x", "fold(g, window=window)")
 def unfold_grad(g: Array, y: Array, x: Array, *, window: Window) -> Array:
     return fold(g, window=window)
 
 
-@Op.define("fold(patches, window)")
+@Op.define("fold(patches, window=window)")
 def fold(patches: Array, *, window: Window) -> Array:
     """The mirror image of `unfold`: put every patch back in its place, adding where they overlap."""
     channels = patches.shape[-1] // len(window.cells)
@@ -77,6 +77,6 @@ def fold(patches: Array, *, window: Window) -> Array:
     return window.unpad(x)
 
 
-@fold.rule("patches", "unfold(g, window)")
+@fold.rule("patches", "unfold(g, window=window)")
 def fold_grad(g: Array, y: Array, patches: Array, *, window: Window) -> Array:
     return unfold(g, window=window)

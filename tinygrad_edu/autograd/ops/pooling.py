@@ -13,14 +13,14 @@ from tinygrad_edu.autograd.tuning import windows as kernels
 from tinygrad_edu.support.arrays import Array
 
 
-@TunedOp.define("max_pool(x, window)")
+@TunedOp.define("max_pool(x, window=window)")
 def max_pool(x: Array, *, window: Window) -> Array:
     """The largest value that the window sees at each stop."""
     x = window.pad(x, fill=-np.inf)
     return functools.reduce(np.maximum, [x[cell] for cell in window.cells])
 
 
-@max_pool.rule("x", "to_the_largest(g, x, y, window)")
+@max_pool.rule("x", "to_the_largest(g, x, y, window=window)")
 def max_pool_grad(g: Array, y: Array, x: Array, *, window: Window) -> Array:
     return to_the_largest(g, plain(x), plain(y), window=window)
 
@@ -37,7 +37,7 @@ def winners(x: Array, y: Array, window: Window) -> Iterator[tuple[tuple[slice, .
         yield cell, wins
 
 
-@Op.define("to_the_largest(shares, x, largest, window)")
+@Op.define("to_the_largest(shares, x, largest, window=window)")
 def to_the_largest(shares: Array, x: Array, largest: Array, *, window: Window) -> Array:
     """Send each stop's gradient to the one value that was largest there. The others had no effect."""
     dx = np.zeros_like(shares, shape=(len(x), *window.padded, x.shape[-1]))
@@ -52,7 +52,7 @@ def from_the_largest(values: Array, x: Array, largest: Array, window: Window) ->
     return sum(values[cell] * wins for cell, wins in winners(x, largest, window))
 
 
-@to_the_largest.rule("shares", "from_the_largest(g, x, largest, window)")
+@to_the_largest.rule("shares", "from_the_largest(g, x, largest, window=window)")
 def to_the_largest_grad(
     g: Array, y: Array, shares: Array, x: Array, largest: Array, *, window: Window
 ) -> Array:
@@ -65,7 +65,7 @@ def real_cells(x: Array, window: Window) -> Array:
     return sum(ones[cell] for cell in window.cells)
 
 
-@Op.define("avg_pool(x, window)")
+@Op.define("avg_pool(x, window=window)")
 def avg_pool(x: Array, *, window: Window) -> Array:
     """The mean of the values that the window sees at each stop."""
     x = window.pad(x)
@@ -78,6 +78,6 @@ def spread_evenly(g: Array, window: Window) -> Array:
     return fold(np.tile(shares, len(window.cells)), window=window)
 
 
-@avg_pool.rule("x", "spread_evenly(g, window)")
+@avg_pool.rule("x", "spread_evenly(g, window=window)")
 def avg_pool_grad(g: Array, y: Array, x: Array, *, window: Window) -> Array:
     return spread_evenly(g, window)

@@ -40,7 +40,7 @@ def _neighbours(places: Array, n: int, fill_mode: str) -> list[tuple[Array, Arra
     return found
 
 
-@Op.define("resample(x, corners)")
+@Op.define("resample(x, corners=corners)")
 def resample(x: Array, *, corners: Any) -> Array:
     """Each new pixel is a weighted mean of four old ones."""
     pixels = x.reshape(-1, x.shape[-1])

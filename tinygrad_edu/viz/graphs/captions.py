@@ -17,6 +17,12 @@ from tinygrad_edu.viz.markup import legend, text
 def band_label(layer: Layer, layers: Layers) -> str:
     if layer not in layers.counted:
         return f"<{text(str(layer), 13, bold=True)}>"
+    facts = [*layer_facts(layer), f"{layer.count_params():,} parameters"]
+    title = text(f"Layer {layers.numbers[layer]}", 13, bold=True)
+    return f"<{title}{text('   ' + ', '.join(facts), 11, style.FAINT)}>"
+
+
+def layer_facts(layer: Layer) -> list[str]:
     facts = [str(layer)]
     if isinstance(layer, Dense):
         facts.append(f"{layer.kernel.shape[0]} → {layer.units}")
@@ -24,9 +30,7 @@ def band_label(layer: Layer, layers: Layers) -> str:
         facts.append(f"{layer.filters} filters of {'×'.join(map(str, layer.kernel_size))}")
     if isinstance(layer, Dense | Conv) and layer.activation != linear:
         facts.append(getattr(layer.activation, "__name__", "activation"))
-    facts.append(f"{layer.count_params():,} parameters")
-    title = text(f"Layer {layers.numbers[layer]}", 13, bold=True)
-    return f"<{title}{text('   ' + ', '.join(facts), 11, style.FAINT)}>"
+    return facts
 
 
 def remarks(trace: Trace, cards: Sequence[Card], budget: int) -> list[str]:

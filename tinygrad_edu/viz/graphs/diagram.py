@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from tinygrad_edu.compiler.terms import constant
 from tinygrad_edu.nn import Layer
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.captions import band_label
 from tinygrad_edu.viz.graphs.cards import card_label
 from tinygrad_edu.viz.graphs.folding import Card, fold
-from tinygrad_edu.viz.graphs.notation import constant, factor, symbol
+from tinygrad_edu.viz.graphs.notation import factor, symbol
 from tinygrad_edu.viz.graphs.panels import MOST_PRINTED
 from tinygrad_edu.viz.graphs.trace import Trace, Use
 from tinygrad_edu.viz.markup import cell, stack, table, text

@@ -9,10 +9,13 @@ import numpy as np
 
 from tinygrad_edu.autograd.backward import backpropagate
 from tinygrad_edu.autograd.graph import Node, between
-from tinygrad_edu.support.arrays import Array, is_array
+from tinygrad_edu.autograd.ops.shapes import astype
+from tinygrad_edu.compiler.from_graph import from_graph
+from tinygrad_edu.compiler.terms import constant
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.viz import style
-from tinygrad_edu.viz.graphs.notation import constant, factor, figure, symbol
+from tinygrad_edu.viz.graphs.notation import factor, figure, symbol
 from tinygrad_edu.viz.graphs.trace import Trace, Use, is_scalar
 
 NUDGE = 0.001
@@ -195,12 +198,18 @@ class ChainRule:
 
     def _run_from(self, start: Array) -> float:
         """The result for another value of the input, in float64 so that rounding does not drown the nudge."""
-        values: dict[Node | None, Array] = {self.wrt: start}
+        program, values, settings = from_graph(self.path[1:], self.trace.root)
+        arrays = dict(settings)
         for node, recorded in self.inputs.items():
-            inputs = [values.get(parent, x) for parent, x in zip(node.parents, recorded or (), strict=True)]
-            inputs = [x.astype(np.float64) if is_array(x) and x.dtype.kind == "f" else x for x in inputs]
-            values[node] = inputs[0] if node.op.name == "astype" else node.op._run(inputs, dict(node.options))
-        return float(np.sum(values[self.trace.root]))
+            arrays |= {
+                values[parent]: x for parent, x in zip(node.parents, recorded or (), strict=True) if parent
+            }
+        arrays[values[self.wrt]] = start
+        for step in program.steps:
+            step.options |= {"dtype": "float64"} if step.op is astype else {}
+        given = (arrays[value] for value in program.inputs)
+        (result,) = program.run(*(x.astype(np.float64) if x.dtype.kind == "f" else x for x in given))
+        return float(np.sum(result))
 
 
 def _abridged(

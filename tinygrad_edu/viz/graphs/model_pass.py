@@ -41,7 +41,8 @@ def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterabl
         result = outputs = model(model._as_tensor(inputs[:rows]).named("X"), training=training)
         if y is not None:
             result = _cost(model, outputs, y, len(inputs))
-    return ModelPass(model, result, _title(model, inputs.shape[1:], rows), notes, twin_unfolded)
+    title = f"{_name(model, inputs.shape[1:])} with {model.count_params():,} parameters, on a batch of {rows}"
+    return ModelPass(model, result, title, notes, twin_unfolded)
 
 
 def _cost(model: Model, outputs: Tensor, y: Any, examples: int) -> Tensor:
@@ -64,14 +65,15 @@ def _cost(model: Model, outputs: Tensor, y: Any, examples: int) -> Tensor:
 def with_penalty(model: Model, loss: Tensor) -> Tensor:
     """The cost, leaving out a penalty that is only the constant 0."""
     penalty = model.penalty()
+    penalty = penalty if isinstance(penalty, Tensor) else Tensor(penalty, dtype=loss.dtype)
     if penalty._node.op is None and not peek(penalty._data).any():
         return loss
-    return loss.named("loss") + penalty
+    return loss.named("loss") + penalty.named("penalty")
 
 
-def _title(model: Model, shape: tuple[int, ...], rows: int) -> str:
+def _name(model: Model, shape: tuple[int, ...]) -> str:
+    """Such as `64 → 25 → 10 network`."""
     weighted = [layer for layer in model.layers if layer.parameters()]
     widths = [layer.units for layer in weighted if isinstance(layer, Dense)]
     is_dense_chain = isinstance(model, Sequential) and 0 < len(widths) == len(weighted) <= 8
-    name = " → ".join(map(str, [math.prod(shape), *widths])) + " network" if is_dense_chain else str(model)
-    return f"{name} with {model.count_params():,} parameters, on a batch of {rows}"
+    return " → ".join(map(str, [math.prod(shape), *widths])) + " network" if is_dense_chain else str(model)

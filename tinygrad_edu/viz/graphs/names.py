@@ -1,6 +1,5 @@
 """What to call each tensor: its own name, else the textbook's, else the caller's variable's."""
 
-import inspect
 from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -13,6 +12,7 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import BatchNormalization, Layer, Normalization
 from tinygrad_edu.nn.weighted import product_behind
 from tinygrad_edu.support import nested
+from tinygrad_edu.support.errors import users_frame
 from tinygrad_edu.support.text import shorten
 from tinygrad_edu.viz.graphs.dense_steps import dense
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS
@@ -31,9 +31,7 @@ OP_LETTERS = {
 
 def caller_variables() -> Mapping[str, Any]:
     """The variables of the nearest function outside this library, its own before its module's."""
-    frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").startswith("tinygrad_edu."):
-        frame = frame.f_back
+    frame, _ = users_frame()
     if frame is None:
         return {}
     scopes = ChainMap(dict(frame.f_locals), frame.f_globals)
@@ -97,6 +95,13 @@ def name_nodes(
         times_used[name] += 1
         names[node] = name + ("′" * earlier if earlier < 3 else f"#{earlier + 1}")
     return names
+
+
+def name_of_copy(held: Any, variables: Mapping[str, Any]) -> str | None:
+    """The caller's name for an array that the graph has copied, if it is still there to compare."""
+    arrays = ((name, value) for name, value in _flattened(variables) if type(value) is np.ndarray)
+    matches = (name for name, value in arrays if value.dtype == held.dtype and _is_copy(held, value))
+    return next(matches, None) if isinstance(held, np.ndarray) else None
 
 
 def _is_copy(held: Any, array: Any) -> bool:

@@ -6,12 +6,11 @@ variables, tidy what has become trivial, and print it. Nothing is ever evaluated
 
 import ast
 import functools
-import operator
 import re
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
-Term: TypeAlias = ast.expr
+from tinygrad_edu.compiler.terms import Term, rewritten
 
 # Each operator's symbol and how tightly it binds.
 OPERATORS: dict[type, tuple[str, int]] = {
@@ -29,12 +28,6 @@ OPERATORS: dict[type, tuple[str, int]] = {
     ast.Pow: ("**", 4),
 }
 NEGATION, ATOM = 3, 5
-FOLDED: dict[type, Any] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-}
 PRINTABLE = (
     *(ast.BinOp, ast.UnaryOp, ast.USub, ast.Compare, ast.Call, ast.keyword, ast.Attribute),
     *(ast.Subscript, ast.List, ast.Name, ast.Constant, ast.Load, *OPERATORS),
@@ -63,10 +56,6 @@ def symbol(name: str) -> Term:
     return ast.Name(name)
 
 
-def constant(value: Any) -> Term:
-    return ast.Constant(value)
-
-
 @functools.lru_cache(maxsize=512)
 def _parse(text: str) -> Term | None:
     try:
@@ -79,7 +68,7 @@ def _parse(text: str) -> Term | None:
 def substitute(text: str, meanings: Mapping[str, Term], tidy: bool = False) -> Term:
     """The text with each variable, or attribute such as `x.shape`, replaced by its meaning.
 
-    >>> meanings = {"g": constant(1), "a": symbol("d"), "b": constant(2)}
+    >>> meanings = {"g": ast.Constant(1), "a": symbol("d"), "b": ast.Constant(2)}
     >>> write(substitute("g * b * a ** (b - 1)", meanings, tidy=True))
     '2 · d'
     """
@@ -87,39 +76,12 @@ def substitute(text: str, meanings: Mapping[str, Term], tidy: bool = False) -> T
     if parsed is None:  # a user's own words
         return symbol(re.sub(r"\w+", lambda word: write(meanings.get(word[0], symbol(word[0]))), text))
 
-    def visit(term: Any) -> Any:
-        if isinstance(term, list):
-            return [visit(item) for item in term]
-        if not isinstance(term, ast.expr | ast.keyword):
-            return term
-        if isinstance(term, ast.Name | ast.Attribute | ast.Subscript) and ast.unparse(term) in meanings:
-            return meanings[ast.unparse(term)]
-        rebuilt = type(term)(**{name: visit(field) for name, field in ast.iter_fields(term)})
-        if isinstance(rebuilt, ast.Call) and isinstance(term, ast.Call) and isinstance(term.func, ast.Name):
-            rebuilt.func = term.func  # the function `mean` is not the input `mean`
-        return _tidied(rebuilt) if tidy else rebuilt
+    def meaning(term: Term) -> Term | None:
+        is_variable = isinstance(term, ast.Name | ast.Attribute | ast.Subscript)
+        return meanings.get(ast.unparse(term)) if is_variable else None
 
-    result: Term = visit(parsed)
+    result: Term = rewritten(parsed, meaning, tidy)
     return result
-
-
-def _tidied(term: Any) -> Any:
-    match term:
-        case ast.UnaryOp(operand=ast.Constant(int(n) | float(n))):
-            return constant(-n)
-        case ast.BinOp(ast.Constant(int(a) | float(a)), op, ast.Constant(int(b) | float(b))) if (
-            b and type(op) in FOLDED
-        ):
-            return constant(FOLDED[type(op)](a, b))
-        case ast.BinOp(ast.Constant(1), ast.Mult() | ast.MatMult(), kept):
-            return kept
-        case ast.BinOp(ast.Constant(-1), ast.Mult(), kept):
-            return ast.UnaryOp(ast.USub(), kept)
-        case ast.BinOp(kept, ast.Mult() | ast.MatMult() | ast.Div() | ast.Pow(), ast.Constant(1)):
-            return kept
-        case ast.BinOp(kept, ast.Add() | ast.Sub(), ast.Constant(0)):
-            return kept
-    return term
 
 
 def write(term: Term, scalars: bool = True) -> str:
@@ -153,7 +115,7 @@ def write(term: Term, scalars: bool = True) -> str:
                 return f"[{', '.join(map(part, items))}]", ATOM
             case ast.Call(function, arguments, keywords):
                 listed = [(part(each), "") for each in arguments] + [
-                    (part(k.value), f"{k.arg}=") for k in keywords
+                    (part(k.value), f"{k.arg}=") for k in keywords if part(k.value) != k.arg
                 ]
                 return (
                     f"{part(function, ATOM)}({', '.join(key + x for x, key in listed if x != 'None')})",

@@ -11,11 +11,12 @@ from tinygrad_edu.autograd.graph import Node, ancestors
 from tinygrad_edu.autograd.memory import Freed, lacks_options
 from tinygrad_edu.autograd.ops.traits import BROADCASTING
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.compiler.terms import Term, constant
 from tinygrad_edu.support.arrays import Array, all_finite, is_array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.viz.graphs.dense_steps import with_dense_steps
 from tinygrad_edu.viz.graphs.names import Layers, name_nodes
-from tinygrad_edu.viz.graphs.notation import Term, constant, substitute, symbol, write
+from tinygrad_edu.viz.graphs.notation import substitute, symbol, write
 
 MOST_LISTED = 6  # of the inputs of an op such as stack
 

@@ -1,0 +1,1 @@
+"""Writing a program as Python that needs only NumPy. Begin with `source.py`."""

@@ -1,0 +1,52 @@
+"""The comments in a written program."""
+
+from collections.abc import Sequence
+
+from tinygrad_edu.compiler.program import Step
+from tinygrad_edu.compiler.writing.source import Writer
+from tinygrad_edu.nn import Layer, Normalization
+from tinygrad_edu.viz.graphs.captions import layer_facts
+from tinygrad_edu.viz.graphs.names import Layers
+
+
+class Headings:
+    """What stands above the lines of each layer. `outside` is for the lines that belong to none."""
+
+    def __init__(self, layers: Layers, outside: str) -> None:
+        self.layers, self.outside = layers, outside or "Outside the layers" * bool(layers.numbers)
+
+    def __call__(self, step: Step) -> str:
+        layer = step.scope and step.scope.layer
+        if layer is None:
+            return self.outside
+        if layer not in self.layers.counted:
+            return str(layer)
+        facts = "" if step.is_backward else ": " + ", ".join(layer_facts(layer))
+        return f"Layer {self.layers.numbers[layer]}{facts}".replace("→", "->").replace("×", "x")
+
+
+def on_gradients(writer: Writer) -> str:
+    value, *gradients = writer.program.outputs
+    if not gradients:
+        return "No input has requires_grad=True, so there is no gradient to compute."
+    x = writer.names[gradients[0].gradient_of]
+    result = "the sum of the result" if value.shape else "the result"
+    return f"A d before a name is a gradient: d{x} says how fast {result} changes with {x}."
+
+
+def on_training(model: Layer, training: bool, draws: bool) -> list[str]:
+    if draws:
+        return ["Random numbers come from rng. To repeat them, pass rng=np.random.default_rng(0)."]
+    changing = [
+        layer
+        for layer in model.named_layers().values()
+        if layer._call_takes_training and not isinstance(layer, Normalization)
+    ]
+    if training or not changing:
+        return []
+    kinds = ", ".join(dict.fromkeys(type(layer).__name__ for layer in changing))
+    return [f"This is outside training, which matters to {kinds}. For fit's pass, use training=True."]
+
+
+def on_unchecked_ops(names: Sequence[str]) -> list[str]:
+    return [f"The op {name} took none of our trial inputs, so its texts are not checked." for name in names]
