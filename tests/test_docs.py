@@ -58,7 +58,7 @@ def test_the_tensorflow_page_lists_everything_that_is_covered():
 
 
 def test_the_program_in_the_manual_is_the_one_that_is_written():
-    model = tg.Sequential([tg.nn.Dense(25, "relu"), tg.nn.Dense(10)])
+    model = tg.Sequential([tg.nn.Input((64,)), tg.nn.Dense(25, "relu"), tg.nn.Dense(10)])
     model.compile(loss=tg.nn.SparseCategoricalCrossentropy(from_logits=True))
     (shown,) = re.findall(r"```text\n(.*?)```", read(ROOT / "docs/written-programs.md"), re.DOTALL)
     assert shown in tg.to_python(model, *tg.data.load_digits()).source

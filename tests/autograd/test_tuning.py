@@ -53,7 +53,7 @@ def test_window_kernels(data, rank, channels, with_bias):
 
 def test_a_network_large_enough_for_the_kernels_trains_as_it_would_without(rng, monkeypatch):
     X, y = rng.normal(size=(30, 20, 20, 1)), rng.integers(2, size=30)
-    assert X.size >= tuned.LARGE
+    assert X.size > tuned.LARGE
 
     def trained():
         tg.set_seed(0)

@@ -42,8 +42,8 @@ def test_one_program_holds_a_whole_training_step(optimizer, rng):
         return rng.normal(size=(6, 5, 5, 1)), rng.integers(3, size=6), rng.uniform(size=6)
 
     state = [*model.get_weights(), *(np.zeros(p.shape) for p in model.parameters() for _ in range(kinds))]
-    program, escapes = trace(step, *batch(), 1, *state)
-    assert escapes == []
+    program, doubts = trace(step, *batch(), 1, *state)
+    assert doubts == []
     for t in 1, 2, 3:
         data = batch()
         tg.set_seed(t)

@@ -110,6 +110,20 @@ def with_a_mask_changed_in_place(model, z):
     return z * mask
 
 
+def with_draws_used_out_of_order(model, z):
+    first, _, third = (generator().normal(size=z.shape) for _ in range(3))
+    return z * third + first
+
+
+def keeping_an_activation(model, z):
+    model.attention = tg.softmax(z)
+    return model.attention * z
+
+
+def with_a_generator_of_its_own(model, z):
+    return z * vars(model).setdefault("rng", np.random.default_rng(0)).uniform()
+
+
 FIXED = _rng.normal(size=(4, 4))
 
 
@@ -124,13 +138,19 @@ FIXED = _rng.normal(size=(4, 4))
         lambda model, z: np.concatenate([z, 2 * z]).reshape(2, len(z), 4).sum(0),
         lambda model, z: tg.softmax(z @ z.T) @ z + np.floor(z.data) + np.sign(z.detach()),
         lambda model, z: z + generator().normal(size=z.shape) * generator().uniform(0, 1, (len(z), 1)),
+        lambda model, z: z * (1.0 * (z > 0) + 1.0 * (z > 0.5)) + ((z > 0) * 1.0 - (z < 0) * 1.0),
+        lambda model, z: model.first(z.data) + model.first(z > 0),
+        with_draws_used_out_of_order,
+        keeping_an_activation,
         without_gradient,
         with_a_gradient_penalty,
         with_a_mask_changed_in_place,
     ],
 )
 def test_masks_indices_sizes_and_draws_of_your_own_are_never_frozen(function):
-    assert_model_is_written(own(function), X, LABELS, sizes=(1, 4, 20))
+    model = own(function)
+    model.fit(X, LABELS, verbose=0)
+    assert_model_is_written(model, X, LABELS, sizes=(1, 4, 20))
 
 
 def test_a_loss_and_a_penalty_of_your_own():
@@ -166,7 +186,11 @@ def write_to_a_view(model, z):
         (lambda model, z: z - z.max().item(), r"\.item\(\), in line"),
         (lambda model, z: z * model.first.bias.numpy(), r"\.numpy\(\)"),
         (lambda model, z: z - z[z > -99].mean(), "a mask used as an index"),
-        (lambda model, z: z + np.random.default_rng().normal(size=4), "np.random"),
+        (lambda model, z: z + np.random.default_rng().normal(size=4), "generator of your own"),
+        (with_a_generator_of_its_own, "generator of your own"),
+        (lambda model, z: z if len(z) == 1 else z - z.mean(0), "on a batch of 1 it gives other numbers"),
+        (lambda model, z: z / min(len(z), 128), "on a batch of 1,031"),
+        (lambda model, z: 2 * z if isinstance(z.data, np.ndarray) else z, "other numbers"),
         (lambda model, z: z / min(len(z), 8), "simple multiple"),
         (lambda model, z: z if len(z) < 3 else -z, "sequence of steps"),
         (write_in_place, "changed in place, in line"),
@@ -180,8 +204,8 @@ def test_what_a_program_cannot_follow_is_refused_with_its_cause(function, cause)
 
 def test_the_digits_network_reads_as_its_picture_does_and_fits_on_a_screen():
     digits, y = tg.data.load_digits()
-    first = nn.Dense(25, "relu", kernel_regularizer="l2", name="a\nexit()")
-    model = tg.Sequential([first, nn.Dense(15, "relu"), nn.Dense(10)])
+    first = type("A\nexit()", (nn.Dense,), {})(25, "relu", kernel_regularizer="l2")
+    model = tg.Sequential([nn.Input((64,)), first, nn.Dense(15, "relu"), nn.Dense(10)])
     model.compile(loss=nn.SparseCategoricalCrossentropy(from_logits=True))
     listing = tg.to_python(model, digits / 16, y)
     lines = [
@@ -197,7 +221,6 @@ def test_the_digits_network_reads_as_its_picture_does_and_fits_on_a_screen():
         ),
     } <= set(lines)
     assert " ".join(inspect.signature(function_of(listing)).parameters) == "X y W1 b1 W2 b2 W3 b3"
-    assert not model.built
 
 
 def test_writing_changes_neither_the_model_nor_the_random_numbers():
@@ -224,6 +247,17 @@ def test_a_keras_model():
         )
     assert_allclose(value, expected, rtol=1e-5)
     assert list(gradients) == ["W1", "b1", "W2", "b2"]
+
+
+def test_the_program_says_what_its_user_could_not_know():
+    model = Own(lambda model, z: z)
+    model.train_step, model.feature_names = lambda data: {}, ["a", "b\nexit()", "c", "d"]
+    model.compile(loss="mse")
+    source = tg.to_python(model, X, LABELS).source
+    assert all(
+        words in source for words in ("no weights yet", "in order: a, b exit(), c, d", "own train_step")
+    )
+    assert not model.built
 
 
 def test_a_model_needs_a_loss_and_examples():

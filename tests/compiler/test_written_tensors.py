@@ -233,3 +233,15 @@ def test_a_leaf_a_constant_and_what_is_not_a_tensor():
     assert function_of(tg.to_python(x.detach() * 2))(5.0) == (10, {})
     with pytest.raises(TypeError, match="An array has no history"):
         tg.to_python(np.ones(2))
+
+
+@pytest.mark.parametrize("data", [[3.0, 4.0], 0.0])
+def test_a_tensor_of_data_that_you_hold_is_an_ordinary_argument(data):
+    w, x = tg.Tensor([1.0, 2.0], requires_grad=True), tg.Tensor(data)
+    listing = tg.to_python((w * x).sum())
+    assert function_of(listing)(w=np.ones(2), x=np.full(x.shape, 2.0))[0] == 4
+    assert "outside the graph" not in listing.source
+
+
+def test_a_quotient_of_tiny_numbers():
+    assert_written(lambda a, b: a / b, [1.0, 2.0], [np.array(1e-200), np.array(1e-200)])

@@ -148,6 +148,9 @@ def test_a_users_recurrent_model_with_shapes_that_follow_the_batch(check):
         lambda x: x * ((x > 0) + (x > 1)) + (x == x.max()) * 2.0 - (x != x.min()).astype(float),
         lambda x: x / len(x) + (1 / len(x)) * x.detach() + np.zeros_like(x) + np.full((len(x), 1), 3.0),
         lambda x: x + np.sign(x.data) * np.floor(x.data) + np.ceil(x.data) + (3 * x.data).astype(int),
+        lambda x: (
+            tg.grad(lambda z: (z**3).sum())(x * tg.Tensor(2.0, True)) + tg.grad(lambda z: (z * z).sum())(x)
+        ),
         lambda x: np.pad(x, [(0, 0), (1, 2)], "reflect")[::2],
     ],
 )

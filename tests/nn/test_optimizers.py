@@ -164,3 +164,30 @@ def test_a_faulty_update_is_explained_and_changes_nothing(update, error, message
     with pytest.raises(error, match=message):
         type("Mine", (nn.Optimizer,), {"update": update})().apply([a, b], [np.ones(1)] * 2)
     assert (a.item(), b.item()) == (1, 2)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_few_weights_and_many_are_treated_alike(count):
+    weights = [tg.Tensor(np.ones((2, 3)), True, dtype=dtype) for dtype in ["f4", "f8", "f4"][:count]]
+    stale, optimizer = [(w * w).sum() for w in weights], nn.SGD(0.1)
+    with pytest.raises(ValueError, match=r"must have the tensor's shape \(2, 3\), not \(3, 2\)"):
+        optimizer.apply(weights, [np.ones((3, 2))] * count)
+    optimizer.apply(weights, [tg.Tensor(np.ones((2, 3)), True)] * count)
+    for w, loss in zip(weights, stale, strict=True):
+        assert (w.data == w.dtype.type(1) - w.dtype.type(0.1)).all()
+        assert optimizer.states()[w].averages[0].dtype == w.dtype
+        with pytest.raises(RuntimeError, match="was changed"):
+            loss.backward()
+
+
+def test_an_update_may_write_in_place_and_have_settings_with_defaults():
+    class InPlace(nn.Optimizer):
+        def update(self, w, g, t, scale=2):
+            w -= scale / g
+            return w
+
+    w = tg.Tensor([1.0], True)
+    InPlace().apply([w], [[4]])
+    with np.errstate(all="ignore"), pytest.raises(FloatingPointError):
+        InPlace().apply([w], [[0]])
+    assert w.item() == 0.5

@@ -189,7 +189,7 @@ def test_added_losses_are_those_of_the_latest_forward_pass(tmp_path):
 
     model = Branching()
     model.quiet([[5]])
-    for x, expected in ([[3]], 18), ([[2]], 8), ([[1], [1]], 0):
+    for x, expected in ([[1], [1]], 0), ([[3]], 18), ([[2]], 8), ([[1], [1]], 0):
         model(x)
         assert model.penalty().item() == expected
     model([[3]])
@@ -208,6 +208,8 @@ def test_added_losses_count_in_every_batch_of_evaluate():
 def test_add_loss_misused():
     with pytest.raises(RuntimeError, match="inside call"):
         Quiet().add_loss(1.0)
+    with pytest.raises(RuntimeError, match="inside call"):
+        tg.Sequential([type("Early", (Quiet,), {"build": lambda self, shape: self.add_loss(1.0)})()])(X)
     model = tg.Sequential([type("Each", (nn.Layer,), {"call": lambda self, x: self.add_loss(x) or x})()])
     with pytest.warns(tg.MistakeWarning, match="summed"):
         model([[1, 2]])
@@ -296,3 +298,87 @@ def test_float16_with_a_column_of_zeros_follows_float32(optimizer):
         assert model.weights[0].dtype == dtype
         found.append(np.append(*model.get_weights()))
     assert_allclose(*found, atol=5e-3)
+
+
+def test_a_used_gradient_is_never_used_again():
+    class Clipped(nn.SGD):
+        def step(self, parameters):
+            for p in (p for p in parameters if p.grad is not None):
+                p.grad = np.clip(p.grad, -1, 1)
+            super().step(parameters)
+
+    class Once(tg.Model):
+        def __init__(self):
+            self.first, self.always, self.steps = tg.Tensor(0.0, True), tg.Tensor(0.0, True), 0
+
+        def train_step(self, data):
+            (self.always + (0 if self.steps else self.first)).backward()
+            self.optimizer.step(self.parameters())
+            self.steps += 1
+            return {}
+
+    for optimizer in Clipped(0.1), nn.SGD(0.1):
+        (model := Once()).compile(optimizer)
+        model.fit(X, batch_size=4, verbose=0)
+        assert_allclose(model.get_weights(), [-0.1, -0.3])
+
+
+def test_a_callbacks_backward_does_not_reach_a_step_of_your_own():
+    class Own(tg.Sequential):
+        def train_step(self, data):
+            self.loss(data[1], self(data[0])).backward()
+            self.optimizer.step(self.parameters())
+            return {}
+
+    model = line(Own)
+    model.fit(X, Y, epochs=2, verbose=0, callbacks=[Hook(lambda model, _: model(X).sum().backward())])
+    once = ONES - 0.1 * slope(ONES)
+    assert_allclose(model.get_weights()[0], once - 0.1 * slope(once), rtol=1e-5)
+
+
+def test_methods_of_your_own_that_merely_share_a_name_still_leave_fit_working():
+    class Older(tg.Sequential):
+        def train_step(self, x, y):
+            raise AssertionError
+
+        def compute_metrics(self):
+            raise AssertionError
+
+    model = line(Older, metrics=["mae"])
+    with pytest.warns(tg.MistakeWarning, match="fit gives train_step one argument"):
+        assert "mae" in model.fit(X, Y, verbose=0).history
+    assert_allclose(model.get_weights()[0], ONES - 0.1 * slope(ONES), rtol=1e-5)
+
+
+def test_a_penalty_may_be_a_plain_number_but_not_an_array_and_an_inner_one_is_pointed_out():
+    def penalized(penalty):
+        return line(type("Own", (tg.Sequential,), {"penalty": lambda self: penalty}))
+
+    assert_allclose(penalized(2).evaluate(X, Y), 2 + line().evaluate(X, Y))
+    with pytest.raises(ValueError, match=r"penalty\(\) must return one number"):
+        penalized(tg.Tensor([1, 2])).fit(X, Y, verbose=0)
+    outer = tg.Sequential([penalized(2), nn.Activation("tanh")])
+    outer.compile(loss="mse")
+    with pytest.warns(tg.MistakeWarning, match="only the outermost"):
+        outer.fit(X, Y, verbose=0)
+
+
+def test_a_binary_loss_of_your_own_says_whether_it_takes_logits():
+    class Logistic(nn.Loss):
+        task = "binary"
+
+        def call(self, y_true, y_pred):
+            return tg.softplus(y_pred) - y_true * y_pred
+
+    model, y = line(loss=Logistic(), metrics=["accuracy"]), X.sum(1) > 0
+    with pytest.raises(ValueError, match="from_logits = True"):
+        model.evaluate(X / 100, y)
+    Logistic.from_logits = True
+    assert model.evaluate(X / 100, y)[1] == 1
+
+
+def test_a_metric_named_loss_does_not_replace_the_loss():
+    def loss(y, outputs):
+        return 123
+
+    assert_allclose(line(metrics=[loss]).evaluate(X, Y), [line().evaluate(X, Y), 123])

@@ -72,3 +72,16 @@ def test_a_corner_is_pointed_out_and_every_name_is_defined():
     assert "disagree" not in text
     assert "  X    shape (3,)" in text
     assert "g, summed to one number" in text
+
+
+def test_a_dense_layer_is_one_step_unless_you_hold_its_product():
+    class Keeping(tg.nn.Dense):
+        def call(self, x):
+            self.product = x @ self.kernel
+            return self.product + self.bias
+
+    X, usual, keeping = np.ones((2, 3)), tg.nn.Dense(1), Keeping(1)
+    assert "z⁽¹⁾ = X @ W⁽¹⁾ + b⁽¹⁾" in str(
+        tg.explain(usual(tg.Tensor(X, name="X", dtype="f4")).sum(), usual.kernel)
+    )
+    assert tg.explain(keeping(X).sum(), keeping.product).gradient.tolist() == [[1], [1]]

@@ -1,4 +1,4 @@
-"""The checks and the bookkeeping round each op and each backward pass. None of it changes a result."""
+"""The checks and the bookkeeping round each op and each backward pass."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -70,7 +70,7 @@ class Tensor(ArrayMethods["Tensor"]):
             else:
                 inputs.append(memory.own_copy(x, op, len(inputs)))
                 parents.append(Node(inputs[-1]))
-        y = guards.forward(op, inputs, parents, options)
+        y = guards.forward(op, inputs, parents, options)  # op.forward(*inputs, **options), with checks
         if recording.get() and (needs_grad or not in_fit.get()):  # fit keeps nothing just for pictures
             node = Node(y, needs_grad, op, inputs, options, parents)
         else:
@@ -84,7 +84,7 @@ class Tensor(ArrayMethods["Tensor"]):
         large arrays are freed, unless `retain_graph` keeps them for another pass or a picture.
         """
         path, seed = ancestors(self._node, needs_grad), self._seed(grad)
-        walk = backpropagate(path, seed)
+        walk = backpropagate(path, seed)  # yields each node with its gradient
         for tensor, g in guards.backward(path, walk, seed, retain_graph):
             tensor._add_to_grad(g)
         if not retain_graph:
@@ -120,7 +120,8 @@ class Tensor(ArrayMethods["Tensor"]):
     @property
     def grad(self) -> NDArray[Any] | None:
         """The sum of the gradients so far, shaped like the tensor. Set it to None to clear it."""
-        return self._grad  # type: ignore[no-any-return]
+        is_spent = self._grad is not None and self._grad_time == SPENT and in_fit.get()
+        return None if is_spent else self._grad
 
     @grad.setter
     def grad(self, value: Any) -> None:

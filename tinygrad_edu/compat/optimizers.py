@@ -46,7 +46,7 @@ class Optimizer(nn.Optimizer):
             raise ValueError(
                 "Every gradient is None. Compute the loss inside the `with tf.GradientTape()` block."
             )
-        self.apply([w for _, w in found], [w._like_data(g, "A gradient") for g, w in found])
+        self.apply([w for _, w in found], [g for g, _ in found])
 
 
 @built_in

@@ -2,10 +2,12 @@
 
 Code may ask for `len(x)`, and gets a plain number. So a number that differs between the traces is taken
 to follow the batch size, if a straight line through two of them meets the third. Anything else that differs
-came from outside the trace and would be frozen wrongly, so we refuse it.
+came from outside the trace and would be frozen wrongly, so we refuse it. Last, the program is compared
+with an ordinary run on a batch of one and on a large one.
 """
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,30 +17,49 @@ import numpy as np
 from tinygrad_edu.autograd.ops import shapes
 from tinygrad_edu.compiler.numpy_calls import numpy_call
 from tinygrad_edu.compiler.program import CompileError, Program, Size, Step, Value, parts
-from tinygrad_edu.compiler.tracing import Trace
+from tinygrad_edu.compiler.tracing import Tracing, trace
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.random import seeded
 
-LARGEST_BATCH, MOST_VALUES = (
-    67,
-    2**17,
-)  # for the third trace: past a usual batch, unless the examples are large
+OTHER_CAUSES = (
+    "it may come from len() in a way that is not a simple multiple, or from a random generator of your own; "
+    "a layer such as nn.GaussianNoise draws numbers that a program can follow"
+)
+MOST_VALUES = 2**17  # in a trial batch, unless the examples are so large that five hold more
 
 
-def for_any_batch(trace_with: Callable[[int], Trace], example_size: int) -> Trace:
-    """`trace_with(m)` must trace on `m` examples, with other values each time."""
-    sizes = 2, 3, max(min(LARGEST_BATCH, MOST_VALUES // max(example_size, 1)), 5)
-    traces = [trace_with(m) for m in sizes]
-    escapes = list(dict.fromkeys(escape for each in traces for escape in each.escapes))
+def for_any_batch(function: Callable[..., Any], examples: Callable[[int], Sequence[Array]]) -> Tracing:
+    """The program of `function(*examples(m))`, where `examples` gives other values for each `m`."""
+    most = max(MOST_VALUES // max(examples(1)[0].size, 1), 5)
+    sizes = 2, 3, min(67, most)
+    traces = [trace(function, *examples(m)) for m in sizes]
+    doubts = list(dict.fromkeys(doubt for each in traces for doubt in each.doubts))
     try:
-        return Trace(_Merger([each.program.without_dead_steps() for each in traces], sizes).merged(), escapes)
+        program = _Merger([each.program.without_dead_steps() for each in traces], sizes).merged()
     except _DiffersError as error:
-        cause = (
-            f"a value left the graph through {escapes[0]}. Keep to tensors, with np.where in place of an if"
-            if escapes
-            else "it may come from np.random, or from len() in a way that is not a simple multiple"
-        )
-        raise CompileError(f"{error} changes from one batch to the next; {cause}") from None
+        cause = doubts[0] if doubts else OTHER_CAUSES
+        raise CompileError(f"{error} changes from one batch to the next: {cause}") from None
+    for m in 1, min(1031, most):
+        if not _agrees(program, function, examples(m)):
+            doubts.append(
+                f"on a batch of {m:,} it gives other numbers than its trace does, as happens with a "
+                "min() or an if on len(x). Compute in the same way for every batch size"
+            )
+    return Tracing(program, doubts)
+
+
+def _agrees(program: Program, function: Callable[..., Any], arrays: Sequence[Array]) -> bool:
+    """Compare with an ordinary run, at a size that was not traced."""
+    results = []
+    for run in function, program.run:
+        try:
+            with seeded(0), warnings.catch_warnings(action="ignore"):
+                results.append(np.concatenate([np.ravel(y) for y in run(*(x.copy() for x in arrays))]))
+        except (ValueError, IndexError, ArithmeticError):
+            return run is function  # then the model itself does not take this size
+    expected, found = results
+    return found.shape == expected.shape and np.allclose(found, expected, 1e-6, 1e-8, equal_nan=True)
 
 
 class _DiffersError(Exception):

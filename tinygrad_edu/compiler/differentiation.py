@@ -16,7 +16,7 @@ from tinygrad_edu.autograd.op import Op, Options
 from tinygrad_edu.autograd.ops import arithmetic, reductions, traits
 from tinygrad_edu.compiler.numpy_calls import WrittenOp, numpy_call
 from tinygrad_edu.compiler.program import CompileError, Program, Step, Value
-from tinygrad_edu.compiler.writing.stand_ins import unbroadcast
+from tinygrad_edu.compiler.writing.extra_helpers import unbroadcast
 from tinygrad_edu.support.arrays import Array
 
 

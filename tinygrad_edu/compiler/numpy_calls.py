@@ -32,7 +32,7 @@ class WrittenOp(Op):
         raise NotImplementedError
 
 
-class Call(WrittenOp):
+class NumPyCall(WrittenOp):
     """Any function, with any arguments."""
 
     def __init__(self, function: Callable[..., Any], name: str) -> None:
@@ -47,13 +47,13 @@ class Call(WrittenOp):
         return Text(f"{self.name}({', '.join(arguments)})", variables | options)
 
 
-class Draw(Call):
+class Draw(NumPyCall):
     """Random numbers, drawn afresh each time that the program runs."""
 
 
 @functools.cache
-def numpy_call(function: Callable[..., Any]) -> Call:
-    return Call(function, function.__name__)
+def numpy_call(function: Callable[..., Any]) -> NumPyCall:
+    return NumPyCall(function, function.__name__)
 
 
 @functools.cache

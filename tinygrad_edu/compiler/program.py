@@ -11,6 +11,7 @@ import numpy as np
 
 from tinygrad_edu.autograd.op import Op, Options
 from tinygrad_edu.autograd.ops import traits
+from tinygrad_edu.compiler.numpy_calls import Draw
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array
 
@@ -89,10 +90,10 @@ class Program:
         return [known[value] for value in self.outputs]
 
     def without_dead_steps(self) -> "Program":
-        """Only the steps that some output depends on."""
+        """Only the steps that some output depends on, and the draws, as each moves the generator on."""
         needed, kept = set(self.outputs), []
         for step in reversed(self.steps):
-            if step.result in needed:
+            if step.result in needed or isinstance(step.op, Draw):
                 kept.append(step)
                 needed.update(step.reads())
         return replace(self, steps=kept[::-1])
@@ -100,13 +101,9 @@ class Program:
 
 def filled_in(arguments: Any, known: Mapping[Value, Array], batch: Array) -> Any:
     def fill(part: Any) -> Any:
-        return (
-            known[part]
-            if isinstance(part, Value)
-            else part.at(len(batch))
-            if isinstance(part, Size)
-            else part
-        )
+        if isinstance(part, Size):
+            return part.at(len(batch))
+        return known[part] if isinstance(part, Value) else part
 
     return nested.mapped(fill, arguments, nested.is_record)
 

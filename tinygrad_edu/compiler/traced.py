@@ -30,7 +30,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     __hash__ = object.__hash__
 
     def __init__(self, example: Array, value: Value, tracer: Any) -> None:
-        self._example, self.value, self._tracer = example, value, tracer
+        self._example, self.symbol, self._tracer = example, value, tracer
         self.shape, self.dtype, self.ndim, self.size = (
             value.shape,
             value.dtype,
@@ -111,7 +111,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
         if self._shares_memory or not isinstance(new, Traced):
             self._refuse_write()
         new = new.astype(self.dtype)
-        self._example, self.value = new._example, new.value
+        self._example, self.symbol = new._example, new.symbol
         return self
 
     def _refuse_write(self) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from tinygrad_edu.autograd.graph import scope, switched
 from tinygrad_edu.autograd.op import Op, Options, tracing
-from tinygrad_edu.compiler.numpy_calls import Call, draw
+from tinygrad_edu.compiler.numpy_calls import NumPyCall, draw
 from tinygrad_edu.compiler.program import Program, Step, Value, parts
 from tinygrad_edu.compiler.traced import Traced, examples_of
 from tinygrad_edu.support import nested
@@ -21,21 +21,23 @@ from tinygrad_edu.support.errors import users_frame
 from tinygrad_edu.support.random import drawing_from
 
 
-class Trace(NamedTuple):
-    """Where a value escaped into Python, the program cannot follow what was done with it."""
+class Tracing(NamedTuple):
+    """A doubt says why the program may be wrong for other inputs: a value escaped into Python, say."""
 
     program: Program
-    escapes: list[str]  # such as "an if or bool(), in line 12 of model.py"
+    doubts: list[str]
 
 
-def trace(function: Callable[..., Sequence[Array]], *examples: Array) -> Trace:
+def trace(function: Callable[..., Sequence[Array]], *examples: Array) -> Tracing:
     """Run `function(*examples)`, which returns a list of arrays, and note all that it computes from them."""
     tracer = Tracer()
     inputs = [tracer.stand_in(example) for example in examples]
-    values = [each.value for each in inputs]
+    values = [each.symbol for each in inputs]
     with switched(tracing, tracer), drawing_from(TracedGenerator(tracer)):
         outputs = [tracer.value_of(np.asarray(y) if np.isscalar(y) else y) for y in function(*inputs)]
-    return Trace(Program(values, tracer.steps, outputs, tracer.constants), tracer.escapes)
+    advice = "Keep to tensors, with np.where in place of an if or of a mask as an index"
+    doubts = [f"a value left the graph through {escape}. {advice}" for escape in tracer.escapes]
+    return Tracing(Program(values, tracer.steps, outputs, tracer.constants), doubts)
 
 
 class Tracer:
@@ -55,19 +57,19 @@ class Tracer:
         traced = [part for part in parts(arguments) if isinstance(part, Traced)]
         with switched(tracing, None), drawing_from(self._generator):
             example = op._run(*examples_of(arguments))
-        if not traced and not isinstance(op, Call):
+        if not traced and not isinstance(op, NumPyCall):
             return example
         if any(isinstance(part, Traced) and part.dtype == bool for part in parts(options.get("index"))):
             self.escape("a mask used as an index, which sets the size of the result")
         result = self.stand_in(example)
         result.note_views(traced)
         inputs, options = nested.mapped(self.value_of, arguments, nested.is_record)
-        self.steps.append(Step(op, tuple(inputs), options, result.value, scope.get()))
+        self.steps.append(Step(op, tuple(inputs), options, result.symbol, scope.get()))
         return result
 
     def value_of(self, argument: Any) -> Any:
         if isinstance(argument, Traced):
-            return argument.value
+            return argument.symbol
         if not isinstance(argument, np.ndarray | range):
             return argument
         array = np.asarray(argument)

@@ -1,7 +1,5 @@
 """Exporting a model to ONNX: trace its forward pass into a program, and translate that step by step."""
 
-import copy
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,11 +8,12 @@ import numpy as np
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compiler.any_batch import for_any_batch
-from tinygrad_edu.compiler.numpy_calls import Call
+from tinygrad_edu.compiler.numpy_calls import NumPyCall
 from tinygrad_edu.compiler.program import CompileError, Program, Size, Value
-from tinygrad_edu.compiler.tracing import Trace, trace
+from tinygrad_edu.compiler.tracing import Tracing
 from tinygrad_edu.deploy.onnx_builder import Builder, Step
 from tinygrad_edu.deploy.onnx_ops import NUMPY_CALLS, TRANSLATIONS
+from tinygrad_edu.nn.holder import copy_of
 from tinygrad_edu.support.errors import import_extra, warn
 from tinygrad_edu.support.files import PathLike, write_file
 from tinygrad_edu.training import Model
@@ -44,16 +43,12 @@ def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None 
 
     builder = Builder(onnx)
     try:
-        program, escapes = for_any_batch(lambda m: _forward_pass(model, (m, *shape)), math.prod(shape))
+        program, doubts = _forward_pass(model, shape)
         _translate(program, builder)
     except CompileError as error:
         raise ValueError(f"The model cannot be exported: {error}.") from None
-    if escapes:
-        warn(
-            f"A value left the graph through {escapes[0]}. The ONNX file holds only what the model did "
-            "with our trial inputs, so if that value steers it, the file is wrong for others. "
-            "Use np.where in place of an if."
-        )
+    if doubts:
+        warn(f"The ONNX file holds what the model did in trials, and may be wrong elsewhere: {doubts[0]}.")
 
     output_shape = [
         "batch" if n == Size(1, 0) else n if isinstance(n, int) else None for n in program.outputs[0].shape
@@ -73,11 +68,13 @@ def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None 
     write_file(path, exported.SerializeToString())
 
 
-def _forward_pass(model: Model, shape: tuple[int, ...]) -> Trace:
-    twin = copy.deepcopy(model).to("cpu")
-    X = np.random.default_rng(shape[0]).standard_normal(shape).astype(twin.input_dtype)
-    with set_recording(False), np.errstate(all="ignore"):
-        return trace(lambda x: [twin(Tensor._wrap(x), training=False)._data], X)
+def _forward_pass(model: Model, shape: tuple[int, ...]) -> Tracing:
+    twin = copy_of(model).to("cpu")
+    with set_recording(True), np.errstate(all="ignore"):
+        return for_any_batch(
+            lambda X: [twin(Tensor._wrap(X), training=False)._data],
+            lambda m: [np.random.default_rng(m).standard_normal((m, *shape)).astype(twin.input_dtype)],
+        )
 
 
 def _translate(program: Program, builder: Builder) -> None:
@@ -101,7 +98,7 @@ def _translate(program: Program, builder: Builder) -> None:
 
     for step in program.steps:
         translation = (
-            NUMPY_CALLS.get(step.op.function) if isinstance(step.op, Call) else TRANSLATIONS.get(step.op)
+            NUMPY_CALLS.get(step.op.function) if isinstance(step.op, NumPyCall) else TRANSLATIONS.get(step.op)
         )
         if translation is None:
             raise NotImplementedError(

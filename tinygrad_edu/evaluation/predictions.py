@@ -62,8 +62,7 @@ def classifies(model: Any) -> bool:
 def probabilities(model: Any, X: Any) -> Array:
     """A classifier's probability for each class, or each yes-or-no output; None if it has none."""
     if is_network(model):
-        outputs = model.predict(X).astype(np.float64)
-        return model.loss.probabilities(outputs) if hasattr(model.loss, "probabilities") else outputs
+        return model.loss.probabilities(model.predict(X).astype(np.float64))
     return model.predict_proba(X) if hasattr(model, "predict_proba") else None
 
 

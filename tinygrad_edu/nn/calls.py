@@ -1,8 +1,9 @@
 """One call of a layer: what it passes on to the layers inside, and the losses that are added during it."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
-from tinygrad_edu.autograd.graph import scope
+from tinygrad_edu.autograd.graph import clock, scope
 from tinygrad_edu.autograd.tensor import Tensor
 
 
@@ -15,10 +16,8 @@ class Call:
         self.training: bool = bool(self.outer and self.outer.training) if training is None else training
 
     def __enter__(self) -> Self:
-        if self.outer is None and self.layer._added_losses:  # a new forward pass begins
-            for layer in self.layer.named_layers().values():
-                if layer._added_losses:
-                    layer._added_losses = AddedLosses(self)
+        if self.outer is None:
+            vars(self.layer)["_latest_pass"] = ForwardPass(clock())
         scope.set(self)
         return self
 
@@ -33,26 +32,30 @@ class Call:
         return calls[::-1]
 
 
-class AddedLosses:
-    """The terms that one layer has added in one forward pass. A copy of the layer starts with none."""
+class ForwardPass:
+    """When one began, and any terms that a layer added during it. A copy of the layer starts afresh."""
 
-    def __init__(self, forward_pass: Call | None = None) -> None:
-        self.forward_pass = forward_pass
+    def __init__(self, began: int = 0) -> None:
+        self.began = began
         self.terms: list[Tensor] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return AddedLosses, ()
+        return ForwardPass, ()
 
 
 def add_loss(layer: Any, term: Tensor) -> None:
-    """Keep a term with its layer, and mark the layers round it, so that their next call clears it."""
-    if scope.get() is None:
+    if scope.get() is None or not layer.built:
         raise RuntimeError(
             "add_loss belongs inside call(), as each forward pass adds its own terms. For a penalty on a "
             "weight, give the layer a kernel_regularizer, or override the model's penalty()."
         )
-    calls = scope.get().from_the_outside()
-    for each in (layer, *(call.layer for call in calls)):
-        if not each._added_losses or each._added_losses.forward_pass is not calls[0]:
-            each._added_losses = AddedLosses(calls[0])
-    layer._added_losses.terms.append(term)
+    began = scope.get().from_the_outside()[0].layer._latest_pass.began
+    if layer._latest_pass.began != began:
+        layer._latest_pass = ForwardPass(began)
+    layer._latest_pass.terms.append(term)
+
+
+def added_losses(model: Any, layers: Iterable[Any]) -> list[Tensor]:
+    """The terms that these layers have added since the model's latest forward pass began."""
+    passes = (layer._latest_pass for layer in layers)
+    return [term for each in passes if each.began >= model._latest_pass.began for term in each.terms]

@@ -13,8 +13,12 @@ from tinygrad_edu.support.errors import whole_number
 class Dense(Weighted):
     """`activation(X @ W + b)`: from `(m, inputs)` to `(m, units)`, with a column of `W` per unit.
 
-    It also takes `use_bias`, `kernel_initializer`, `bias_initializer`, `kernel_regularizer` and
-    `bias_regularizer`, as in Keras.
+    `W` is kept as `layer.kernel`, and `b` as `layer.bias`. `activation` is a name such as `"relu"`, or any
+    function of a tensor. These may follow by keyword:
+
+    - `use_bias=False` leaves `b` out.
+    - `kernel_initializer` and `bias_initializer` choose the starting values, such as `"he_normal"`.
+    - `kernel_regularizer` and `bias_regularizer` penalize large values, as `nn.L2(0.01)` does.
 
     >>> layer = nn.Dense(3)
     >>> layer.build((None, 2))

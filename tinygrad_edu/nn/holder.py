@@ -1,5 +1,6 @@
 """A layer's bookkeeping: finding the weights and layers among its attributes, and freezing them."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import FunctionType
@@ -86,3 +87,9 @@ def walk(root: Holder) -> list[Place]:
 
     look_inside(vars(root), root, "")
     return found
+
+
+def copy_of(layer: Any, *others: Any) -> Any:
+    """A deep copy. A result that the layer keeps, such as `self.attention`, does not become a weight."""
+    results = (p.value for p in walk(layer) if isinstance(p.value, Tensor) and p.value._node.op)
+    return copy.deepcopy((layer, *others) if others else layer, {id(each): each.detach() for each in results})

@@ -1,6 +1,5 @@
 """The Layer: a function that owns its weights, and creates them when it first sees an input."""
 
-import copy
 import functools
 import inspect
 import math
@@ -14,9 +13,9 @@ from numpy.typing import DTypeLike
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import calls, initializers
-from tinygrad_edu.nn.holder import Holder, walk
+from tinygrad_edu.nn.holder import Holder, copy_of, walk
 from tinygrad_edu.support.allocator import keep_freed_memory
-from tinygrad_edu.support.arrays import Array, as_floats, float_dtype
+from tinygrad_edu.support.arrays import Array, as_floats, float_dtype, peek
 from tinygrad_edu.support.devices import checked_device, is_on_gpu, to_device
 from tinygrad_edu.support.errors import suggestion, warn
 from tinygrad_edu.support.tables import as_numbers
@@ -114,7 +113,7 @@ class Layer(Holder):
 
     @property
     def weights(self) -> list[Tensor]:
-        """Every weight, trainable or not, in Keras's order."""
+        """Every weight, trainable or not, layer by layer in the order in which they were made."""
         return list(self.named_weights().values())
 
     def parameters(self) -> list[Tensor]:
@@ -177,7 +176,7 @@ class Layer(Holder):
 
     def astype(self, dtype: DTypeLike) -> Self:
         """A copy of the layer that computes in another precision."""
-        twin = copy.deepcopy(self)
+        twin: Self = copy_of(self)
         for weight in twin.weights:
             weight._become(weight.data.astype(float_dtype(dtype)))
         for layer in twin.named_layers().values():
@@ -197,7 +196,7 @@ class Layer(Holder):
 
     _casts_input: ClassVar[bool] = True
     _call_takes_training: ClassVar[bool] = False
-    _added_losses: calls.AddedLosses | None = None
+    _latest_pass = calls.ForwardPass()
 
     def __init__(
         self,
@@ -250,7 +249,7 @@ class Layer(Holder):
     def _as_input(self, x: Any) -> Tensor:
         if not isinstance(x, Tensor):
             is_ready = (isinstance(x, np.ndarray) or is_on_gpu(x)) and x.dtype.kind == "f"
-            x = self._as_tensor(x if is_ready else as_numbers(x, "x"))
+            x = self._as_tensor(x if is_ready or peek(x) is not x else as_numbers(x, "x"))
         tensor: Tensor = x.astype(self.dtype) if x._node.dtype != self.dtype and self._casts_input else x
         return tensor
 
@@ -268,7 +267,7 @@ class Layer(Holder):
             if isinstance(weight, Tensor) and weight.requires_grad
             if (regularizer := getattr(layer, f"{name}_regularizer", None))
         }
-        added = [term for layer in layers if layer._added_losses for term in layer._added_losses.terms]
+        added = calls.added_losses(self, layers)
         return [regularizer(weight) for weight, regularizer in regularizers.items()] + added
 
     def __repr__(self) -> str:

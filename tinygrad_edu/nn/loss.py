@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from tinygrad_edu.autograd import labels
 from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.autograd.ops import activations
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support.arrays import Array, Shape, peek
@@ -28,10 +29,12 @@ class Loss(Settings):
     2.0
 
     Set the class attribute `task` to `"regression"`, `"binary"` or `"categorical"` to tell the metrics and
-    the evaluation tools what the outputs mean.
+    the evaluation tools what the outputs mean. For a loss that classifies, also set `from_logits`: to True
+    if the outputs are raw scores, and to False if they are probabilities.
     """
 
     task: ClassVar[str | None] = None
+    from_logits: bool | None = None
     _order_matters: ClassVar[bool] = False  # whether swapping its arguments is surely a mistake
 
     def __init__(self) -> None:
@@ -46,18 +49,28 @@ class Loss(Settings):
         raise NotImplementedError(f"{type(self).__name__} needs a method call(self, y_true, y_pred).")
 
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Tensor:
+        """The mean loss. `sample_weight` has a number for each example, by which its loss is multiplied."""
         return self.compute(*self._checked(y_true, y_pred, sample_weight))
 
     def compute(self, targets: Array, outputs: Tensor, weights: Array = None) -> Tensor:
         # The mean of the examples' losses, each multiplied by its weight.
         losses = self.call(targets, outputs)
         if not isinstance(losses, Tensor):
-            raise TypeError("A loss function must compute its result from the tensor y_pred.")
+            raise TypeError(
+                "A loss function must compute its result from the tensor y_pred, or no gradient can flow "
+                "back. Use NumPy's functions on y_pred itself, without .numpy() or .item(), and return that."
+            )
         if weights is not None:
             if losses.shape[:1] != weights.shape:
                 raise ValueError("To be weighted, a loss function must return a value for each example.")
             losses = losses * weights.reshape(-1, *[1] * (losses.ndim - 1))
         return losses.mean() if losses.ndim else losses
+
+    def probabilities(self, outputs: Array) -> Array:
+        """What a model's outputs mean as probabilities, for a loss whose task is to classify."""
+        if not self.from_logits:
+            return outputs
+        return activations.sigmoid(outputs) if self.task == "binary" else activations.softmax(outputs)
 
     # Checks.
 

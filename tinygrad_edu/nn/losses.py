@@ -101,14 +101,6 @@ class Crossentropy(Loss):
         logits: Tensor = np.log(clipped if self.activation == "softmax" else clipped / (1 - clipped))
         return logits
 
-    def probabilities(self, outputs: Array) -> Array:
-        """What the model's outputs mean as probabilities."""
-        if not self.from_logits:
-            return outputs
-        if self.activation == "sigmoid":
-            return activations.sigmoid(outputs)
-        return activations.softmax(outputs, axis=-1)
-
 
 class BinaryCrossentropy(Crossentropy):
     """For yes-or-no targets: one output, or one for each label that an example may have.

@@ -10,9 +10,9 @@ import numpy as np
 from tinygrad_edu.autograd.tensor import SPENT, Tensor
 from tinygrad_edu.nn import tuning
 from tinygrad_edu.nn.settings import Settings
-from tinygrad_edu.support.arrays import Array, all_finite
+from tinygrad_edu.support.arrays import Array, all_finite, peek
 from tinygrad_edu.support.devices import beside, on_host
-from tinygrad_edu.support.errors import number
+from tinygrad_edu.support.errors import is_the_librarys, number
 
 
 class State(NamedTuple):
@@ -45,8 +45,8 @@ class Optimizer(Settings):
         """The formula for one weight: return its new value, followed by the new value of each average.
 
         `w` is the weight, `g` its gradient, and `t` counts its steps from 1. Each further parameter that you
-        name, such as `m` and `v`, is an average: an array shaped like `w` that starts at zero, is kept for
-        you from step to step, and is saved with the model. Compute new arrays, and change none in place.
+        name with no default, such as `m`, is an average: an array shaped like `w` that starts at zero, is
+        kept for you from step to step, and is saved with the model. Return new arrays, as in `w - step`.
         """
         raise NotImplementedError(f"{type(self).__name__} needs a method update(self, w, g, t).")
 
@@ -59,10 +59,16 @@ class Optimizer(Settings):
 
     def apply(self, parameters: Sequence[Tensor], gradients: Sequence[Array]) -> None:
         """Take one step with these gradients, an array for each parameter, whatever its `.grad` holds."""
-        if (self._pack or len(parameters) > 2) and self.update.__module__.startswith("tinygrad_edu."):
-            tuning.apply(self, parameters, gradients)  # the same as the line below, only quicker
-        else:
+        gradients = [
+            g if type(g) is type(p._data) and g.shape == p._node.shape else p._like_data(g, "A gradient")
+            for p, g in zip(parameters, gradients, strict=True)
+        ]
+        if not is_the_librarys(self.update):  # it gets a copy, in case it writes `w -= step`
+            self._move(parameters, gradients, lambda w, *others: self.update(w.copy(), *others))
+        elif len(parameters) <= 2 and not self._pack:
             self._move(parameters, gradients, self.update)
+        else:  # the same as the line above, but quicker for many weights
+            tuning.apply(self, parameters, gradients)
 
     def _move(
         self, parameters: Sequence[Tensor], gradients: Sequence[Array], update: Callable[..., Any]
@@ -116,7 +122,8 @@ class Optimizer(Settings):
                 f"{cls.__name__} must define update(self, w, g, t), followed by any averages. It is "
                 "given the weight, its gradient and the step's number, even if it does not use them all."
             )
-        cls._average_names = tuple(p.name for p in parameters[4:] if p.kind is p.POSITIONAL_OR_KEYWORD)
+        named = (p for p in parameters[4:] if p.kind is p.POSITIONAL_OR_KEYWORD)
+        cls._average_names = tuple(p.name for p in named if p.default is p.empty)
 
     def _state_of(self, parameter: Tensor) -> State:
         """The averages follow the weight to any device and dtype, but are never less exact than float32."""
@@ -161,7 +168,8 @@ def _checked(w: Array, g: Array) -> tuple[Array, Array]:
     if w.dtype.itemsize < 4:  # in float16, ε and a small gradient's square would round to 0, and give 0 / 0
         w = w.astype(np.float32)
     g = g if g.dtype == w.dtype else g.astype(w.dtype)
-    if not math.isfinite(np.vdot(g, g)):  # the squares too, as optimizers keep their average
+    numbers = g if type(g) is np.ndarray else peek(g)
+    if not math.isfinite(np.vdot(numbers, numbers)):  # the squares too, as optimizers keep their average
         raise FloatingPointError(
             "A gradient overflowed or is NaN, so the step was not taken. Lower the "
             "learning rate, and scale the inputs and targets to about 1."

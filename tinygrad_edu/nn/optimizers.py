@@ -13,7 +13,7 @@ from tinygrad_edu.support.errors import look_up, number
 
 
 class SGD(Optimizer):
-    """Gradient descent: `w -= learning_rate · g`. With `momentum`, past steps carry on.
+    """Gradient descent: `w = w - learning_rate · g`. With `momentum`, past steps carry on.
 
     >>> w = tg.Tensor(3.0, requires_grad=True)
     >>> (w**2).backward()
@@ -36,7 +36,7 @@ class SGD(Optimizer):
 
 
 class RMSprop(Optimizer):
-    """`w -= learning_rate · g / sqrt(v + ε)`, where `v` is a moving average of `g²`."""
+    """`w = w - learning_rate · g / sqrt(v + ε)`, where `v` is a moving average of `g²`."""
 
     def __init__(self, learning_rate: float = 0.001, rho: float = 0.9, epsilon: float = 1e-7) -> None:
         super().__init__(learning_rate)
@@ -53,7 +53,7 @@ class Adam(Optimizer):
 
         m = β₁·m + (1 - β₁)·g       a moving average of the gradient
         v = β₂·v + (1 - β₂)·g²      and of its square
-        w -= learning_rate · m̂ / (sqrt(v̂) + ε)
+        w = w - learning_rate · m̂ / (sqrt(v̂) + ε)
 
     Both averages start at zero, so early on they are too small. `m̂ = m / (1 - β₁ᵗ)` and `v̂ = v / (1 - β₂ᵗ)`
     make up for that. From Kingma and Ba (2015).

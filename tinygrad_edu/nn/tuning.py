@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.autograd.ops.tuned import LARGE
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.support.arrays import Array
 
-SMALL = 16_384  # elements in a weight that is packed
-LARGE = 10_000  # in a weight or pack that gets a kernel; a worked example never has as many
+MOST_PACKED = 16_384  # elements in a weight that joins the pack
 KERNELS: dict[Any, Any] = {}  # for an `update`, what stands in for it on a large weight
 
 
@@ -43,7 +43,7 @@ class Pack:
 
     def __init__(self, parameters: Sequence[Tensor], optimizer: Any) -> None:
         self.nodes = [parameter._node for parameter in parameters]  # a new dtype or device brings new ones
-        small = [p for p in parameters if p.size <= SMALL] or parameters[:1]
+        small = [p for p in parameters if p.size <= MOST_PACKED] or parameters[:1]
         states = {p: optimizer._state_of(p) for p in small}
         kinds = {p: (state.steps, p.dtype, type(p._data)) for p, state in states.items()}
         members = [p for p in states if kinds[p] == kinds[small[0]]]

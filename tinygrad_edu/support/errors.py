@@ -20,6 +20,11 @@ class MistakeWarning(UserWarning):
     """
 
 
+def is_the_librarys(function: Any) -> bool:
+    """Whether a function or method is ours, and not one that the user has written or overridden."""
+    return str(getattr(function, "__module__", "")).startswith("tinygrad_edu.")
+
+
 def users_frame() -> tuple[FrameType | None, int]:
     """The nearest running function outside this library and NumPy, and how many calls away it is."""
     frame, distance = inspect.currentframe(), 0

@@ -8,6 +8,7 @@ import numpy as np
 
 from tinygrad_edu.autograd.functions import softmax
 from tinygrad_edu.autograd.graph import Node, ancestors
+from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops.arithmetic import add
 from tinygrad_edu.autograd.ops.traits import WEIGHTED_SUMS
 from tinygrad_edu.autograd.tensor import Tensor
@@ -15,19 +16,34 @@ from tinygrad_edu.nn import BatchNormalization, Dense, Dropout, Flatten, Reshape
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.nn.weighted import Weighted, product_behind
 from tinygrad_edu.support.arrays import Array, peek
-from tinygrad_edu.support.errors import warn
+from tinygrad_edu.support.errors import is_the_librarys, warn
+
+
+def check_compiled(model: Any) -> None:
+    if model.loss is None:
+        raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
 
 
 def read_batch(model: Any, data: Any) -> tuple[Array, Array, Array]:
     """What `train_step` was given, as the inputs, the targets, and the weights or None."""
-    if model.loss is None or model.optimizer is None:
-        raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
+    check_compiled(model)
     if not isinstance(data, tuple | list) or len(data) not in (2, 3):
         raise TypeError(
             "train_step takes one tuple, (X, y) or (X, y, weights), as in model.train_step((X, y)). "
             "If fit called it, give fit the targets y."
         )
     return data[0], data[1], data[2] if len(data) == 3 else None
+
+
+def checked_penalty(penalty: Any) -> Tensor:
+    """What an overridden `penalty` returned, as a tensor."""
+    if penalty is None or math.prod(np.shape(plain(penalty))) != 1:
+        found = "None" if penalty is None else f"an array of shape {np.shape(plain(penalty))}"
+        raise ValueError(
+            f"penalty() must return one number, to be added to the loss, but it returned {found}. "
+            "End it with a line such as: return 0.01 * (w ** 2).sum()"
+        )
+    return penalty if isinstance(penalty, Tensor) else Tensor(penalty)
 
 
 def check_finite(loss: Tensor) -> Tensor:
@@ -81,6 +97,16 @@ def check_design(model: Layer, outputs: Tensor) -> None:
     for layer in layers:
         if isinstance(layer, Dense) and layer.units == 1 and layer.activation == softmax:
             warn(f"{layer} takes a softmax over one unit, which is always 1. Use a sigmoid.")
+
+
+def check_inner_penalties(model: Any) -> None:
+    inner = list(model.named_layers().values())[1:] if is_the_librarys(model.penalty) else []
+    for layer in inner:
+        if callable(penalty := getattr(type(layer), "penalty", None)) and not is_the_librarys(penalty):
+            warn(
+                f"{layer} has a penalty() of its own, but fit asks only the outermost model for its penalty. "
+                "Call self.add_loss(...) in that layer's call(), or override the outer model's penalty()."
+            )
 
 
 def _layer(node: Node) -> Layer | None:

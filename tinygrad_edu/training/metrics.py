@@ -10,7 +10,6 @@ from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.evaluation import metrics
 from tinygrad_edu.evaluation.predictions import labels_from
 from tinygrad_edu.nn.loss import Loss
-from tinygrad_edu.nn.losses import Crossentropy
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import look_up
@@ -24,7 +23,7 @@ def decisions(loss: Loss, targets: Array, outputs: Array) -> tuple[Array, Array,
     if loss.task == "categorical" or (loss.task != "binary" and classes > 1):
         truth = labels_from(targets, True) if targets.shape == outputs.shape else targets
         return truth.ravel(), labels_from(outputs, True).ravel(), "binary" if classes == 2 else "macro"
-    threshold = 0 if getattr(loss, "from_logits", False) else 0.5
+    threshold = 0 if loss.from_logits else 0.5
     return labels_from(targets, False).ravel(), labels_from(outputs, False, threshold).ravel(), "binary"
 
 
@@ -53,7 +52,7 @@ def by_name(chosen: Sequence[Metric]) -> dict[str, Metric]:
     for metric in chosen:
         if callable(metric):
             name = getattr(metric, "__name__", type(metric).__name__)
-            named[f"{name}_{len(named)}" if name in named else name] = metric
+            named[f"{name}_{len(named)}" if name in (*named, "loss", "data_loss") else name] = metric
         else:
             named[str(metric).lower()] = look_up("metric", metric, ALIASES)
     return named
@@ -61,6 +60,16 @@ def by_name(chosen: Sequence[Metric]) -> dict[str, Metric]:
 
 def check_suitable(chosen: Mapping[str, Metric], loss: Loss, targets: Array, outputs: Any) -> None:
     for name, metric in chosen.items():
+        if (
+            metric in CLASSIFICATION
+            and loss.task == "binary"
+            and loss.from_logits is None
+            and not outputs._origin
+        ):
+            raise ValueError(
+                f"With your own loss, {name} cannot tell logits from probabilities. Give its class the "
+                "attribute from_logits = True if the model's outputs are raw scores, and False if not."
+            )
         same_shape = targets.shape[1:] == outputs.shape[1:]
         if metric in REGRESSION and not same_shape:
             raise ValueError(f"The metric {name} compares quantities, but the targets are classes.")
@@ -124,11 +133,16 @@ class Scoreboard:
         if callable(metric):
             return float(np.mean(metric(targets, outputs)))
         if metric in REGRESSION:
-            is_score = isinstance(self._loss, Crossentropy)
-            return REGRESSION[metric](
-                targets, self.model.loss.probabilities(outputs) if is_score else outputs
-            )
+            return REGRESSION[metric](targets, self._loss.probabilities(outputs))
         return CLASSIFICATION[metric](*decisions(self._loss, targets, outputs))
 
 
 this_epoch: ContextVar[Scoreboard | None] = ContextVar("this_epoch", default=None)  # while fit takes a step
+
+
+def report(model: Any, y: Array, outputs: Array) -> dict[str, float]:
+    """Inside `fit`, keep a batch's outputs for the end of the epoch. Anywhere else, score them now."""
+    epoch = this_epoch.get()
+    scores = epoch if epoch and epoch.model is model else Scoreboard(model)
+    scores.add_outputs(y, outputs)
+    return {} if scores is epoch else scores.metrics()

@@ -18,9 +18,9 @@ from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
 from tinygrad_edu.training import loop, preparation, saving, summary
 from tinygrad_edu.training.callbacks import Callback, History, format_logs
-from tinygrad_edu.training.checks import check_design, check_finite, read_batch
+from tinygrad_edu.training.checks import check_design, check_finite, checked_penalty, read_batch
 from tinygrad_edu.training.examples import outputs_in_batches
-from tinygrad_edu.training.metrics import Metric, Scoreboard, by_name, this_epoch
+from tinygrad_edu.training.metrics import Metric, by_name, report
 
 UNSET: Any = None  # until compile()
 
@@ -60,11 +60,11 @@ class Model(Layer):
 
         outputs = self(X, training=True)  # forward
         data_loss = self.loss(y, outputs, weights)  # how wrong is it?
-        loss = check_finite(data_loss + self.penalty())
+        loss = check_finite(data_loss + checked_penalty(self.penalty()))
         loss.backward()  # which way should each weight move?
         self.optimizer.step(self.parameters())  # move it a little
 
-        return {"loss": loss.item(), "data_loss": data_loss.item()} | self.compute_metrics(X, y, outputs)
+        return {"loss": loss.item(), "data_loss": data_loss.item()} | report(self, y, outputs)
 
     def penalty(self) -> Tensor:
         """What is added to the loss: the regularizers' penalties, and the terms of `add_loss`.
@@ -79,13 +79,11 @@ class Model(Layer):
     def compute_metrics(self, x: Any, y: Any, y_pred: Any) -> dict[str, float]:
         """For a `train_step` of your own: hand one batch's targets and outputs to the compiled metrics.
 
-        Inside `fit` the result is empty, because a metric such as precision is computed once, on the whole
-        epoch, and goes straight into the history. Anywhere else it holds this batch's metrics.
+        Inside `fit` the result is empty, because a metric such as precision is computed once, on all that
+        was handed over in the epoch, and goes straight into the history. Anywhere else it holds this batch's
+        metrics. The inputs `x` are not used; they are here so that code written for Keras runs.
         """
-        epoch = this_epoch.get()
-        scores = epoch if epoch and epoch.model is self else Scoreboard(self)
-        scores.add_outputs(y, y_pred)
-        return {} if scores is epoch else scores.metrics()
+        return report(self, y, y_pred)
 
     def compile(
         self,
@@ -93,9 +91,12 @@ class Model(Layer):
         loss: Loss | Function | str | None = None,
         metrics: Sequence[Metric] | None = None,
     ) -> None:
-        """Choose how to train. Each choice is an object, or its Keras name.
+        """Choose how to train. Each choice is an object, or a name.
 
-        The metrics are `"accuracy"`, `"precision"`, `"recall"`, `"mse"`, `"mae"`, or functions of
+        The optimizer turns gradients into steps: `"sgd"`, `"rmsprop"`, `"adam"`, or such as `nn.Adam(0.01)`.
+        The loss says how wrong a prediction is: `"mse"`, `"mae"`, `"binary_crossentropy"`,
+        `"sparse_categorical_crossentropy"`, `"categorical_crossentropy"`, or a function `(y_true, y_pred)`.
+        Metrics are only reported: `"accuracy"`, `"precision"`, `"recall"`, `"mse"`, `"mae"`, or functions of
         `(y, outputs)`. The weights are kept. Only a model with a `train_step` of its own may have no loss.
         """
         if loss is None and not preparation.has_own_step(self):
@@ -123,8 +124,16 @@ class Model(Layer):
     ) -> History:
         """Train for `epochs` passes over the examples, calling `train_step` on each batch.
 
-        The arguments are Keras's. The data and the design are checked before any weight changes.
-        Calling it again carries on training.
+        - `x` has a row for each example, and `y` the target of each.
+        - `batch_size` examples make one step. `shuffle` deals them in a new order in each epoch.
+        - `verbose` is 0 for silence, 1 for a progress bar, and 2 for lines.
+        - `callbacks` are run at fixed moments, as `EarlyStopping` is at the end of each epoch.
+        - `validation_data=(X_cv, y_cv)` is scored after each epoch, and never trained on. In its place,
+          `validation_split=0.2` sets the last fifth of the examples aside.
+        - `sample_weight` multiplies each example's loss, and `class_weight={1: 10}` that of a whole class.
+
+        The data and the design are checked before any weight changes, unless you have overridden
+        `train_step`. Calling `fit` again carries on training.
         """
         batch_size = whole_number("batch_size", 32 if batch_size is None else batch_size)
         epochs = whole_number("epochs", epochs, minimum=0)

@@ -1,6 +1,8 @@
 """What `fit` and `evaluate` check before they start, so that a mistake is found before any weight changes."""
 
-from collections.abc import Mapping, Sequence
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +12,9 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.loss import read_weights
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import is_the_librarys, warn
 from tinygrad_edu.training.callbacks import Callback, check_no_validation_is_watched
-from tinygrad_edu.training.checks import check_design
+from tinygrad_edu.training.checks import check_compiled, check_design, check_inner_penalties
 from tinygrad_edu.training.examples import Batch, class_labels, hold_out, weights_by_class
 from tinygrad_edu.training.metrics import check_suitable
 
@@ -24,9 +27,20 @@ class Checked(NamedTuple):
     probe: Tensor  # the outputs for a few of the examples, which show what the model gives
 
 
+def step_of(model: Any) -> Callable[[Any], Any]:
+    """The model's `train_step`, unless that name has gone to a method that `fit` could not call."""
+    try:
+        inspect.signature(model.train_step).bind(None)
+    except TypeError:
+        ours = (vars(kind).get("train_step") for kind in type(model).__mro__)
+        return functools.partial(next(step for step in ours if step and is_the_librarys(step)), model)
+    step: Callable[[Any], Any] = model.train_step
+    return step
+
+
 def has_own_step(model: Any) -> bool:
     """Then we cannot know what is done with the data, or whether the model's `call` and loss are used."""
-    return not getattr(model.train_step, "__module__", "").startswith("tinygrad_edu.")
+    return not is_the_librarys(model.train_step) and step_of(model) == model.train_step
 
 
 def read(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Batch:
@@ -41,11 +55,11 @@ def read(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Batch:
 
 def checked(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Checked:
     """The examples, once the model and its loss have been seen to fit them."""
-    if model.loss is None:
-        raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
+    check_compiled(model)
     if y is None:
         raise ValueError(
-            "The loss needs the targets y as well as X. If the model is to rebuild X, give X twice."
+            "The loss needs the targets y as well as X, for training and for validation. If the model is to "
+            "rebuild X, give X twice. A train_step of your own needs no y, but then there is no validation."
         )
     X, y, _ = examples = read(model, x, y, sample_weight)
     few = np.linspace(0, len(X) - 1, min(len(X), max(PROBE_VALUES // X[0].size, 2), PROBE_ROWS), dtype=int)
@@ -67,6 +81,12 @@ def training_and_validation(
     """`given` is `(x, y, sample_weight)`."""
     if validation_data is not None and (validation_split or len(validation_data) not in (2, 3)):
         raise ValueError("Give either validation_data=(X_cv, y_cv) or validation_split.")
+    if step_of(model) != model.train_step:
+        warn(
+            f"fit gives train_step one argument, which the train_step of {model} does not take, so fit takes "
+            "its usual step instead. To have yours used, write: def train_step(self, data): X, y = data"
+        )
+    check_inner_penalties(model)
     validation = None
     if has_own_step(model) and class_weight is None and not validation_split:
         training = read(model, *given)

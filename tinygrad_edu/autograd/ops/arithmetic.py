@@ -61,9 +61,9 @@ def divide_grad_a(g: Array, y: Array, a: Array, b: Array) -> Array:
     return g / b
 
 
-@divide.rule("b", "-g * a / b ** 2")
+@divide.rule("b", "-g * y / b")
 def divide_grad_b(g: Array, y: Array, a: Array, b: Array) -> Array:
-    return -g * y / b  # the same value, but b ** 2 could underflow to zero
+    return -g * y / b  # that is -g * a / b ** 2, in which b ** 2 could underflow to zero
 
 
 @Op.define("-x")

@@ -2,6 +2,8 @@
 
 Done in two steps, a probability can round to 0 and its logarithm to infinity. Fused, the loss is
 exact for any logits, and its gradient is as simple as can be: prediction minus truth.
+
+Each rule's text is for the mean, and ends by dividing by the count. For a sum, `texts.py` cuts that off.
 """
 
 import numpy as np

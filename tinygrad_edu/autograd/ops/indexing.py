@@ -30,6 +30,7 @@ def gather(x: Array, *, index: Index) -> Array:
 
 @gather.rule("x", "put_back(g, s_[index], x.shape)")
 def gather_grad(g: Array, y: Array, x: Array, *, index: Index) -> Array:
+    # For one piece, as a program or a picture takes it. The backward walk does all at once, as above.
     return scatter_add(g, indices=[index], shape=x.shape)
 
 

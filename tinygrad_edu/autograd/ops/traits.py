@@ -1,4 +1,4 @@
-"""What each op is like. Whatever treats some ops in a way of their own asks here, and never by name."""
+"""What each op is like. Whatever treats a kind of op in a way of its own asks here, never by name."""
 
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops import (
@@ -15,6 +15,7 @@ from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, power, s
 from tinygrad_edu.autograd.ops.convolution import conv
 from tinygrad_edu.autograd.ops.elementary import logaddexp, tanh
 from tinygrad_edu.autograd.ops.linalg import matmul
+from tinygrad_edu.support.errors import is_the_librarys
 
 SUMS = {add, subtract}  # their rules read no value
 PAIRING = {*SUMS, multiply, divide}  # the ones that meet labels with predictions
@@ -44,4 +45,4 @@ PENALTIES = {penalties.l1_penalty, penalties.l2_penalty}
 
 
 def is_built_in(op: Op) -> bool:
-    return op.forward.__module__.startswith("tinygrad_edu.")
+    return is_the_librarys(op.forward)

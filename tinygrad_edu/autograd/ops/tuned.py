@@ -7,7 +7,7 @@ import numpy as np
 from tinygrad_edu.autograd.op import Function, Op, Options, tracing
 from tinygrad_edu.support.arrays import Array
 
-LARGE = 10_000  # elements in the first input; a worked example never has as many
+LARGE = 10_000  # elements, above which kernels are used; a worked example never has as many
 
 
 class TunedOp(Op):
@@ -34,4 +34,4 @@ class TunedOp(Op):
 
 def _suits_a_kernel(x: Array, *others: Array) -> bool:
     is_plain = all(type(each) in (np.ndarray, int) for each in (x, *others))
-    return is_plain and x.size >= LARGE and not tracing.get()
+    return is_plain and x.size > LARGE and not tracing.get()

@@ -52,6 +52,7 @@ class Expression(NamedTuple):
     term: Term
     variables: dict[str, Any]  # only those that it uses
     functions: list[str]  # the helpers, `np` and `rng`
+    tidy: bool  # only our own rules may lose a `1 *`: anywhere else, it may be what turns a mask into numbers
 
     def mentions(self) -> list[Any]:
         """Each value, size and setting, as often as it is written."""
@@ -77,9 +78,9 @@ def expression_of(step: Step) -> Expression:
             f"the op {step.op.name} is written from its texts, and {text.expression!r:.80} {error}. "
             'Give each formula in terms of NumPy, as in @tg.Op.define("sin(x)") and .rule("x", "g * cos(x)")'
         ) from None
-    return Expression(
-        term, {name: text.variables[name] for name in read if name in text.variables}, functions
-    )
+    variables = {name: text.variables[name] for name in read if name in text.variables}
+    is_our_rule = step.is_backward and traits.is_built_in(getattr(step.op, "op", step.op))
+    return Expression(term, variables, functions, is_our_rule)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -105,7 +106,7 @@ def _names(term: Term) -> tuple[list[str], list[str]]:
 
 def written(expression: Expression, term_for: Callable[[Any], Term]) -> Term:
     """`term_for` says what to write for a Value or a Window."""
-    variables = expression.variables
+    variables, tidy = expression.variables, expression.tidy
 
     def is_one_number(term: Term) -> bool:
         value = variables.get(term.id, ...) if isinstance(term, ast.Name) else ...
@@ -116,7 +117,7 @@ def written(expression: Expression, term_for: Callable[[Any], Term]) -> Term:
             case ast.Name(name):
                 return literal(variables[name], term_for) if name in variables else _global(name)
             case ast.Call(ast.Name(name), arguments, keywords):
-                return ast.Call(_global(name), rewritten(arguments, meaning), rewritten(keywords, meaning))
+                return ast.Call(_global(name), *rewritten([arguments, keywords], meaning, tidy))
             case ast.Subscript(owner, ast.Name("index")) if isinstance(variables.get("index"), tuple):
                 return ast.Subscript(as_array(owner), _index(variables["index"], term_for))
             case ast.Attribute(owner, "size" | "shape" as name) if is_one_number(owner):
@@ -127,10 +128,10 @@ def written(expression: Expression, term_for: Callable[[Any], Term]) -> Term:
 
     def as_array(owner: Term) -> Term:
         """One number may be given as a Python float, which has no methods of an array."""
-        term: Term = rewritten(owner, meaning)
+        term: Term = rewritten(owner, meaning, tidy)
         return ast.Call(_global("asarray"), [term], []) if is_one_number(owner) else term
 
-    result: Term = rewritten(expression.term, meaning)
+    result: Term = rewritten(expression.term, meaning, tidy)
     return result
 
 

@@ -24,7 +24,7 @@ from tinygrad_edu.autograd.ops import (
     resampling,
     shapes,
 )
-from tinygrad_edu.compiler.writing import stand_ins
+from tinygrad_edu.compiler.writing import extra_helpers
 
 HELPERS: dict[str, Any] = {
     helper.name if isinstance(helper, Op) else helper.__name__: helper
@@ -37,8 +37,8 @@ HELPERS: dict[str, Any] = {
         *(pooling.max_pool, pooling.to_the_largest, pooling.from_the_largest),
         *(pooling.avg_pool, pooling.spread_evenly, resampling.resample),
         *(reductions.norm, reductions.logsumexp, reductions.product_of_the_others),
-        *(shapes.unpad, shapes.sum_of_tiles, stand_ins.unbroadcast, stand_ins.put_back),
-        *(stand_ins.sum_of_pieces, stand_ins.to_the_neighbours),
+        *(shapes.unpad, shapes.sum_of_tiles, extra_helpers.unbroadcast, extra_helpers.put_back),
+        *(extra_helpers.sum_of_pieces, extra_helpers.to_the_neighbours),
     )
 }
 

@@ -25,6 +25,7 @@ LONGEST_INSIDE = 90  # characters of a value that is written inside another's li
 SHAPES_COLUMN = 48  # as far as a line is padded, to bring the shapes into line
 # No text of the user's may go in here: on its first two lines, a comment can set a file's encoding.
 TITLE = '"""The forward and backward pass, written out in plain NumPy."""\n'
+UNBROKEN = "\N{NO-BREAK SPACE}"
 MOST_CONSTANTS = 1_000_000  # numbers written into one program
 
 
@@ -38,7 +39,8 @@ class Writer:
             dict.fromkeys(name for each in self.expressions.values() for name in each.functions)
         )
         self.has_batch = any(isinstance(each, Size) for each in self.mentions)
-        self.identifiers = Identifiers(["np", *self.functions, *["m", "len"] * self.has_batch])
+        reserved = ["np", *self.functions]
+        self.identifiers = Identifiers([*reserved, "m", "len"] if self.has_batch else reserved)
         self.names: dict[Any, str] = {}
         for value in sorted(program.inputs, key=lambda value: not is_identifier(value.name or "")):
             self.names[value] = self.identifiers.claim(value.name or "x")
@@ -48,34 +50,36 @@ class Writer:
 
     def source(self, notes: Sequence[str] = (), heading: Callable[[Step], str] = lambda step: "") -> str:
         """`notes` become comments at the top of the function, and `heading` one wherever it changes."""
+        imports, definitions = helpers.definitions(self._helper_names())
+        if imports:
+            imports.append("")
+        blocks = ["\n".join([TITLE, *imports, "import numpy as np"]), self._function(notes, heading)]
+        if definitions:
+            blocks += ["# ---- Helpers ----", *definitions]
+        if self.constants:
+            blocks.append("\n".join(["# ---- Constants ----\n", *self.constants]))
+        return "\n\n\n".join(blocks) + "\n"
+
+    def _helper_names(self) -> list[str]:
+        names = [name for name in self.functions if name in helpers.HELPERS]
+        return [*names, "Window"] if any(isinstance(each, Window) for each in self.mentions) else names
+
+    def _function(self, notes: Sequence[str], heading: Callable[[Step], str]) -> str:
+        parameters = [self.names[each] for each in self.program.inputs]
         body = [line for note in notes for line in _wrapped(one_line(note), "# ", "# ")]
-        body += [f"m = len({self.names[self.program.inputs[0]]})"] * self.has_batch
+        if self.has_batch:
+            body.append(f"m = len({parameters[0]})")
+        if "rng" in self.functions:
+            parameters.append("rng=np.random.default_rng()")
         for is_backward, phase in (False, "Forward"), (True, "Backward"):
             steps = [step for step in self.expressions if step.is_backward == is_backward]
             body += ["", f"# ---- {phase} ----", *self._lines(steps, heading)]
 
         value, *gradients = self.program.outputs
-        pairs = (f'"{self.names[g.gradient_of]}":\0{self._name(g)}' for g in gradients)
+        pairs = (f'"{self.names[g.gradient_of]}":{UNBROKEN}{self._name(g)}' for g in gradients)
         body += ["", *_wrapped(f"return {self._name(value)}, {{{', '.join(pairs)}}}", "", "    ")]
-        parameters = [self.names[each] for each in self.program.inputs]
-        parameters += ["rng=np.random.default_rng()"] * ("rng" in self.functions)
         header = _wrapped(f"def forward_and_backward({', '.join(parameters)}):", "", " " * 8)
-        function = "\n".join([*header, *(f"    {line}".rstrip() for line in body[not body[0] :])])
-
-        windows = ["Window"] * any(isinstance(each, Window) for each in self.mentions)
-        imports, definitions = helpers.definitions(
-            [f for f in self.functions if f in helpers.HELPERS] + windows
-        )
-        top = [
-            TITLE,
-            *imports,
-            *[""] * bool(imports),
-            "import numpy as np",
-        ]
-        blocks = ["\n".join(top), function]
-        blocks += ["# ---- Helpers ----", *definitions] * bool(definitions)
-        blocks += ["\n".join(["# ---- Constants ----\n", *self.constants])] * bool(self.constants)
-        return "\n\n\n".join(blocks) + "\n"
+        return "\n".join([*header, textwrap.indent("\n".join(body), "    ")])
 
     def _lines(self, steps: Sequence[Step], heading: Callable[[Step], str]) -> list[str]:
         statements = [(step, statement) for step in steps if (statement := self._statement(step))]
@@ -132,7 +136,7 @@ def _needed_expressions(program: Program) -> tuple[dict[Step, Expression], Mappi
     """Going backwards, so that a step which no later text mentions is left out."""
     expressions, mentions = {}, Counter[Any](program.outputs)
     for step in reversed(program.steps):
-        if step.result in mentions:
+        if step.result in mentions or isinstance(step.op, Draw):
             expressions[step] = expression_of(step)
             mentions.update(
                 each for each in expressions[step].mentions() if isinstance(each, Value | Size | Window)
@@ -157,7 +161,6 @@ def shape_text(value: Value) -> str:
 
 
 def _wrapped(text: str, first_indent: str, indent: str) -> list[str]:
-    """A \\0 is a space where the line must not break."""
     lines = textwrap.wrap(
         text,
         WIDTH,
@@ -166,4 +169,4 @@ def _wrapped(text: str, first_indent: str, indent: str) -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     )
-    return [line.replace("\0", " ") for line in lines]
+    return [line.replace(UNBROKEN, " ") for line in lines]

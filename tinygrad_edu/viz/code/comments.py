@@ -2,9 +2,14 @@
 
 from collections.abc import Sequence
 
+from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compiler.program import Step
 from tinygrad_edu.compiler.writing.source import Writer
 from tinygrad_edu.nn import Layer, Normalization
+from tinygrad_edu.nn.losses import Crossentropy
+from tinygrad_edu.support.text import shorten
+from tinygrad_edu.training import Model
+from tinygrad_edu.training.preparation import has_own_step
 from tinygrad_edu.viz.graphs.captions import layer_facts
 from tinygrad_edu.viz.graphs.names import Layers
 
@@ -13,7 +18,7 @@ class Headings:
     """What stands above the lines of each layer. `outside` is for the lines that belong to none."""
 
     def __init__(self, layers: Layers, outside: str) -> None:
-        self.layers, self.outside = layers, outside or "Outside the layers" * bool(layers.numbers)
+        self.layers, self.outside = layers, outside
 
     def __call__(self, step: Step) -> str:
         layer = step.scope and step.scope.layer
@@ -32,6 +37,19 @@ def on_gradients(writer: Writer) -> str:
     x = writer.names[gradients[0].gradient_of]
     result = "the sum of the result" if value.shape else "the result"
     return f"A d before a name is a gradient: d{x} says how fast {result} changes with {x}."
+
+
+def on_the_model(model: Model, outputs: Tensor) -> list[str]:
+    notes = []
+    if not model.built:
+        notes.append("The model has no weights yet. Fit it, or call it once, before you ask for them.")
+    if model.feature_names:
+        notes.append(f"The columns of X, in order: {shorten(', '.join(model.feature_names), 300)}.")
+    if outputs._origin and isinstance(model.loss, Crossentropy):
+        notes.append(f"The last {outputs._origin.activation} is inside the loss, where it cannot overflow.")
+    if has_own_step(model):
+        notes.append("This is the compiled loss. The model's own train_step may train on something else.")
+    return notes
 
 
 def on_training(model: Layer, training: bool, draws: bool) -> list[str]:

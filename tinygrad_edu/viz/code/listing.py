@@ -70,7 +70,9 @@ def to_python(subject: Any, X: Any = None, y: Any = None, *, training: bool = Fa
             return Listing(tensor_source(subject, caller_variables()))
     except CompileError as error:
         raise ValueError(f"This cannot be written as Python: {error}.") from None
+    if isinstance(subject, Tensor):
+        raise TypeError("X and y are for a model. A tensor already knows its inputs: tg.to_python(tensor).")
     raise TypeError(
-        f"to_python takes a Tensor alone, or a model with X and y, and got a {type(subject).__name__}. "
+        f"to_python takes a Tensor, or a model with X and y, and not a {type(subject).__name__}. "
         "An array has no history, so compute with tg.Tensor."
     )

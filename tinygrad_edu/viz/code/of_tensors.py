@@ -34,9 +34,8 @@ def tensor_source(tensor: Tensor, variables: Mapping[str, Any]) -> str:
     unchecked = check_own_ops(program)
     writer = Writer(with_gradients(program, [x for x in program.inputs if x.needs_grad]))
     notes = [on_gradients(writer), *on_unchecked_ops(unchecked)]
-    outside = [x for node, x in values.items() if not (node.op or node.needs_grad or node.tensor())] + list(
-        settings
-    )
+    is_held = {node for node in values if node.op or node.needs_grad or node.tensor() is not None}
+    outside = [*(x for node, x in values.items() if node not in is_held), *settings]
     notes += [
         f"{writer.names[x]}, {shape_text(x)}, came from outside the graph, so it is an argument."
         for x in outside
@@ -50,4 +49,6 @@ def tensor_source(tensor: Tensor, variables: Mapping[str, Any]) -> str:
         for name, x in given.items()
         if writer.names[x] != name
     ]
-    return writer.source(notes, Headings(trace.layers, outside=""))
+    return writer.source(
+        notes, Headings(trace.layers, outside="Outside the layers" if trace.layers.numbers else "")
+    )

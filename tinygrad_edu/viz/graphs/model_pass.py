@@ -1,6 +1,5 @@
 """Running a model on a batch in order to draw it, without changing the model in any way."""
 
-import copy
 import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -11,10 +10,12 @@ from tinygrad_edu.autograd.backward import backpropagate, needs_grad
 from tinygrad_edu.autograd.graph import ancestors, in_fit, set_recording, switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Dense, Layer
+from tinygrad_edu.nn.holder import copy_of
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import peek
 from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Model, Sequential
+from tinygrad_edu.training.checks import checked_penalty
 
 MOST_ROWS, MOST_VALUES = 64, 2**17  # of the batch that is drawn
 
@@ -30,7 +31,7 @@ class ModelPass(NamedTuple):
 def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterable[Layer]) -> ModelPass:
     if X is None:
         raise TypeError("To draw a model, give it a few examples too: tg.draw(model, X[:8]).")
-    twin, twin_unfolded = copy.deepcopy((original, list(unfolded)))
+    twin, twin_unfolded = copy_of(original, list(unfolded))
     model = twin if isinstance(twin, Model) else Sequential([twin])
     inputs = model._read_inputs(X)
     rows = min(len(inputs), MOST_ROWS, max(MOST_VALUES // inputs[0].size, 1))
@@ -64,8 +65,7 @@ def _cost(model: Model, outputs: Tensor, y: Any, examples: int) -> Tensor:
 
 def with_penalty(model: Model, loss: Tensor) -> Tensor:
     """The cost, leaving out a penalty that is only the constant 0."""
-    penalty = model.penalty()
-    penalty = penalty if isinstance(penalty, Tensor) else Tensor(penalty, dtype=loss.dtype)
+    penalty = checked_penalty(model.penalty())
     if penalty._node.op is None and not peek(penalty._data).any():
         return loss
     return loss.named("loss") + penalty.named("penalty")

@@ -1,4 +1,4 @@
-"""Helpers for written programs, where the engine does the same with the rest of the library."""
+"""Helpers for written programs, where the engine's own code would bring the whole library with it."""
 
 from typing import Any
 
