@@ -1,4 +1,4 @@
-"""The engine's costs: time per op beside PyTorch, a million-op chain, and the time to import."""
+"""The engine's costs: time per op beside PyTorch, long graphs, and the time to import."""
 
 import compileall
 import resource
@@ -55,6 +55,24 @@ def long_chain() -> None:
     )
 
 
+def slices() -> None:
+    def backward(steps: int) -> float:
+        x = tg.Tensor(np.ones((32, steps, 32)), requires_grad=True)
+        return timed(sum(x[:, t] for t in range(steps)).sum().backward)[0]
+
+    for steps in 200, 400, 800, 1600:
+        seconds = np.median([backward(steps) for _ in range(5)])
+        print(f"Backward through x[:, t] for {steps} steps: {1000 * seconds:.0f} ms")
+
+
+def writing() -> None:
+    for ops in 5_000, 50_000:
+        y = x = tg.Tensor(np.linspace(0, 1, 8), requires_grad=True)
+        for _ in range(ops // 4):
+            y = mixed(y, x)
+        print(f"to_python of {ops:,} ops: {timed(partial(tg.to_python, y))[0]:.1f} s")
+
+
 def start_up() -> None:
     compileall.compile_dir(tg.__path__[0], quiet=1)  # as pip does when it installs a package
 
@@ -69,6 +87,11 @@ def start_up() -> None:
 
 
 if __name__ == "__main__":
-    {"per-op": per_op, "long-chain": long_chain, "import": start_up}[
-        options(__doc__, ["per-op", "long-chain", "import"]).task
-    ]()
+    tasks = {
+        "per-op": per_op,
+        "long-chain": long_chain,
+        "slices": slices,
+        "writing": writing,
+        "import": start_up,
+    }
+    tasks[options(__doc__, list(tasks)).task]()

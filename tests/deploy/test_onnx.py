@@ -151,6 +151,7 @@ def test_a_users_recurrent_model_with_shapes_that_follow_the_batch(check):
         lambda x: (
             tg.grad(lambda z: (z**3).sum())(x * tg.Tensor(2.0, True)) + tg.grad(lambda z: (z * z).sum())(x)
         ),
+        lambda x: np.where(np.isnan(x) | np.isinf(x), 0, x) * np.isfinite(x),
         lambda x: np.pad(x, [(0, 0), (1, 2)], "reflect")[::2],
     ],
 )
