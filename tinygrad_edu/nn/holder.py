@@ -68,25 +68,24 @@ _PLAIN = {bool, int, float, str, frozenset, type(None), FunctionType}
 def walk(root: Holder) -> list[Place]:
     """Every tensor and layer among the root's attributes, lists and dicts, in order, at any depth."""
     found: list[Place] = []
-    opened = {id(root)}
-
-    def look_inside(container: Any, owner: Holder, prefix: str) -> None:
-        for key, value in nested.items(container):
-            if type(value) in _PLAIN:
-                continue
-            if isinstance(value, Tensor):
-                found.append(Place(f"{prefix}{key}", value, owner, container, key))
-            elif isinstance(value, Holder):
-                found.append(Place(f"{prefix}{key}", value, owner, container, key))
-                if id(value) not in opened:
-                    opened.add(id(value))
-                    look_inside(vars(value), value, f"{prefix}{key}.")
-            elif isinstance(value, nested.CONTAINERS) and id(value) not in opened:
-                opened.add(id(value))
-                look_inside(value, owner, f"{prefix}{key}.")
-
-    look_inside(vars(root), root, "")
+    _look_inside(vars(root), root, "", found, opened={id(root)})
     return found
+
+
+def _look_inside(container: Any, owner: Holder, prefix: str, found: list[Place], opened: set[int]) -> None:
+    for key, value in nested.items(container):
+        if type(value) in _PLAIN:
+            continue
+        if isinstance(value, Tensor):
+            found.append(Place(f"{prefix}{key}", value, owner, container, key))
+        elif isinstance(value, Holder):
+            found.append(Place(f"{prefix}{key}", value, owner, container, key))
+            if id(value) not in opened:
+                opened.add(id(value))
+                _look_inside(vars(value), value, f"{prefix}{key}.", found, opened)
+        elif isinstance(value, nested.CONTAINERS) and id(value) not in opened:
+            opened.add(id(value))
+            _look_inside(value, owner, f"{prefix}{key}.", found, opened)
 
 
 def copy_of(layer: Any, *others: Any) -> Any:

@@ -30,8 +30,8 @@ def apply(optimizer: Any, parameters: Sequence[Tensor], gradients: Sequence[Arra
         optimizer.load_states(optimizer.states())
         optimizer._pack = Pack(parameters, optimizer)
     pack, rest = optimizer._pack, dict(zip(parameters, gradients, strict=True))
-    packed_gradient = np.concatenate([rest.pop(p) for p in pack.stretches], axis=None)
-    np.concatenate([p._data for p in pack.stretches], axis=None, out=pack.weight._data)
+    packed_gradient = np.concatenate([rest.pop(p).ravel() for p in pack.stretches])
+    np.concatenate([p._data.ravel() for p in pack.stretches], out=pack.weight._data)
     optimizer._move([pack.weight, *rest], [packed_gradient, *rest.values()], update)
     for parameter, new in pack.views:
         parameter._data[...] = new
