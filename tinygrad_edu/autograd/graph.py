@@ -24,6 +24,8 @@ recording: ContextVar[bool] = ContextVar("recording", default=True)
 in_fit: ContextVar[bool] = ContextVar("in_fit", default=False)  # whether `fit` is taking a step
 scope: ContextVar[Any] = ContextVar("scope", default=None)  # the layer being called, if any
 
+_NO_OPTIONS: Any = {}  # shared, for an empty dict in every node would be a tenth of a graph's memory
+
 
 def _nobody() -> None:
     return None
@@ -48,8 +50,8 @@ class Node:
     ) -> None:
         self.op = op
         self.inputs = inputs  # the arrays and numbers that the op was given
-        self.options = options
-        self.parents = parents  # the node behind each input, or None for a plain number
+        self.options = options or _NO_OPTIONS
+        self.parents = tuple(parents)  # the node behind each input, or None for a plain number
         self.value: Array = None if op is None else value  # a leaf's stays with its tensor
         self.shape: Shape = value.shape
         self.dtype: np.dtype[Any] = value.dtype

@@ -40,9 +40,9 @@ def with_dense_steps(nodes: Sequence[Node]) -> list[Node]:
         if product and uses[product] == 1 and product.tensor() is None:
             twin = twins[node] = copy.copy(node)
             twin.op, twin.inputs = dense, [*product.inputs, node.inputs[1]]
-            twin.parents = [*twins.get(product, product).parents, node.parents[1]]
+            twin.parents = (*twins.get(product, product).parents, node.parents[1])
             merged.add(product)
         elif twins and any(parent in twins for parent in node.parents):
             twins[node] = copy.copy(node)
-            twins[node].parents = [twins.get(parent, parent) for parent in node.parents]
+            twins[node].parents = tuple(twins.get(parent, parent) for parent in node.parents)
     return [twins.get(node, node) for node in nodes if node not in merged]
