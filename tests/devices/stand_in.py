@@ -15,6 +15,7 @@ FUNCTIONS = {
         "broadcast_to",
         "clip",
         "concatenate",
+        "count_nonzero",
         "cumsum",
         "diag",
         "dot",

@@ -59,11 +59,12 @@ def class_numbers(labels: Array, scores_shape: Shape) -> Array:
         )
     labels = labels if labels.shape == rows else labels.reshape(rows)
     values = peek(labels)
-    is_whole = values.dtype.kind != "f" or (values == np.floor(values)).all()
-    if not (is_whole and values.min() >= 0 and values.max() < classes):
-        valid = (values >= 0) & (values < classes) & (values == np.floor(values))
+    wrong = (values < 0) | (values >= classes)
+    if values.dtype.kind == "f":
+        wrong |= values != np.floor(values)  # true of NaN too
+    if np.count_nonzero(wrong):
         raise ValueError(
-            f"{_first(~valid, values, 'Label')} is not a class number: with {classes} outputs, labels "
+            f"{_first(wrong, values, 'Label')} is not a class number: with {classes} outputs, labels "
             f"are whole numbers from 0 to {classes - 1}. Number the classes from 0, and give the "
             "last layer one unit for each."
         )

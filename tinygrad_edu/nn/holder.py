@@ -74,7 +74,7 @@ def walk(root: Holder) -> list[Place]:
 
 def _look_inside(container: Any, owner: Holder, prefix: str, found: list[Place], opened: set[int]) -> None:
     for key, value in nested.items(container):
-        if type(value) in _PLAIN:
+        if (kind := type(value)) in _PLAIN or (kind is tuple and _PLAIN.issuperset(map(type, value))):
             continue
         if isinstance(value, Tensor):
             found.append(Place(f"{prefix}{key}", value, owner, container, key))

@@ -63,8 +63,8 @@ class Optimizer(Settings):
             g if type(g) is type(p._data) and g.shape == p._node.shape else p._like_data(g, "A gradient")
             for p, g in zip(parameters, gradients, strict=True)
         ]
-        if not is_the_librarys(self.update):  # it gets a copy, in case it writes `w -= step`
-            self._move(parameters, gradients, lambda w, *others: self.update(w.copy(), *others))
+        if not is_the_librarys(self.update):
+            self._move(parameters, gradients, self._checked_update)
         elif len(parameters) <= 2 and not self._pack:
             self._move(parameters, gradients, self.update)
         else:  # the same as the line above, but quicker for many weights
@@ -76,9 +76,10 @@ class Optimizer(Settings):
         results = []
         for parameter, gradient in zip(parameters, gradients, strict=True):
             (w, g), (steps, averages) = _checked(parameter._data, gradient), self._state_of(parameter)
-            result = update(w, g, steps + 1, *averages)
-            results.append((parameter, steps + 1, self._checked_result(result, parameter._data)))
-        for parameter, steps, (w, *averages) in results:  # only now, so that an error above changes nothing
+            w, *averages = update(w, g, steps + 1, *averages)
+            self._check_finite(w, parameter._data)
+            results.append((parameter, steps + 1, w, averages))
+        for parameter, steps, w, averages in results:  # only now, so that an error above changes nothing
             parameter._data[...] = w
             parameter._mark_written()
             self._states[parameter] = State(steps, averages if steps % 64 else _without_denormals(averages))
@@ -134,7 +135,9 @@ class Optimizer(Settings):
             return state
         return State(state.steps, [beside(w, np.array(on_host(each), dtype)) for each in state.averages])
 
-    def _checked_result(self, result: Any, old: Array) -> Sequence[Array]:
+    def _checked_update(self, old: Array, *others: Any) -> Sequence[Array]:
+        """Call an `update` of your own. It gets a copy of the weight, in case it writes `w -= step`."""
+        result = self.update(old.copy(), *others)
         arrays = result if isinstance(result, (tuple, list)) else [result]
         names = ("w", *self._average_names)
         if [getattr(array, "shape", None) for array in arrays] != [old.shape] * len(names):
@@ -143,12 +146,14 @@ class Optimizer(Settings):
                 f"{type(self).__name__}.update must end with `return {', '.join(names)}`: the new values, "
                 f"each an array of the weight's shape {old.shape}. It returned: {found}."
             )
-        if not all_finite(arrays[0].astype(old.dtype, copy=False)) and all_finite(old):
+        return arrays
+
+    def _check_finite(self, new: Array, old: Array) -> None:
+        if not all_finite(new if new.dtype is old.dtype else new.astype(old.dtype)) and all_finite(old):
             raise FloatingPointError(
                 f"{type(self).__name__}.update made a weight overflow or NaN, so the step was not taken. "
                 "Lower the learning rate. If the formula is your own, look for a division by zero."
             )
-        return arrays
 
 
 def _with_gradients(parameters: Iterable[Tensor]) -> list[Tensor]:

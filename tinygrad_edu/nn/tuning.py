@@ -7,6 +7,7 @@ An optimizer with an `update` of your own gets neither: it is given each weight 
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,21 +22,22 @@ KERNELS: dict[Any, Any] = {}  # for an `update`, what stands in for it on a larg
 
 def apply(optimizer: Any, parameters: Sequence[Tensor], gradients: Sequence[Array]) -> None:
     """`Optimizer.apply`, for a formula that treats each element by itself."""
-
-    def update(w: Array, *others: Any) -> Any:
-        return kernel(optimizer, w, *others) if kernel and w.size > LARGE else optimizer.update(w, *others)
-
-    kernel = KERNELS.get(optimizer.update.__func__)
     if not (optimizer._pack and optimizer._pack.serves(parameters)):
         optimizer.load_states(optimizer.states())
         optimizer._pack = Pack(parameters, optimizer)
-    pack, rest = optimizer._pack, dict(zip(parameters, gradients, strict=True))
-    packed_gradient = np.concatenate([rest.pop(p).ravel() for p in pack.stretches])
+    pack = optimizer._pack
+    packed_gradient = np.concatenate([gradients[i].ravel() for i in pack.inside])
     np.concatenate([p._data.ravel() for p in pack.stretches], out=pack.weight._data)
-    optimizer._move([pack.weight, *rest], [packed_gradient, *rest.values()], update)
+    update = partial(update_by_size, optimizer) if pack.any_large else optimizer.update
+    optimizer._move(pack.stepped, [packed_gradient, *map(gradients.__getitem__, pack.outside)], update)
     for parameter, new in pack.views:
         parameter._data[...] = new
         parameter._mark_written()
+
+
+def update_by_size(optimizer: Any, w: Array, *others: Any) -> Any:
+    kernel = KERNELS.get(optimizer.update.__func__)
+    return kernel(optimizer, w, *others) if kernel and w.size > LARGE else optimizer.update(w, *others)
 
 
 class Pack:
@@ -51,6 +53,11 @@ class Pack:
         self.stretches = {p: slice(end - p.size, end) for p, end in zip(members, ends, strict=True)}
         self.weight = Tensor._wrap(np.concatenate([p._data.ravel() for p in members]))
         self.views = list(self.split(self.weight._data).items())
+        places = {p: i for i, p in enumerate(parameters)}
+        self.inside = [places.pop(p) for p in members]  # where the members are, among the parameters
+        self.outside = list(places.values())
+        self.stepped = [self.weight, *places]
+        self.any_large = any(p.size > LARGE for p in self.stepped)
         by_kind = zip(*(states[p].averages for p in members), strict=True)
         averages = [np.concatenate([average.ravel() for average in kind]) for kind in by_kind]
         if states[small[0]].steps:
