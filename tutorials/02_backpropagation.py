@@ -100,7 +100,8 @@ nudged = np.array([(big_cost(start + step) - before) / 1e-6 for step in 1e-6 * n
 nudging_runs, runs = runs, 0
 
 weights = tg.Tensor(start, requires_grad=True)
-big_cost(weights).backward()
+J3 = big_cost(weights)
+J3.backward()
 difference = np.abs(weights.grad - nudged).max()
 print(
     f"Nudging took {nudging_runs} runs and backpropagation {runs}. They differ by at most {difference:.0e}."
@@ -114,7 +115,7 @@ print(
 # and a `d` before a name means the gradient of the cost by that value.
 
 # %%
-print(tg.to_python(big_cost(weights)))
+print(tg.to_python(J3))
 
 # %% [markdown]
 # ## Read the engine
