@@ -67,16 +67,23 @@ STEPS = [
 ]
 
 
-@given(
-    st.lists(st.tuples(st.sampled_from(STEPS), st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=8)
-)
-def test_random_expressions_with_shared_parts(program):
+@st.composite
+def expressions(draw):
+    """A function of two matrices, in which each step may use any earlier value."""
+    step = st.tuples(st.sampled_from(STEPS), st.integers(0, 9), st.integers(0, 9))
+    program = draw(st.lists(step, min_size=1, max_size=8))
+
     def run(*known):
         known = list(known)
         for step, i, j in program:
             known.append(step(known[i % len(known)], known[j % len(known)]))
         return known[-1]
 
+    return run
+
+
+@given(expressions())
+def test_random_expressions_with_shared_parts(run):
     assert_right(run, values((2, 2), 1), values((2, 2), 2))
 
 

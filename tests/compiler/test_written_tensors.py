@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import tinygrad_edu as tg
 from tests.autograd.op_table import SAMPLES
-from tests.autograd.test_properties import STEPS, values
+from tests.autograd.test_properties import expressions, values
 from tests.compiler.running import function_of
 from tests.viz.reading import words
 from tinygrad_edu.autograd.graph import ancestors
@@ -77,16 +77,8 @@ def test_corners_and_extremes(f, corner):
     assert_written(f, [[0.5, 1.5, 2.5]], [np.array(corner, float)])
 
 
-@given(
-    st.lists(st.tuples(st.sampled_from(STEPS), st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=8)
-)
-def test_random_expressions_with_shared_parts(program):
-    def run(*known):
-        known = list(known)
-        for step, i, j in program:
-            known.append(step(known[i % len(known)], known[j % len(known)]))
-        return known[-1]
-
+@given(expressions())
+def test_random_expressions_with_shared_parts(run):
     assert_written(run, *([values((2, 2), seed), values((2, 2), seed + 1)] for seed in (1, 3)))
 
 
