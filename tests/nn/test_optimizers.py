@@ -180,6 +180,30 @@ def test_few_weights_and_many_are_treated_alike(count):
             loss.backward()
 
 
+@pytest.mark.parametrize("sizes", [[2], [2, 3, 4], [2, 3, 20_000]])
+@pytest.mark.parametrize("parent", [nn.SGD, nn.RMSprop, nn.Adam])
+def test_a_subclass_may_use_the_name_update_for_something_else(parent, sizes):
+    with pytest.warns(tg.MistakeWarning, match=f"not used in training, which follows {parent.__name__}"):
+
+        class Convenient(parent):
+            def update(self, weights):
+                self.step(weights)
+
+    def trained(step):
+        weights = [tg.Tensor(np.linspace(1, 2, size), True) for size in sizes]
+        for _ in range(3):
+            sum((w**2).sum() for w in weights).backward()
+            step(weights)
+        return np.concatenate([w.data for w in weights])
+
+    class WithFormula(Convenient):
+        def update(self, w, g, t):
+            return w * 0
+
+    assert_allclose(trained(Convenient().update), trained(parent().step), rtol=1e-12)
+    assert not trained(WithFormula().step).any()
+
+
 def test_an_update_may_write_in_place_and_have_settings_with_defaults():
     class InPlace(nn.Optimizer):
         def update(self, w, g, t, scale=2):

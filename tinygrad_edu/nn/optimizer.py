@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeGuard
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from tinygrad_edu.nn import tuning
 from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support.arrays import Array, all_finite, peek
 from tinygrad_edu.support.devices import beside, on_host
-from tinygrad_edu.support.errors import is_the_librarys, number
+from tinygrad_edu.support.errors import is_the_librarys, number, warn
 
 
 class State(NamedTuple):
@@ -63,10 +63,10 @@ class Optimizer(Settings):
             g if type(g) is type(p._data) and g.shape == p._node.shape else p._like_data(g, "A gradient")
             for p, g in zip(parameters, gradients, strict=True)
         ]
-        if not is_the_librarys(self.update):
+        if not is_the_librarys(self._formula):
             self._move(parameters, gradients, self._checked_update)
         elif len(parameters) <= 2 and not self._pack:
-            self._move(parameters, gradients, self.update)
+            self._move(parameters, gradients, self._formula)
         else:  # the same as the line above, but quicker for many weights
             tuning.apply(self, parameters, gradients)
 
@@ -106,6 +106,7 @@ class Optimizer(Settings):
 
     _learning_rate = 0.01
     _average_names: ClassVar[tuple[str, ...]] = ()
+    _hidden_update: ClassVar[Any] = None  # the parent's, if a subclass uses the name for something else
     _states: dict[Tensor, State]
     _pack: tuning.Pack | None = None
 
@@ -114,15 +115,27 @@ class Optimizer(Settings):
         optimizer._states = {}  # here, so that a subclass need not call super().__init__()
         return optimizer
 
+    @property
+    def _formula(self) -> Any:
+        return self._hidden_update or self.update
+
     def __init_subclass__(cls) -> None:
-        parameters = list(inspect.signature(cls.update).parameters.values())
-        if any(p.kind is p.VAR_POSITIONAL for p in parameters):  # it passes its parent's averages on
-            return
-        if len(parameters) < 4:
+        formula = next(filter(_is_formula, (getattr(kind, "update", None) for kind in cls.__mro__)))
+        cls._hidden_update = None if formula is cls.update else formula
+        if cls._hidden_update is Optimizer.update:
             raise TypeError(
                 f"{cls.__name__} must define update(self, w, g, t), followed by any averages. It is "
                 "given the weight, its gradient and the step's number, even if it does not use them all."
             )
+        if cls._hidden_update:
+            warn(
+                f"{cls.__name__}.update is not used in training, which follows {formula.__qualname__}. To "
+                "change the formula, define update(self, w, g, t), followed by any averages. If your method "
+                "is for something else, give it another name."
+            )
+        parameters = list(inspect.signature(cls._hidden_update or cls.update).parameters.values())
+        if any(p.kind is p.VAR_POSITIONAL for p in parameters):  # it passes its parent's averages on
+            return
         named = (p for p in parameters[4:] if p.kind is p.POSITIONAL_OR_KEYWORD)
         cls._average_names = tuple(p.name for p in named if p.default is p.empty)
 
@@ -137,7 +150,7 @@ class Optimizer(Settings):
 
     def _checked_update(self, old: Array, *others: Any) -> Sequence[Array]:
         """Call an `update` of your own. It gets a copy of the weight, in case it writes `w -= step`."""
-        result = self.update(old.copy(), *others)
+        result = self._formula(old.copy(), *others)
         arrays = result if isinstance(result, (tuple, list)) else [result]
         names = ("w", *self._average_names)
         if [getattr(array, "shape", None) for array in arrays] != [old.shape] * len(names):
@@ -154,6 +167,11 @@ class Optimizer(Settings):
                 f"{type(self).__name__}.update made a weight overflow or NaN, so the step was not taken. "
                 "Lower the learning rate. If the formula is your own, look for a division by zero."
             )
+
+
+def _is_formula(update: Any) -> TypeGuard[Callable[..., Any]]:
+    parameters = list(inspect.signature(update).parameters.values()) if callable(update) else []
+    return len(parameters) >= 4 or any(p.kind is p.VAR_POSITIONAL for p in parameters)
 
 
 def _with_gradients(parameters: Iterable[Tensor]) -> list[Tensor]:

@@ -28,7 +28,7 @@ def apply(optimizer: Any, parameters: Sequence[Tensor], gradients: Sequence[Arra
     pack = optimizer._pack
     packed_gradient = np.concatenate([gradients[i].ravel() for i in pack.inside])
     np.concatenate([p._data.ravel() for p in pack.stretches], out=pack.weight._data)
-    update = partial(update_by_size, optimizer) if pack.any_large else optimizer.update
+    update = partial(update_by_size, optimizer) if pack.any_large else optimizer._formula
     optimizer._move(pack.stepped, [packed_gradient, *map(gradients.__getitem__, pack.outside)], update)
     for parameter, new in pack.views:
         parameter._data[...] = new
@@ -36,8 +36,8 @@ def apply(optimizer: Any, parameters: Sequence[Tensor], gradients: Sequence[Arra
 
 
 def update_by_size(optimizer: Any, w: Array, *others: Any) -> Any:
-    kernel = KERNELS.get(optimizer.update.__func__)
-    return kernel(optimizer, w, *others) if kernel and w.size > LARGE else optimizer.update(w, *others)
+    kernel = KERNELS.get(optimizer._formula.__func__)
+    return kernel(optimizer, w, *others) if kernel and w.size > LARGE else optimizer._formula(w, *others)
 
 
 class Pack:
