@@ -13,7 +13,16 @@ from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
 from tinygrad_edu.autograd.ops import activations, elementary, indexing, linalg, reductions, shapes
 from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative, power, subtract
 from tinygrad_edu.autograd.ops.piecewise import absolute
-from tinygrad_edu.support.arrays import Array, Axis, Shape, as_floats, float_dtype, is_array, peek
+from tinygrad_edu.support.arrays import (
+    Array,
+    Axis,
+    Shape,
+    as_floats,
+    check_values,
+    float_dtype,
+    is_array,
+    peek,
+)
 from tinygrad_edu.support.devices import beside, on_host
 
 Result = TypeVar("Result", bound="ArrayMethods[Any]")  # Tensor, which is built on this class
@@ -241,9 +250,13 @@ def as_index(index: Any) -> tuple[Any, ...]:
     parts = list(index) if isinstance(index, tuple) else [index]
     for i, part in enumerate(parts):
         if isinstance(part, Recorder):
+            check_values(_check_whole, part._data)
             parts[i] = part._data.astype(np.intp)
-            if np.any(peek(parts[i]) != peek(part._data)):
-                raise IndexError("A tensor used as an index must hold whole numbers.")
         elif hasattr(part, "__array__") and not is_array(part) and np.ndim(part):
             parts[i] = np.asarray(part)  # a pandas column, say
     return tuple(parts)
+
+
+def _check_whole(index: Array) -> None:
+    if np.any(index.astype(np.intp) != index):
+        raise IndexError("A tensor used as an index must hold whole numbers.")

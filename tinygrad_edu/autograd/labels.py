@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import activations
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.support.arrays import Array, Shape, as_floats, is_array, peek
+from tinygrad_edu.support.arrays import Array, Shape, as_floats, check_values, is_array
 from tinygrad_edu.support.errors import warn
 
 
@@ -58,7 +58,11 @@ def class_numbers(labels: Array, scores_shape: Shape) -> Array:
             f"but the labels have shape {labels.shape}.{hint}"
         )
     labels = labels if labels.shape == rows else labels.reshape(rows)
-    values = peek(labels)
+    check_values(_check_class_numbers, labels, classes)
+    return with_dtype(labels, np.intp)
+
+
+def _check_class_numbers(values: Array, classes: int) -> None:
     wrong = (values < 0) | (values >= classes)
     if values.dtype.kind == "f":
         wrong |= values != np.floor(values)  # true of NaN too
@@ -68,11 +72,13 @@ def class_numbers(labels: Array, scores_shape: Shape) -> Array:
             f"are whole numbers from 0 to {classes - 1}. Number the classes from 0, and give the "
             "last layer one unit for each."
         )
-    return with_dtype(labels, np.intp)
 
 
 def check_probability_rows(targets: Array) -> None:
-    targets = peek(plain(targets))
+    check_values(_check_probability_rows, plain(targets))
+
+
+def _check_probability_rows(targets: Array) -> None:
     totals = targets.sum(-1)
     if (targets < 0).any():
         raise ValueError(f"{_first(targets < 0, targets, 'Target')} is negative. Use probabilities.")
@@ -84,7 +90,10 @@ def check_probability_rows(targets: Array) -> None:
 
 
 def check_binary(targets: Array) -> None:
-    targets = peek(plain(targets))
+    check_values(_check_binary, plain(targets))
+
+
+def _check_binary(targets: Array) -> None:
     if not (valid := (targets >= 0) & (targets <= 1)).all():
         raise ValueError(
             f"{_first(~valid, targets, 'Target')} is outside 0 to 1. Write no as 0 and yes as 1 "

@@ -108,6 +108,8 @@ class Op:
                 f"{self.name} has no backward rule for its input {name!r}. Add one with "
                 f"@{self.name}.rule({name!r}), or pass that input through .detach()."
             )
+        if trace := tracing.get():
+            return trace.record_rule(self, position, (g, y, *inputs), options)
         return rule(g, y, *inputs, **options) if options else rule(g, y, *inputs)
 
     def __deepcopy__(self, memo: object) -> Self:

@@ -141,8 +141,12 @@ class _ModelType(type):
 class Model(Layer, training.Model, metaclass=_ModelType):
     """Subclass it, or call `Model(inputs, outputs)` for a plain chain of layers."""
 
-    def compile(self, optimizer: Any = "rmsprop", loss: Any = None, metrics: Any = None) -> None:
-        super().compile(optimizers.get(optimizer), loss, metrics)
+    def compile(
+        self, optimizer: Any = "rmsprop", loss: Any = None, metrics: Any = None, jit_compile: Any = None
+    ) -> None:
+        super().compile(
+            optimizers.get(optimizer), loss, metrics, "auto" if jit_compile is None else jit_compile
+        )
 
     def train_step(self, data: Any) -> dict[str, Any]:
         with tracking():

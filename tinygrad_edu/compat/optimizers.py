@@ -11,6 +11,7 @@ from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number
 from tinygrad_edu.training.file_names import built_in
+from tinygrad_edu.training.replay import updates
 
 
 class Rate(float):
@@ -70,6 +71,8 @@ class Adam(Optimizer, nn.Adam):
         rate = self._learning_rate * math.sqrt(1 - self.beta_2**t) / (1 - self.beta_1**t)
         return w - rate * m / (np.sqrt(v) + self.epsilon), m, v
 
+
+updates.ADAMS[Adam.update] = False  # so that a replay's kernel adds ε in the same place
 
 BY_NAME = {kind.__name__: kind for kind in (SGD, RMSprop, Adam)}
 

@@ -47,7 +47,11 @@ class NumPyCall(WrittenOp):
         return Text(f"{self.name}({', '.join(arguments)})", variables | options)
 
 
-class Draw(NumPyCall):
+class Effect(NumPyCall):
+    """A call that does more than give a result, so it is never dropped, merged or done ahead of time."""
+
+
+class Draw(Effect):
     """Random numbers, drawn afresh each time that the program runs."""
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from tinygrad_edu.autograd.op import Op, Options
 from tinygrad_edu.autograd.ops import traits
-from tinygrad_edu.compiler.numpy_calls import Draw
+from tinygrad_edu.compiler.numpy_calls import Effect
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array
 
@@ -65,6 +65,17 @@ class Step:
     def reads(self) -> list[Value]:
         return [each for each in parts((self.inputs, self.options)) if isinstance(each, Value)]
 
+    def reading(self, instead: Mapping[Value, Any]) -> "Step":
+        """The same step, with some of the values that it reads replaced."""
+        if instead.keys().isdisjoint(self.reads()):
+            return self
+
+        def swap(part: Any) -> Any:
+            return instead.get(part, part) if isinstance(part, Value) else part
+
+        inputs, options = nested.mapped(swap, (self.inputs, self.options), nested.is_record)
+        return Step(self.op, inputs, options, self.result, self.scope, self.is_backward)
+
     def only_copies(self) -> bool:
         source = self.inputs[0] if self.op in traits.RECASTING else None
         return isinstance(source, Value) and (source.shape, source.dtype) == (
@@ -90,10 +101,10 @@ class Program:
         return [known[value] for value in self.outputs]
 
     def without_dead_steps(self) -> "Program":
-        """Only the steps that some output depends on, and the draws, as each moves the generator on."""
+        """Only the steps that some output depends on, and those with an effect, such as a random draw."""
         needed, kept = set(self.outputs), []
         for step in reversed(self.steps):
-            if step.result in needed or isinstance(step.op, Draw):
+            if step.result in needed or isinstance(step.op, Effect):
                 kept.append(step)
                 needed.update(step.reads())
         return replace(self, steps=kept[::-1])

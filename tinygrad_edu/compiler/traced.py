@@ -126,6 +126,9 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
             if np.may_share_memory(self._example, source._example):
                 self._shares_memory = source._shares_memory = True
 
+    def note_check(self, check: Callable[..., Any], settings: Sequence[Any]) -> None:
+        self._tracer.note_check(check, self, settings)
+
     # What escapes into Python.
 
     def _escaped(self, how: str) -> Array:

@@ -56,7 +56,7 @@ class Tracer:
         arguments = tuple(inputs), options
         traced = [part for part in parts(arguments) if isinstance(part, Traced)]
         with switched(tracing, None), drawing_from(self._generator):
-            example = op._run(*examples_of(arguments))
+            example = self.example(op, *examples_of(arguments))
         if not traced and not isinstance(op, NumPyCall):
             return example
         if any(isinstance(part, Traced) and part.dtype == bool for part in parts(options.get("index"))):
@@ -66,6 +66,16 @@ class Tracer:
         inputs, options = nested.mapped(self.value_of, arguments, nested.is_record)
         self.steps.append(Step(op, tuple(inputs), options, result.symbol, scope.get()))
         return result
+
+    def example(self, op: Op, inputs: Sequence[Any], options: Options) -> Array:
+        return op._run(inputs, options)
+
+    def record_rule(self, op: Op, position: int, arguments: Sequence[Any], options: Options) -> Array:
+        """A backward rule is NumPy code like any other, so we watch it run."""
+        return op.rules[position](*arguments, **options)
+
+    def note_check(self, check: Callable[..., Any], value: Traced, settings: Sequence[Any]) -> None:
+        """A program that is written out or exported leaves the library's checks behind."""
 
     def value_of(self, argument: Any) -> Any:
         if isinstance(argument, Traced):

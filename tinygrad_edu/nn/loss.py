@@ -11,7 +11,7 @@ from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import activations
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.settings import Settings
-from tinygrad_edu.support.arrays import Array, Shape, peek
+from tinygrad_edu.support.arrays import Array, Shape, check_values, peek
 from tinygrad_edu.support.devices import beside, on_host
 from tinygrad_edu.support.tables import as_numbers
 
@@ -102,15 +102,21 @@ class Loss(Settings):
 
 def _numbers(data: Any, name: str) -> Array:
     """The data as an array of finite numbers. One that is being traced is checked, and stays as it is."""
-    checked = as_numbers(np.atleast_1d(on_host(peek(data))), name)
-    return checked if peek(data) is data else data
+    if peek(data) is data:
+        return as_numbers(np.atleast_1d(on_host(data)), name)
+    check_values(_numbers, data, name)
+    return data
 
 
 def read_weights(sample_weight: Any, rows: int) -> Array:
     weights = _numbers(plain(sample_weight), "sample_weight").ravel()
-    if len(weights) != rows or peek(weights).min() < 0:
+    check_values(_check_weights, weights, rows)
+    return weights
+
+
+def _check_weights(weights: Array, rows: int) -> None:
+    if len(weights) != rows or weights.min() < 0:
         raise ValueError(
             f"sample_weight needs one number of at least 0 for each of the {rows} examples, but it "
             f"has {len(weights)}, and the least is {weights.min():g}."
         )
-    return weights

@@ -11,7 +11,7 @@ from tinygrad_edu.autograd.ops import activations, cross_entropy, traits
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.loss import Loss
 from tinygrad_edu.nn.weighted import product_behind
-from tinygrad_edu.support.arrays import Array, Shape, peek
+from tinygrad_edu.support.arrays import Array, Shape, check_values
 from tinygrad_edu.support.errors import look_up
 
 EPSILON = 1e-7  # plain probabilities are kept this far from 0 and 1, as in Keras
@@ -92,14 +92,17 @@ class Crossentropy(Loss):
         ):
             z: Tensor = p._origin.logits if p.requires_grad else p._origin.logits.detach()
             return z if z.shape == p.shape else z.reshape(p.shape)
-        low, high = float(peek(p.data).min()), float(peek(p.data).max())
-        if low < -1e-5 or high > 1 + 1e-5:
-            raise self._not_probabilities(f"range from {low:.3g} to {high:.3g}")
-        if self.activation == "softmax" and np.abs(peek(p.data).sum(-1) - 1).max() > 0.02:
-            raise self._not_probabilities("have rows that do not add up to 1")
+        check_values(self._check_probabilities, p.data)
         clipped: Array = np.clip(p, EPSILON, 1 - EPSILON)
         logits: Tensor = np.log(clipped if self.activation == "softmax" else clipped / (1 - clipped))
         return logits
+
+    def _check_probabilities(self, p: Array) -> None:
+        low, high = float(p.min()), float(p.max())
+        if low < -1e-5 or high > 1 + 1e-5:
+            raise self._not_probabilities(f"range from {low:.3g} to {high:.3g}")
+        if self.activation == "softmax" and np.abs(p.sum(-1) - 1).max() > 0.02:
+            raise self._not_probabilities("have rows that do not add up to 1")
 
 
 class BinaryCrossentropy(Crossentropy):

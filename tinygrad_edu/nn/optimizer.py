@@ -7,12 +7,15 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeGuard
 
 import numpy as np
 
+from tinygrad_edu.autograd.op import tracing
 from tinygrad_edu.autograd.tensor import SPENT, Tensor
 from tinygrad_edu.nn import tuning
 from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support.arrays import Array, all_finite, peek
 from tinygrad_edu.support.devices import beside, on_host
 from tinygrad_edu.support.errors import is_the_librarys, number, warn
+
+FLUSH_EVERY = 64  # steps; see without_denormals
 
 
 class State(NamedTuple):
@@ -63,7 +66,9 @@ class Optimizer(Settings):
             g if type(g) is type(p._data) and g.shape == p._node.shape else p._like_data(g, "A gradient")
             for p, g in zip(parameters, gradients, strict=True)
         ]
-        if not is_the_librarys(self._formula):
+        if note_update := getattr(tracing.get(), "note_update", None):  # fit is compiling the step
+            note_update(self, parameters, gradients)
+        elif not is_the_librarys(self._formula):
             self._move(parameters, gradients, self._checked_update)
         elif len(parameters) <= 2 and not self._pack:
             self._move(parameters, gradients, self._formula)
@@ -82,7 +87,9 @@ class Optimizer(Settings):
         for parameter, steps, w, averages in results:  # only now, so that an error above changes nothing
             parameter._data[...] = w
             parameter._mark_written()
-            self._states[parameter] = State(steps, averages if steps % 64 else _without_denormals(averages))
+            self._states[parameter] = State(
+                steps, averages if steps % FLUSH_EVERY else without_denormals(averages)
+            )
 
     @property
     def learning_rate(self) -> float:
@@ -200,6 +207,6 @@ def _checked(w: Array, g: Array) -> tuple[Array, Array]:
     return w, g
 
 
-def _without_denormals(averages: Sequence[Array]) -> list[Array]:
+def without_denormals(averages: Sequence[Array]) -> list[Array]:
     """A dead unit's averages decay into denormal numbers, which processors handle slowly."""
     return [average * (np.abs(average) >= 1e-30) for average in averages]

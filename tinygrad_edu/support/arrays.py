@@ -1,6 +1,7 @@
 """Small helpers for arrays, shared by every part of the library."""
 
 import math
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,6 +47,13 @@ def float_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 def peek(value: Array) -> Array:
     """The numbers themselves, even while a program is being traced. For checks, which compute no result."""
     return getattr(value, "_example", value)
+
+
+def check_values(check: Callable[..., Any], value: Array, *settings: Any) -> None:
+    """Run a check that looks at the numbers. If they are being traced, a replay will repeat the check."""
+    check(peek(value), *settings)
+    if peek(value) is not value:
+        value.note_check(check, settings)
 
 
 def all_finite(value: Array) -> bool:

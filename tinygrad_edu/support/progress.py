@@ -29,9 +29,9 @@ class Progress:
     def _count(self) -> str:
         return f"{self.unit} {self.done:>{len(str(self.rounds))}}/{self.rounds}"
 
-    def step(self) -> None:
+    def step(self, count: int = 1) -> None:
         if self.bar is not None:
-            self.bar.update()
+            self.bar.update(count)
 
     def finish_round(self, news: str = "") -> None:
         self.done += 1

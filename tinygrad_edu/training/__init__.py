@@ -8,6 +8,7 @@ from tinygrad_edu.training.callbacks import (
     ModelCheckpoint,
 )
 from tinygrad_edu.training.model import Model
+from tinygrad_edu.training.replay.report import Replay, without_passes
 from tinygrad_edu.training.sequential import Sequential
 
 __all__ = [
@@ -17,5 +18,7 @@ __all__ = [
     "LearningRateScheduler",
     "Model",
     "ModelCheckpoint",
+    "Replay",
     "Sequential",
+    "without_passes",
 ]

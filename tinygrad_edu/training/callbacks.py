@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from tinygrad_edu.support.errors import look_up, number, suggestion, whole_number
 from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.training.replay.report import Replay
 
 Logs: TypeAlias = dict[str, float]
 
@@ -42,11 +43,13 @@ class History(Callback):
     """What `fit` returns. `history` maps each figure's name to its value in each epoch.
 
     `"loss"` includes the penalty and `"data_loss"` leaves it out. Validation figures begin `val_`.
+    `replay` says whether the steps were replayed as compiled code, and if not, why not.
     """
 
     def __init__(self) -> None:
         self.history: dict[str, list[float]] = {}
         self.epoch: list[int] = []
+        self.replay = Replay()
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         self.epoch.append(epoch)

@@ -11,7 +11,6 @@ from tinygrad_edu.nn.loss import Loss
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import to_device
 from tinygrad_edu.support.errors import number, warn
-from tinygrad_edu.support.random import generator
 
 PREDICTION_VALUES = 2**14  # input values in a batch, when nobody chooses a batch size
 
@@ -26,19 +25,14 @@ class Batch(NamedTuple):
     def rows(self, chosen: slice) -> "Batch":
         return Batch(*(None if part is None else part[chosen] for part in self))
 
+    def batch(self, rows: Array, model: Any) -> "Batch":
+        """The examples with these row numbers, in the model's dtype and on its device."""
+        X, y, weights = (None if part is None else to_device(part[rows], model.device) for part in self)
+        return Batch(X.astype(model.input_dtype, copy=False), y, weights)
+
     def as_data(self) -> Any:
         """What `train_step` is given. As in Keras, that is `X` alone where there are no targets."""
         return self.X if self.y is None else (self.X, self.y) if self.weights is None else tuple(self)
-
-
-def batches(examples: Batch, size: int, shuffle: bool, model: Any) -> Iterator[Batch]:
-    """Deal the examples out, in the model's dtype and on its device."""
-    m, dtype = len(examples.X), model.input_dtype
-    order = generator().permutation(m) if shuffle else np.arange(m)
-    for start in range(0, m, size):
-        rows = order[start : start + size]
-        batch = Batch(*(None if part is None else to_device(part[rows], model.device) for part in examples))
-        yield Batch(batch.X.astype(dtype, copy=False), batch.y, batch.weights)
 
 
 def class_labels(targets: Array, loss: Loss) -> Array | None:

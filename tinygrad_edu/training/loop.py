@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import in_fit, set_recording, switched
+from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.progress import Progress
+from tinygrad_edu.support.random import generator
 from tinygrad_edu.training.callbacks import Callback, Logs, format_logs
 from tinygrad_edu.training.checks import checked_penalty
-from tinygrad_edu.training.examples import Batch, batches, outputs_in_batches
-from tinygrad_edu.training.metrics import Scoreboard, this_epoch
+from tinygrad_edu.training.examples import Batch, outputs_in_batches
+from tinygrad_edu.training.metrics import Scoreboard
+from tinygrad_edu.training.plain_step import take_step
 from tinygrad_edu.training.preparation import has_own_step, step_of
+from tinygrad_edu.training.replay.replayer import Replayer
 
 
 def train(
@@ -33,16 +36,22 @@ def train(
                 getattr(callback, moment)(*arguments)
 
     logs: Logs = {}
-    train_step, is_own = step_of(model), has_own_step(model)
-    with Progress("epoch", epochs, verbose, math.ceil(len(training.X) / batch_size)) as progress:
+    m, train_step, is_own = len(training.X), step_of(model), has_own_step(model)
+    replayer = Replayer(model, train_step, training, batch_size, epochs, callbacks)
+    model.history.replay = replayer.report
+    with Progress("epoch", epochs, verbose, math.ceil(m / batch_size)) as progress:
         notify("on_train_begin", {})
         for epoch in range(epochs):
             notify("on_epoch_begin", epoch, {})
-            scores = Scoreboard(model)
-            for step, batch in enumerate(batches(training, batch_size, shuffle, model)):
-                take_step(train_step, batch, scores, epoch, step)
-                progress.step()
-                notify("on_train_batch_end", step, scores.figures())
+            scores, step = Scoreboard(model), 0
+            order = generator().permutation(m) if shuffle else np.arange(m)
+            while len(rows := order[step * batch_size :]):
+                replayed = replayer.take_steps(rows, epoch, scores)  # the same as the plain step, but quicker
+                if not replayed:
+                    take_step(train_step, training.batch(rows[:batch_size], model), scores, epoch, step)
+                step += replayed or 1
+                progress.step(replayed or 1)
+                notify("on_train_batch_end", step - 1, scores.figures())
                 if model.stop_training:
                     break
             logs = _epoch_logs(model, scores, validation)
@@ -51,22 +60,6 @@ def train(
             if model.stop_training:
                 break
         notify("on_train_end", logs)
-
-
-def take_step(train_step: Any, batch: Batch, scores: Scoreboard, epoch: int, step: int) -> None:
-    """The switches hold for the step alone, so that a callback runs as ordinary code."""
-    try:
-        # NumPy keeps quiet, because the step checks for overflow itself, and says more.
-        with (
-            set_recording(True),
-            switched(in_fit, True),
-            switched(this_epoch, scores),
-            np.errstate(all="ignore"),
-        ):
-            figures = train_step(batch.as_data())
-    except FloatingPointError as error:
-        raise FloatingPointError(f"Training stopped at epoch {epoch + 1}, step {step + 1}. {error}") from None
-    scores.add_figures(figures, len(batch.X))
 
 
 @contextmanager

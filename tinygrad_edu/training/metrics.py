@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.autograd.op import plain, tracing
+from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.evaluation import metrics
 from tinygrad_edu.evaluation.predictions import labels_from
 from tinygrad_edu.nn.loss import Loss
@@ -99,15 +100,21 @@ class Scoreboard:
                 f"train_step must return a dict of figures for the history, not {figures!r:.40}. "
                 'End it with: return {"loss": loss}.'
             )
-        for name, figure in figures.items():
-            value = np.asarray(on_host(plain(figure)))
+        for name, given in figures.items():
+            value = np.asarray(on_host(plain(given)))
             if value.size != 1 or value.dtype.kind not in "biuf":
                 raise TypeError(
                     f"Each figure that train_step returns must be one number, but {name!r} is "
-                    f"{figure!r:.40}. For an array, return its .mean()."
+                    f"{given!r:.40}. For an array, return its .mean()."
                 )
-            self.totals[name] = self.totals.get(name, 0.0) + rows * value.item()
-            self.rows[name] = self.rows.get(name, 0) + rows
+            self.add_figure(name, [value.item()], rows)
+
+    def add_figure(self, name: str, values: Sequence[float], rows: int) -> None:
+        """Its value for each of some batches, which have this many rows each."""
+        total = self.totals.get(name, 0.0)
+        for value in values:
+            total += rows * value
+        self.totals[name], self.rows[name] = total, self.rows.get(name, 0) + rows * len(values)
 
     def add_outputs(self, y: Array, outputs: Array) -> None:
         if self.model.metrics:
@@ -138,6 +145,11 @@ class Scoreboard:
 
 
 this_epoch: ContextVar[Scoreboard | None] = ContextVar("this_epoch", default=None)  # while fit takes a step
+
+
+def figure(number: Tensor) -> Any:
+    """`number.item()`. While `fit` is tracing the step, the number has to stay where it can be followed."""
+    return number if tracing.get() else number.item()
 
 
 def report(model: Any, y: Array, outputs: Array) -> dict[str, float]:

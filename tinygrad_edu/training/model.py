@@ -20,7 +20,7 @@ from tinygrad_edu.training import loop, preparation, saving, summary
 from tinygrad_edu.training.callbacks import Callback, History, format_logs
 from tinygrad_edu.training.checks import check_design, check_finite, checked_penalty, read_batch
 from tinygrad_edu.training.examples import outputs_in_batches
-from tinygrad_edu.training.metrics import Metric, by_name, report
+from tinygrad_edu.training.metrics import Metric, by_name, figure, report
 
 UNSET: Any = None  # until compile()
 
@@ -41,6 +41,7 @@ class Model(Layer):
     optimizer: Optimizer = UNSET
     metrics: Mapping[str, Metric] = {}
     history: History | None = None
+    jit_compile: bool | str = "auto"
     stop_training = False
     feature_names: Sequence[str] | None = None
 
@@ -64,7 +65,7 @@ class Model(Layer):
         loss.backward()  # which way should each weight move?
         self.optimizer.step(self.parameters())  # move it a little
 
-        return {"loss": loss.item(), "data_loss": data_loss.item()} | report(self, y, outputs)
+        return {"loss": figure(loss), "data_loss": figure(data_loss)} | report(self, y, outputs)
 
     def penalty(self) -> Tensor:
         """What is added to the loss: the regularizers' penalties, and the terms of `add_loss`.
@@ -90,6 +91,7 @@ class Model(Layer):
         optimizer: Optimizer | str = "adam",
         loss: Loss | Function | str | None = None,
         metrics: Sequence[Metric] | None = None,
+        jit_compile: bool | str = "auto",
     ) -> None:
         """Choose how to train. Each choice is an object, or a name.
 
@@ -98,7 +100,13 @@ class Model(Layer):
         `"sparse_categorical_crossentropy"`, `"categorical_crossentropy"`, or a function `(y_true, y_pred)`.
         Metrics are only reported: `"accuracy"`, `"precision"`, `"recall"`, `"mse"`, `"mae"`, or functions of
         `(y, outputs)`. The weights are kept. Only a model with a `train_step` of its own may have no loss.
+
+        `jit_compile` is only about speed. With `"auto"`, `fit` writes its step down as a NumPy program and
+        replays that, unless the model has code of your own, which a replay would not run again. `True` gives
+        your word that such code does the same at every step, and `False` never replays. Afterwards,
+        `print(model.history.replay)` says what was done, and why.
         """
+        jit_compile = preparation.read_jit_compile(jit_compile)
         if loss is None and not preparation.has_own_step(self):
             raise ValueError(
                 'compile() needs a loss: "mse" for a quantity, "binary_crossentropy" for yes or '
@@ -106,7 +114,7 @@ class Model(Layer):
             )
         chosen = by_name([metrics] if isinstance(metrics, str) or callable(metrics) else metrics or [])
         self.optimizer, self.loss = optimizers.get(optimizer), UNSET if loss is None else losses.get(loss)
-        self.metrics = chosen
+        self.metrics, self.jit_compile = chosen, jit_compile
 
     def fit(
         self,

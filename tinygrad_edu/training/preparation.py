@@ -43,6 +43,14 @@ def has_own_step(model: Any) -> bool:
     return not is_the_librarys(model.train_step) and step_of(model) == model.train_step
 
 
+def read_jit_compile(choice: Any) -> bool | str:
+    if isinstance(choice, str) and choice.strip().lower() == "auto":
+        return "auto"
+    if not isinstance(choice, int | np.bool_) or choice not in (0, 1):
+        raise ValueError(f'jit_compile must be "auto", True or False, not {choice!r:.40}.')
+    return bool(choice)
+
+
 def read(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Batch:
     X = model._read_inputs(x)
     if y is not None:

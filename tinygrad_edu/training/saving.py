@@ -14,6 +14,7 @@ from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import InputSummary
 from tinygrad_edu.training.architecture import Decoder, Encoder
+from tinygrad_edu.training.preparation import read_jit_compile
 
 MOST_LAYERS = 2_000
 
@@ -36,6 +37,7 @@ def save(model: Any, path: PathLike) -> None:
             if isinstance(place.value, Tensor) and names.get(place.value, place.path) != place.path
         },
         "compiled": encoder.encode([model.optimizer, model.loss, dict(model.metrics)]),
+        "jit_compile": model.jit_compile,
         "optimizer_steps": {name: state.steps for name, state in states.items()},
         "learning_rate": float(model.optimizer.learning_rate) if model.optimizer else None,
         "feature_names": model.feature_names,
@@ -89,6 +91,7 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], custom:
         weights[name].requires_grad = name in trainable
 
     model.optimizer, model.loss, model.metrics = decoder.decode(description["compiled"])
+    model.jit_compile = read_jit_compile(description.get("jit_compile", "auto"))
     if model.optimizer:
         kinds, states = model.optimizer._average_names, {}
         for name, steps in description["optimizer_steps"].items():

@@ -1,0 +1,39 @@
+"""Adam's update, done in place on weights that lie end to end."""
+
+import math
+
+import numpy as np
+from numpy import add, divide, multiply, sqrt, subtract
+
+from tinygrad_edu.support.arrays import Array
+
+PIECE = 32_768  # values. The formula makes twelve passes, and a piece this long stays in the cache for all.
+
+
+class AdamInPlace:
+    def __init__(self, w: Array, g: Array, m: Array, v: Array) -> None:
+        scratch = np.empty_like(w[:PIECE])
+        self.pieces = [
+            (*(array[start : start + PIECE] for array in (w, g, m, v)), scratch[: len(w) - start])
+            for start in range(0, len(w), PIECE)
+        ]
+        # A Python number would be converted at every call. An array with no axes is ready for use.
+        self.numbers = [np.zeros((), w.dtype) for _ in range(6)]
+
+    def set(self, rate: float, beta_1: float, beta_2: float, epsilon: float, corrects_epsilon: bool) -> None:
+        self.settings = rate, beta_1, beta_2, epsilon, corrects_epsilon
+        for array, number in zip(self.numbers, (beta_1, 1 - beta_1, beta_2, 1 - beta_2), strict=False):
+            array[()] = number
+
+    def __call__(self, t: int) -> None:
+        learning_rate, b1, b2, epsilon, corrects_epsilon = self.settings
+        beta_1, rest_1, beta_2, rest_2, floor, rate = self.numbers
+        # The corrections for the averages' start at zero are moved from the arrays onto two numbers.
+        correction = math.sqrt(1 - b2**t)
+        floor[()] = epsilon * correction if corrects_epsilon else epsilon
+        rate[()] = learning_rate * correction / (1 - b1**t)
+        for w, g, m, v, s in self.pieces:  # the last argument of each call is where its result goes
+            add(multiply(m, beta_1, m), multiply(g, rest_1, s), m)
+            add(multiply(v, beta_2, v), multiply(multiply(g, g, s), rest_2, s), v)
+            divide(m, add(sqrt(v, s), floor, s), s)
+            subtract(w, multiply(s, rate, s), w)

@@ -1,0 +1,69 @@
+"""Sharing a kernel's work among threads. NumPy lets go of Python's lock while it computes."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+import numpy as np
+
+from tinygrad_edu.autograd.graph import switched
+from tinygrad_edu.compiler.numpy_calls import NumPyCall
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.parallel import blas
+
+T = TypeVar("T")
+
+_helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
+
+
+class Sharded(NumPyCall):
+    """A kernel that works on several threads. It writes its result into `out`."""
+
+
+def thread_count() -> int:
+    """As many as BLAS may use, so that a limit on that holds for us too.
+
+    threadpoolctl cannot see Apple's Accelerate. Finding no BLAS does not mean that there is one core.
+    """
+    return int(min((library["num_threads"] for library in blas().info()), default=os.cpu_count() or 1))
+
+
+@contextmanager
+def threads_ready() -> Iterator[None]:
+    """Meanwhile BLAS keeps to the thread that calls it, or its threads and ours would fight for the cores."""
+    if (others := thread_count() - 1) < 1:
+        yield
+        return
+    with blas().limit(limits=1), ThreadPoolExecutor(others) as pool, switched(_helpers, (pool, others)):
+        yield
+
+
+def for_each_shard(job: Callable[[slice], T], shards: Sequence[slice]) -> list[T]:
+    """The results, in the shards' order, so that they do not depend on which thread did which."""
+    waiting, results = iter(list(enumerate(shards))), {}
+
+    def work() -> None:
+        with np.errstate(all="ignore"):  # overflow is looked for once, after the step
+            for i, shard in waiting:
+                results[i] = job(shard)
+
+    pool, count = _helpers.get() or (None, 0)
+    others = [pool.submit(work) for _ in range(min(count, len(shards) - 1))] if pool else []
+    work()
+    for other in others:
+        other.result()
+    return [results[i] for i in range(len(shards))]
+
+
+def cut(rows: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, rows, size)]
+
+
+def product_in_shards(a: Array, b: Array, out: Array) -> None:
+    """`a @ b`, with some of the rows for each thread."""
+    _, others = _helpers.get() or (None, 0)
+    size = max(-(-len(a) // (others + 1)), 16)
+    for_each_shard(lambda rows: np.matmul(a[rows], b, out=out[rows]), cut(len(a), size))

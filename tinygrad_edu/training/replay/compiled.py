@@ -1,0 +1,116 @@
+"""A compiled step, and how it is replayed: on copies of the weights, for a stretch of steps at a time.
+
+The model sees the result only if the whole stretch went well. So after an overflow or Ctrl-C it is whole.
+"""
+
+import math
+import time
+from collections import Counter
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.autograd.tensor import SPENT
+from tinygrad_edu.compiler.kernels.shards import Sharded, threads_ready
+from tinygrad_edu.compiler.passes import is_on, optimized
+from tinygrad_edu.compiler.passes.buffers import reuse_buffers
+from tinygrad_edu.compiler.program import Step
+from tinygrad_edu.compiler.writing.replay import ReplayWriter
+from tinygrad_edu.support.arrays import Array, all_finite
+from tinygrad_edu.support.random import generator
+from tinygrad_edu.training.metrics import Scoreboard
+from tinygrad_edu.training.replay.tracing import TracedStep
+from tinygrad_edu.training.summary import default_name
+
+STRETCH = 0.1  # seconds. Where the stretches end makes no difference to the result.
+
+
+class WentWrong(Exception):
+    """Something did, in the first `steps` of a stretch. The plain step will say what, and where."""
+
+    def __init__(self, steps: int) -> None:
+        self.steps = steps
+
+
+class CompiledStep:
+    def __init__(self, traced: TracedStep) -> None:
+        program = optimized(traced.program)
+        writer = ReplayWriter(
+            program, traced.arrays, reuse_buffers(program) if is_on("reuse_buffers") else {}
+        )
+        self.source, self._step, outputs = writer.compiled(_Headings(traced.layer_names))
+        self._figures = dict(zip(traced.figures, outputs, strict=False))
+        self._for_metrics = outputs[len(traced.figures) :]
+        self._updates = traced.updates
+        self._copies = {tensor: traced.arrays[home] for tensor, home in traced.homes.items()}
+        self._written, self._spent = list(traced.written), traced.spent
+        self._uses_threads = any(isinstance(step.op, Sharded) for step in program.steps)
+
+    def load(self) -> bool:
+        """Copy in the weights and the optimizer's state. False if this step no longer suits them."""
+        for tensor, copy in self._copies.items():
+            copy[...] = tensor._data
+        return all(update.load() for update in self._updates)
+
+    def replay(self, batches: Array, scores: Scoreboard) -> int:
+        """Take a step for each row of `batches`, or for as many as fit in a stretch. The result is how many."""
+        random_numbers = generator().bit_generator
+        before = random_numbers.state
+        reads = [y.item for y in self._figures.values()] + [y.copy for y in self._for_metrics]
+        step, results, taken, end = self._step, list[Any](), 0, time.perf_counter() + STRETCH
+        try:
+            with np.errstate(all="ignore"), threads_ready() if self._uses_threads else nullcontext():
+                for rows in batches:
+                    taken += 1
+                    step(rows)
+                    for read in reads:
+                        results.append(read())
+                    if time.perf_counter() > end:
+                        break
+                columns = [results[i :: len(reads)] for i in range(len(reads))]
+                self._check_finite(columns[: len(self._figures)])
+        except Exception as error:
+            random_numbers.state = before
+            raise WentWrong(taken) from error
+        self._save()
+        for name, values in zip(self._figures, columns, strict=False):
+            scores.add_figure(name, values, batches.shape[1])
+        handed_over = [np.concatenate(each) for each in columns[len(self._figures) :]]
+        for y, outputs in zip(handed_over[::2], handed_over[1::2], strict=True):
+            scores.add_outputs(y, outputs)
+        return taken
+
+    def _check_finite(self, figures: list[list[float]]) -> None:
+        """Once is enough for the weights, as one that is infinite or NaN stays so."""
+        if not (math.isfinite(sum(map(sum, figures))) and all(all_finite(each.w) for each in self._updates)):
+            raise FloatingPointError
+
+    def _save(self) -> None:
+        for tensor in self._written:
+            tensor._data[...] = self._copies[tensor]
+            tensor._mark_written()
+        for update in self._updates:
+            update.save()
+            for weight, gradient in zip(update.parameters, update.split(update.g.copy()), strict=True):
+                weight._grad, weight._grad_time = gradient if weight in self._spent else None, SPENT
+
+
+class _Headings:
+    """What to write above each group of lines in the code."""
+
+    def __init__(self, layer_names: dict[int, str]) -> None:
+        self._names, self._uses, self._is_backward = dict(layer_names), Counter[str](), False
+
+    def __call__(self, step: Step) -> str:
+        if step.op.name.endswith("_update"):
+            return "the optimizer"
+        if step.scope is None:
+            if step.op.name == "take" and step.inputs[0].name:
+                return "the batch"
+            if step.is_backward:
+                self._is_backward = True
+            return "the loss, backward" if step.is_backward else "" if self._is_backward else "the loss"
+        if id(layer := step.scope.layer) not in self._names:
+            self._names[id(layer)] = default_name(type(layer), self._uses, layer.name)
+        return self._names[id(layer)] + ", backward" * step.is_backward
