@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import scope, switched
+from tinygrad_edu.autograd.graph import scope
 from tinygrad_edu.autograd.op import Op, Options, Recorder
 from tinygrad_edu.autograd.ops.convolution import conv
 from tinygrad_edu.autograd.ops.pooling import max_pool
@@ -26,12 +26,17 @@ class StepTracer(Tracer):
     def __init__(self) -> None:
         super().__init__()
         self._scopes: dict[Value, Any] = {}
-        self._in_a_rule = False
+        self._going_back_through: list[Any] = []  # a layer's call, from a rule until the next forward step
 
     def record(self, op: Op, inputs: Sequence[Any], options: Options) -> Array:
         result = super().record(op, inputs, options)
         if isinstance(result, Traced):
-            self._scopes[result.symbol], self.steps[-1].is_backward = scope.get(), self._in_a_rule
+            step = self.steps[-1]
+            if step.scope is not None:
+                self._going_back_through = []
+            elif self._going_back_through:
+                (step.scope,), step.is_backward = self._going_back_through, True
+            self._scopes[step.result] = step.scope
         return result
 
     def record_rule(self, op: Op, position: int, arguments: Sequence[Any], options: Options) -> Array:
@@ -39,13 +44,11 @@ class StepTracer(Tracer):
         (g, y, *inputs), rule = arguments, op.rules[position]
         if not isinstance(y, Traced) or any(isinstance(each, Recorder) for each in arguments):
             return rule(*arguments, **options)
-        self._in_a_rule = True
-        with switched(scope, self._scopes.get(y.symbol)):
-            if rule in KERNELS or rule in FUSED_RULES:
-                share = self.record(Rule(op, position), (g, y, tuple(inputs), options), {})
-            else:
-                share = rule(*arguments, **options)
-        self._in_a_rule = False
+        self._going_back_through = [self._scopes.get(y.symbol)]
+        if rule in KERNELS or rule in FUSED_RULES:
+            share = self.record(Rule(op, position), (g, y, tuple(inputs), options), {})
+        else:
+            share = rule(*arguments, **options)
         if isinstance(share, Traced) and share is not g and isinstance(x := inputs[position], Traced):
             share.symbol.gradient_of = x.symbol
         return share

@@ -9,6 +9,7 @@ A few examples' patches fit in the processor's cache, where a whole batch's do n
 
 import functools
 import math
+import operator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from tinygrad_edu.autograd.ops.patches import Window
 from tinygrad_edu.compiler.kernels.shards import cut, for_each_shard
 from tinygrad_edu.support.arrays import Array, Shape
 
-SHARD_VALUES = 300_000  # in one shard's patches and outputs together
+SHARD_VALUES = 700_000  # in one shard's patches and outputs together
 FEW_CHANNELS = 3
 
 
@@ -77,23 +78,25 @@ class FusedConvolution:
             dz = g[some]
             if self.activation:
                 dz = self.activation.op.rules[0](dz, y[some], z, **self.activation.options)
-            by_cell = dz[None] if winners is None else dz * winners
+            by_cell = dz[None]
+            if winners is not None:
+                by_cell = winners.astype(dz.dtype)
+                by_cell *= dz
             if self.wants_dx:
                 dx[some] = self._fold(by_cell, W)
-            return patches.T @ rows(by_cell), np.ones(dz.size // filters, dz.dtype) @ rows(dz)
+            return rows(by_cell).T @ patches, np.ones(dz.size // filters, dz.dtype) @ rows(dz)
 
         shares_of_dW, shares_of_db = zip(*for_each_shard(shard, self._shards(len(g), W)), strict=True)
-        for total, shares in (dW, shares_of_dW), (db, shares_of_db):
-            total[...] = shares[0].ravel()
-            for share in shares[1:]:
-                total += share.ravel()
+        dW.reshape(-1, filters)[...] = functools.reduce(operator.iadd, shares_of_dW).T
+        db[...] = functools.reduce(operator.iadd, shares_of_db)
 
     def _shards(self, examples: int, W: Array) -> list[slice]:
         (width, filters), patches_each = rows(W).shape, math.prod(self.window.stops)
         # Each shard has a whole gradient of W to itself, so a large W calls for fewer and larger ones.
         patches = max(SHARD_VALUES // (width + filters), 2 * filters, 256)
         count = math.ceil(examples / max(patches // patches_each, 1))
-        return cut(examples, math.ceil(examples / (count + count % 2 if count > 1 else 1)))
+        count += count % 2 if patches_each * examples > 4096 else 0  # so that two cores finish together
+        return cut(examples, math.ceil(examples / count))
 
     def _patches(self, x: Array) -> Array:
         """A row for each patch, as `unfold` gives, but sorted by the cell of the pool that it falls in."""

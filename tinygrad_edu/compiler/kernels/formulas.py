@@ -16,7 +16,6 @@ from tinygrad_edu.autograd.ops.linalg import rows
 from tinygrad_edu.compiler.memory_ops import laid_out, take
 from tinygrad_edu.support.arrays import Array, Axis
 
-FEW_VALUES = 1024  # up to here, the number of calls matters more than the work that each does
 FEW_CLASSES = 128
 
 # These need no rearranging. Opening them up is enough to let the other passes in.
@@ -79,19 +78,15 @@ def l2_as_product(W: Array, *, factor: float) -> Array:
 # ReLU. NumPy compares two rows more quickly than it compares a row with one number.
 
 
-def _zeros_for(x: Array) -> Array:
-    return np.zeros(x.shape[1:], x.dtype)
-
-
 @kernel_for(activations.relu.forward)
 def relu(x: Array) -> Array:
-    return np.maximum(x, _zeros_for(x))
+    return np.maximum(x, np.zeros(x.shape[1:], x.dtype))
 
 
 @kernel_for(activations.relu_grad)
 def relu_grad(g: Array, y: Array, x: Array) -> Array:
     """It reads `y` and not `x`, so the forward pass is free to write `y` over `x`."""
-    return g * (np.sign(y) if y.size <= FEW_VALUES else y > 0)
+    return g * (y > 0)
 
 
 # Softmax cross-entropy, with a row for each class. NumPy is slow along many short rows, such as 10 classes.

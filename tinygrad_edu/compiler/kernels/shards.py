@@ -1,20 +1,27 @@
 """Sharing a kernel's work among threads. NumPy lets go of Python's lock while it computes."""
 
+import functools
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tinygrad_edu.autograd.graph import switched
+from tinygrad_edu.autograd.ops.linalg import matmul
 from tinygrad_edu.compiler.numpy_calls import NumPyCall
+from tinygrad_edu.compiler.program import Program, Step
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.parallel import blas
 
 T = TypeVar("T")
+
+# In multiplications. OpenBLAS starts to share a product among its threads well before that pays.
+SHARED_BY_BLAS, LARGE_PRODUCT = 2**18, 2**21
 
 _helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
@@ -31,8 +38,24 @@ def thread_count() -> int:
     return int(min((library["num_threads"] for library in blas().info()), default=os.cpu_count() or 1))
 
 
+def threads_for(program: Program) -> Callable[[], AbstractContextManager[Any]]:
+    """How the cores are best used while this program runs."""
+    if any(isinstance(step.op, Sharded) for step in program.steps):
+        return our_threads
+    largest = max(map(multiplications, program.steps), default=0)
+    return (
+        functools.partial(blas().limit, limits=1) if SHARED_BY_BLAS < largest < LARGE_PRODUCT else nullcontext
+    )
+
+
+def multiplications(step: Step) -> int:
+    """In a product of two matrices. Any other step counts as 0."""
+    is_product = step.op is matmul and all(len(x.shape) == 2 for x in step.inputs)
+    return math.prod(step.inputs[0].shape) * step.result.shape[1] if is_product else 0
+
+
 @contextmanager
-def threads_ready() -> Iterator[None]:
+def our_threads() -> Iterator[None]:
     """Meanwhile BLAS keeps to the thread that calls it, or its threads and ours would fight for the cores."""
     if (others := thread_count() - 1) < 1:
         yield

@@ -9,10 +9,9 @@ from typing import Any
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops import activations, elementary, indexing, pooling, shapes
 from tinygrad_edu.autograd.ops.convolution import conv
-from tinygrad_edu.autograd.ops.linalg import matmul
 from tinygrad_edu.compiler.differentiation import Rule
 from tinygrad_edu.compiler.kernels.convolution import Activation, FusedConvolution
-from tinygrad_edu.compiler.kernels.shards import Sharded, product_in_shards
+from tinygrad_edu.compiler.kernels.shards import Sharded, multiplications, product_in_shards
 from tinygrad_edu.compiler.program import Program, Step, Value
 
 RISING = {
@@ -23,7 +22,7 @@ RISING = {
     elementary.tanh,
 }
 FUSED_RULES = {rule for op in (conv, pooling.max_pool, *RISING) for rule in op.rules.values()}
-LARGE_PRODUCT = 10_000_000  # multiplications
+WORTH_SHARDING = 10_000_000  # multiplications
 
 Readers = Mapping[Value, list[Step]]
 
@@ -120,11 +119,6 @@ def shard_products(program: Program) -> Program:
     """BLAS is held to one thread while ours are at work, so they must share out its large products too."""
     if not any(isinstance(step.op, Sharded) for step in program.steps):
         return program
-
-    def is_large(step: Step) -> bool:
-        a, b = step.inputs
-        return len(a.shape) == len(b.shape) == 2 and math.prod(a.shape) * b.shape[1] >= LARGE_PRODUCT
-
     sharded = Sharded(product_in_shards, "product_in_shards")
-    steps = [replace(s, op=sharded) if s.op is matmul and is_large(s) else s for s in program.steps]
+    steps = [replace(s, op=sharded) if multiplications(s) >= WORTH_SHARDING else s for s in program.steps]
     return replace(program, steps=steps)

@@ -31,7 +31,7 @@ def inline_kernels(program: Program) -> Program:
         for new in inliner.steps[start:]:
             new.scope, new.is_backward = step.scope, step.is_backward
         if len(inliner.steps) > start and inliner.steps[-1].result is result.symbol:
-            step.result.name = step.result.name or step.op.name
+            step.result.name = step.op.name + "_grad" * isinstance(step.op, Rule)
             inliner.steps[-1].result = step.result
         else:
             instead[step.result] = result.symbol

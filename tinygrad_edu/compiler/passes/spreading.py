@@ -42,7 +42,7 @@ def spread_operands(program: Program) -> Program:
             else:
                 shape = shape[1:] if len(x.shape) < len(shape) else x.shape
             if x.shape and (x.shape, x.dtype) != (shape, dtype):
-                spread[x], options = Value(shape, dtype, name="spread"), {"shape": shape, "dtype": dtype}
+                spread[x], options = Value(shape, dtype), {"shape": shape, "dtype": dtype}
                 steps.append(Step(laid_out, (x,), options, spread[x], step.scope, step.is_backward))
         steps.append(step.reading(spread))
     return replace(program, steps=steps)

@@ -5,23 +5,22 @@ The model sees the result only if the whole stretch went well. So after an overf
 
 import math
 import time
-from collections import Counter
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd.tensor import SPENT
-from tinygrad_edu.compiler.kernels.shards import Sharded, threads_ready
+from tinygrad_edu.compiler.kernels.shards import threads_for
+from tinygrad_edu.compiler.memory_ops import overwrite
 from tinygrad_edu.compiler.passes import is_on, optimized
 from tinygrad_edu.compiler.passes.buffers import reuse_buffers
 from tinygrad_edu.compiler.program import Step
 from tinygrad_edu.compiler.writing.replay import ReplayWriter
 from tinygrad_edu.support.arrays import Array, all_finite
 from tinygrad_edu.support.random import generator
+from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.metrics import Scoreboard
-from tinygrad_edu.training.replay.tracing import TracedStep
-from tinygrad_edu.training.summary import default_name
+from tinygrad_edu.training.replay.tracing import LayerNames, TracedStep
 
 STRETCH = 0.1  # seconds. Where the stretches end makes no difference to the result.
 
@@ -39,13 +38,13 @@ class CompiledStep:
         writer = ReplayWriter(
             program, traced.arrays, reuse_buffers(program) if is_on("reuse_buffers") else {}
         )
-        self.source, self._step, outputs = writer.compiled(_Headings(traced.layer_names))
+        self.source, self._step, outputs = writer.compiled(lambda step: _heading(step, traced.names))
         self._figures = dict(zip(traced.figures, outputs, strict=False))
         self._for_metrics = outputs[len(traced.figures) :]
         self._updates = traced.updates
         self._copies = {tensor: traced.arrays[home] for tensor, home in traced.homes.items()}
         self._written, self._spent = list(traced.written), traced.spent
-        self._uses_threads = any(isinstance(step.op, Sharded) for step in program.steps)
+        self._threads = threads_for(program)
 
     def load(self) -> bool:
         """Copy in the weights and the optimizer's state. False if this step no longer suits them."""
@@ -60,7 +59,7 @@ class CompiledStep:
         reads = [y.item for y in self._figures.values()] + [y.copy for y in self._for_metrics]
         step, results, taken, end = self._step, list[Any](), 0, time.perf_counter() + STRETCH
         try:
-            with np.errstate(all="ignore"), threads_ready() if self._uses_threads else nullcontext():
+            with np.errstate(all="ignore"), self._threads():
                 for rows in batches:
                     taken += 1
                     step(rows)
@@ -96,21 +95,10 @@ class CompiledStep:
                 weight._grad, weight._grad_time = gradient if weight in self._spent else None, SPENT
 
 
-class _Headings:
-    """What to write above each group of lines in the code."""
-
-    def __init__(self, layer_names: dict[int, str]) -> None:
-        self._names, self._uses, self._is_backward = dict(layer_names), Counter[str](), False
-
-    def __call__(self, step: Step) -> str:
-        if step.op.name.endswith("_update"):
-            return "the optimizer"
-        if step.scope is None:
-            if step.op.name == "take" and step.inputs[0].name:
-                return "the batch"
-            if step.is_backward:
-                self._is_backward = True
-            return "the loss, backward" if step.is_backward else "" if self._is_backward else "the loss"
-        if id(layer := step.scope.layer) not in self._names:
-            self._names[id(layer)] = default_name(type(layer), self._uses, layer.name)
-        return self._names[id(layer)] + ", backward" * step.is_backward
+def _heading(step: Step, names: LayerNames) -> str:
+    """What to write above this step's line in the code."""
+    if step.op is overwrite or step.op.name.endswith("_update"):
+        return "the update"
+    if step.scope is None and step.result.name in Batch._fields:
+        return "the batch"
+    return (names.of(step.scope.layer) if step.scope else "the loss") + ", backward" * step.is_backward

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.graph import switched
+from tinygrad_edu.autograd.labels import with_dtype
 from tinygrad_edu.autograd.op import Op, Options, plain, tracing
 from tinygrad_edu.autograd.ops import traits
 from tinygrad_edu.autograd.tensor import SPENT, Tensor
@@ -56,6 +57,7 @@ class TracedStep(StepTracer):
         self.inputs: list[Value] = []
         self.arrays: dict[Value, Array] = {}  # where a replay will find each input but the first
         self.updates: list[Update] = []
+        self.names = LayerNames()
         self.homes: dict[Tensor, Value] = {}
         self.written: dict[Tensor, None] = {}
         self._inventory, self._latest = inventory, dict[Tensor, Value]()
@@ -66,7 +68,7 @@ class TracedStep(StepTracer):
         with switched(tracing, self), drawing_from(TracedGenerator(self)), as_in_fit(scores):
             batch = self._gathered(examples, self._input(rows, "rows"))
             self._stand_in_for_the_tensors()
-            figures = train_step(batch._replace(X=batch.X.astype(model.input_dtype)).as_data())
+            figures = train_step(batch._replace(X=with_dtype(batch.X, model.input_dtype)).as_data())
             for tensor in self.homes:
                 self._write_back(tensor)
         if self.escapes:
@@ -100,11 +102,8 @@ class TracedStep(StepTracer):
         return Batch(**parts)
 
     def _stand_in_for_the_tensors(self) -> None:
-        uses, self.layer_names = Counter[str](), dict[int, str]()
         for tensor, (owner, name) in self._inventory.tensors.items():
-            if id(owner) not in self.layer_names:
-                self.layer_names[id(owner)] = default_name(type(owner), uses, getattr(owner, "name", ""))
-            tensor._data = self._input(peek(tensor._data), f"{self.layer_names[id(owner)]}_{name}")
+            tensor._data = self._input(peek(tensor._data), f"{self.names.of(owner)}_{name}")
             tensor._grad = peek(tensor._grad)  # one that an earlier trace left behind
             self.homes[tensor] = self._latest[tensor] = tensor._data.symbol
 
@@ -182,3 +181,15 @@ class _TracedScores(Scoreboard):
 
     def add_outputs(self, y: Array, outputs: Array) -> None:
         self.handed_over += [y, outputs] if self.model.metrics else []
+
+
+class LayerNames:
+    """Names for the code: dense, dense_1 and so on, unless a layer has a name of its own."""
+
+    def __init__(self) -> None:
+        self._names, self._uses = dict[int, str](), Counter[str]()
+
+    def of(self, layer: Any) -> str:
+        if id(layer) not in self._names:
+            self._names[id(layer)] = default_name(type(layer), self._uses, str(getattr(layer, "name", "")))
+        return self._names[id(layer)]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.compiler.kernels.adam import AdamInPlace
+from tinygrad_edu.compiler.kernels.adam import AdamInPlace, aligned_zeros
 from tinygrad_edu.compiler.passes import is_on
 from tinygrad_edu.nn import Adam, Optimizer
 from tinygrad_edu.nn.optimizer import FLUSH_EVERY, State, without_denormals
@@ -37,9 +37,8 @@ class Update:
         self._runs = [
             (slice(end - p.size, end), p._node.shape) for p, end in zip(parameters, ends, strict=True)
         ]
-        self.w, self.g, *self.averages = np.zeros(
-            (2 + len(optimizer._average_names), ends[-1]), parameters[0].dtype
-        )
+        kinds = ("w", "g", *optimizer._average_names)
+        self.w, self.g, *self.averages = (aligned_zeros(ends[-1], parameters[0].dtype) for _ in kinds)
         self.weights, self.gradients = self.split(self.w), self.split(self.g)
         self._average_parts = [self.split(average) for average in self.averages]
         self._is_adam = is_the_librarys(type(optimizer)) and type(optimizer).update in ADAMS
