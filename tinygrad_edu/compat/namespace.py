@@ -38,6 +38,11 @@ _MATH = {
     "argmax": Adapted(lambda x, axis=0: np.argmax(x, axis)),
 }
 _MODELS = {"Model": layers.Model, "Sequential": layers.Sequential}
+_CALLBACKS = {
+    name: kind
+    for name in training.__all__
+    if isinstance(kind := getattr(training, name), type) and issubclass(kind, training.Callback)
+}
 _POOLS = {
     name.replace("Pooling", "Pool"): kind
     for name, kind in layers.LAYERS.items()
@@ -65,10 +70,7 @@ keras = Module(
         legacy=Module("keras.optimizers.legacy", **optimizers.BY_NAME),
     ),
     regularizers=Module("keras.regularizers", L1=nn.L1, L2=nn.L2, l1=nn.L1, l2=nn.L2),
-    callbacks=Module(
-        "keras.callbacks",
-        **{name: getattr(training, name) for name in training.__all__ if name not in _MODELS},
-    ),
+    callbacks=Module("keras.callbacks", **_CALLBACKS),
     backend=Module(
         "keras.backend",
         floatx=layers.floatx,

@@ -73,5 +73,5 @@ def _takes_a_slice(step: Step) -> bool:
 
 def _takes_a_run(step: Step) -> bool:
     """As `x[3:7]` does."""
-    index = step.options["index"] if _takes_a_slice(step) else ()
+    index: Any = step.options["index"] if _takes_a_slice(step) else ()
     return len(index) == 1 and isinstance(index[0], slice) and index[0].step is None

@@ -8,7 +8,7 @@ from tinygrad_edu.training.callbacks import (
     ModelCheckpoint,
 )
 from tinygrad_edu.training.model import Model
-from tinygrad_edu.training.replay.report import Replay, without_passes
+from tinygrad_edu.training.replay_report import Replay, without_passes
 from tinygrad_edu.training.sequential import Sequential
 
 __all__ = [

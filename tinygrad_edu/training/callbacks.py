@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from tinygrad_edu.support.errors import look_up, number, suggestion, whole_number
 from tinygrad_edu.support.files import PathLike
-from tinygrad_edu.training.replay.report import Replay
+from tinygrad_edu.training.replay_report import Replay
 
 Logs: TypeAlias = dict[str, float]
 

@@ -27,8 +27,8 @@ class Batch(NamedTuple):
 
     def batch(self, rows: Array, model: Any) -> "Batch":
         """The examples with these row numbers, in the model's dtype and on its device."""
-        X, y, weights = (None if part is None else to_device(part[rows], model.device) for part in self)
-        return Batch(X.astype(model.input_dtype, copy=False), y, weights)
+        batch = Batch(*(None if part is None else to_device(part[rows], model.device) for part in self))
+        return Batch(batch.X.astype(model.input_dtype, copy=False), batch.y, batch.weights)
 
     def as_data(self) -> Any:
         """What `train_step` is given. As in Keras, that is `X` alone where there are no targets."""

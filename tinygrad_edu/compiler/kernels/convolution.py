@@ -23,6 +23,7 @@ from tinygrad_edu.compiler.kernels.shards import cut, for_each_shard
 from tinygrad_edu.support.arrays import Array, Shape
 
 SHARD_VALUES = 700_000  # in one shard's patches and outputs together
+FEWEST_PATCHES = 256  # in a shard
 FEW_CHANNELS = 3
 
 
@@ -93,13 +94,16 @@ class FusedConvolution:
     def _shards(self, examples: int, W: Array) -> list[slice]:
         (width, filters), patches_each = rows(W).shape, math.prod(self.window.stops)
         # Each shard has a whole gradient of W to itself, so a large W calls for fewer and larger ones.
-        patches = max(SHARD_VALUES // (width + filters), 2 * filters, 256)
+        patches = max(SHARD_VALUES // (width + filters), 2 * filters, FEWEST_PATCHES)
         count = math.ceil(examples / max(patches // patches_each, 1))
         count += count % 2 if patches_each * examples > 4096 else 0  # so that two cores finish together
         return cut(examples, math.ceil(examples / count))
 
     def _patches(self, x: Array) -> Array:
-        """A row for each patch, as `unfold` gives, but sorted by the cell of the pool that it falls in."""
+        """A row for each patch, as `unfold` gives, but sorted by the cell of the pool that it falls in.
+
+        It is always a copy, because `x` may be written over before the backward pass.
+        """
         window, x = self.window, self.window.pad(x)
         example, *space, channel = x.strides
         steps = np.multiply(space, window.strides)
@@ -110,9 +114,9 @@ class FusedConvolution:
         )
         width = len(window.cells) * x.shape[-1]
         if x.shape[-1] > FEW_CHANNELS:
-            return view.reshape(-1, width)
+            return view.copy().reshape(-1, width)
         in_a_patch = range(-len(space) - 1, 0)  # such patches are short, and copying by column is quicker
-        return np.moveaxis(view, in_a_patch, range(len(in_a_patch))).reshape(width, -1).T
+        return np.moveaxis(view, in_a_patch, range(len(in_a_patch))).copy().reshape(width, -1).T
 
     def _fold(self, by_cell: Array, W: Array) -> Array:
         """The input's gradient: each cell of the kernel sends its share back to the places that it read."""

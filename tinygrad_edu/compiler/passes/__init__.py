@@ -10,6 +10,7 @@ from tinygrad_edu.compiler.passes.tidying import drop_copies, drop_dead_steps, f
 from tinygrad_edu.compiler.program import Program
 
 PASSES: list[Callable[[Program], Program]] = [
+    drop_dead_steps,
     fuse_convolutions,
     inline_kernels,
     drop_copies,
@@ -20,7 +21,12 @@ PASSES: list[Callable[[Program], Program]] = [
     shard_products,
 ]
 # The last three change no step. They are in `buffers.py`, and in `training/replay/updates.py`.
-NAMES = [*(each.__name__ for each in PASSES), "reuse_buffers", "weights_end_to_end", "adam_in_place"]
+NAMES = [
+    *dict.fromkeys(each.__name__ for each in PASSES),
+    "reuse_buffers",
+    "weights_end_to_end",
+    "adam_in_place",
+]
 
 left_out: ContextVar[frozenset[str]] = ContextVar("left_out", default=frozenset())
 

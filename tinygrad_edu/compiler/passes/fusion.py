@@ -31,7 +31,7 @@ def fuse_convolutions(program: Program) -> Program:
     """A convolution, its activation and its pooling become one step, and all their rules another."""
     if not any(step.op is conv for step in program.steps):
         return program
-    steps, readers = program.without_dead_steps().steps, defaultdict(list)
+    steps, readers = program.steps, defaultdict(list)
     for step in steps:
         for value in set(step.reads()):
             readers[value].append(step)

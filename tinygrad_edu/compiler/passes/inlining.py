@@ -25,7 +25,7 @@ def inline_kernels(program: Program) -> Program:
             inliner.steps.append(step)
             continue
         known = {x: Traced(np.zeros(x.shape, x.dtype), x, inliner) for x in step.reads()}
-        with switched(tracing, inliner):
+        with switched(tracing, inliner), np.errstate(all="ignore"):  # the examples are mere zeros
             result = inliner.record(step.op, *filled_in((step.inputs, step.options), known, None))
             result = result if result.dtype == step.result.dtype else result.astype(step.result.dtype)
         for new in inliner.steps[start:]:

@@ -26,12 +26,14 @@ def drop_copies(program: Program) -> Program:
 
     def original(step: Step) -> Value | None:
         producers[step.result] = step
-        source = step.inputs[0] if step.only_copies() or _adds_zero(step, program) else None
-        if step.op is shapes.reshape and (before := producers.get(step.inputs[0])):  # there and back again
-            if before.op is shapes.reshape and before.inputs[0].shape == step.result.shape:
-                source = before.inputs[0]
-        is_needed = step.result not in owners and owners.get(source, source) in inputs  # type: ignore[arg-type]
-        return None if is_needed else source
+        if step.only_copies() or _adds_zero(step, program):
+            source: Value = step.inputs[0]
+            return None if step.result not in owners and owners.get(source, source) in inputs else source
+        before = producers.get(step.inputs[0]) if step.op is shapes.reshape else None
+        if before and before.op is shapes.reshape and before.inputs[0].shape == step.result.shape:
+            source = before.inputs[0]  # it was reshaped there and back again
+            return source
+        return None
 
     return _without(program, original)
 
@@ -50,9 +52,10 @@ def fold_constants(program: Program) -> Program:
     constants, steps = dict(program.constants), []
     for step in program.steps:
         if step.op in READ_ONLY_A_SHAPE:
-            result = step.op.function(np.empty(step.result.shape, step.result.dtype))  # type: ignore[attr-defined]
+            result = step.op.forward(np.empty(step.result.shape, step.result.dtype))
         elif not isinstance(step.op, Effect) and all(value in constants for value in step.reads()):
-            result = step.op._run(*filled_in((step.inputs, step.options), constants, None))
+            with np.errstate(all="ignore"):  # as in any step of fit
+                result = step.op._run(*filled_in((step.inputs, step.options), constants, None))
         else:
             steps.append(step)
             continue

@@ -15,7 +15,7 @@ from tinygrad_edu.compiler.memory_ops import overwrite
 from tinygrad_edu.compiler.passes import is_on, optimized
 from tinygrad_edu.compiler.passes.buffers import reuse_buffers
 from tinygrad_edu.compiler.program import Step
-from tinygrad_edu.compiler.writing.replay import ReplayWriter
+from tinygrad_edu.compiler.replaying.code import ReplayWriter
 from tinygrad_edu.support.arrays import Array, all_finite
 from tinygrad_edu.support.random import generator
 from tinygrad_edu.training.examples import Batch
@@ -53,7 +53,7 @@ class CompiledStep:
         return all(update.load() for update in self._updates)
 
     def replay(self, batches: Array, scores: Scoreboard) -> int:
-        """Take a step for each row of `batches`, or for as many as fit in a stretch. The result is how many."""
+        """Take a step for each row of `batches`, or as many as fit in a stretch, and say how many."""
         random_numbers = generator().bit_generator
         before = random_numbers.state
         reads = [y.item for y in self._figures.values()] + [y.copy for y in self._for_metrics]

@@ -54,13 +54,15 @@ class Inventory:
     def restored_afterwards(self) -> Iterator[None]:
         """Undo whatever the block does to the attributes, lists and tensors of the model."""
         containers = [(each, each.copy()) for each in self._containers]
-        tensors = [(t, t._data, t._grad, getattr(t, "_grad_time", 0), t._origin) for t in self.tensors]
+        tensors: list[Any] = [
+            (t, t._data, t._grad, getattr(t, "_grad_time", 0), t._origin) for t in self.tensors
+        ]
         try:
             yield
         finally:
             for container, contents in containers:
                 container.clear()
-                container.update(contents) if isinstance(container, dict) else container.extend(contents)
+                (container.update if isinstance(container, dict) else container.extend)(contents)
             for tensor, *state in tensors:
                 tensor._data, tensor._grad, tensor._grad_time, tensor._origin = state
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from tinygrad_edu.compiler.program import CompileError
 from tinygrad_edu.nn.convolutional import Conv
@@ -15,13 +15,27 @@ from tinygrad_edu.training.metrics import Scoreboard
 from tinygrad_edu.training.preparation import has_own_step
 from tinygrad_edu.training.replay.compiled import CompiledStep, WentWrong
 from tinygrad_edu.training.replay.inventory import Inventory
-from tinygrad_edu.training.replay.report import Replay
 from tinygrad_edu.training.replay.tracing import traced_step
+from tinygrad_edu.training.replay_report import Replay
 
 # How many steps it takes to win back the time spent on compiling. These are counts and not timings, so that
 # a seeded run makes the same choices, and rounds in the same way, every time.
 WORTHWHILE, WORTHWHILE_WITH_CONVOLUTIONS = 40, 3
 LARGE_BATCH = 2**15  # values
+
+
+class Pause(NamedTuple):
+    """So many steps are to be taken plainly, and why."""
+
+    steps: float
+    why: str
+
+
+FIRST_STEP = Pause(1, "a train_step of your own takes its first step plainly, as it may create weights")
+LAST_BATCH = Pause(1, "the last batch of each epoch is smaller, and would need code of its own")
+TOO_FEW = Pause(
+    math.inf, "there were too few steps to win back the time that compiling takes (jit_compile=True insists)"
+)
 
 
 class Replayer:
@@ -35,114 +49,103 @@ class Replayer:
         callbacks: Sequence[Callback],
     ) -> None:
         self.model, self.train_step, self.examples, self.callbacks = model, train_step, examples, callbacks
-        self.batch_size, self.epochs = batch_size, epochs
+        self.batch_size, self.epochs = min(batch_size, len(examples.X)), epochs
         self.report = Replay()
+        self._pause = FIRST_STEP if has_own_step(model) else Pause(0, "")
         self._compiled: dict[int, CompiledStep] = {}  # by the size of the batch
-        self._inventory: Inventory | None = None
-        self._replayed_before, self._patience = 0, 1
-        self._plain_steps_due, self._why = 0, ""
-        if has_own_step(model):
-            self._pause(1, "a train_step of your own takes its first step plainly, as it may create weights")
+        self._inventory: Inventory | None = None  # of the model, as it was when they were compiled
+        self._replayed_before, self._patience, self._has_failed = 0, 1, False
 
     def take_steps(self, rows: Array, epoch: int, scores: Scoreboard) -> int:
         """Replay some steps on the epoch's remaining rows, and say how many. At 0, take one plainly."""
+        outcome = self._pause if self._pause.steps else self._replay(rows, epoch, scores)
+        if isinstance(outcome, Pause):
+            self._pause, self.report.reason = Pause(outcome.steps - 1, outcome.why), outcome.why
+            self.report.steps += 1
+            return 0
+        self.report.steps += outcome
+        self.report.replayed += outcome
+        return outcome
+
+    def _replay(self, rows: Array, epoch: int, scores: Scoreboard) -> int | Pause:
         size = min(self.batch_size, len(rows))
         batches = rows[: len(rows) // size * size].reshape(-1, size)
-        taken = 0
-        if not self._plain_steps_due and (step := self._step_for(batches, epoch)):
-            try:
-                taken = step.replay(batches[:1] if self._is_watched() else batches, scores)
-            except WentWrong as failure:
-                self._pause(
-                    failure.steps, "a replayed step overflowed or failed a check, and was taken again"
-                )
-        if not taken:
-            self._plain_steps_due = max(self._plain_steps_due - 1, 0)
-            self.report.reason = self._why
-        self.report.steps += taken or 1
-        self.report.replayed += taken
-        return taken
+        pause = self._forget_what_is_outdated(size)
+        if not pause and size not in self._compiled:
+            pause = self._obstacle(batches, epoch) or self._compile(batches[0])
+        if pause:
+            return pause
+        try:
+            return self._compiled[size].replay(batches[:1] if self._is_watched() else batches, scores)
+        except WentWrong as failure:
+            return Pause(failure.steps, "a replayed step overflowed or failed a check, and was taken again")
 
     def _is_watched(self) -> bool:
         """Whether anybody needs the model after each and every step."""
         hooks = (getattr(each.on_train_batch_end, "__func__", None) for each in self.callbacks)
         return self.model.stop_training or any(hook is not Callback.on_train_batch_end for hook in hooks)
 
-    def _pause(self, steps: float, why: str) -> None:
-        self._plain_steps_due, self._why = steps, why  # type: ignore[assignment]
-
-    def _step_for(self, batches: Array, epoch: int) -> CompiledStep | None:
-        """A compiled step that suits the model as it is now, with the weights loaded."""
-        step = self._compiled.get(batches.shape[1])
-        if self._inventory and self._inventory.is_unchanged() and (step is None or step.load()):
-            return step or self._compile(batches, epoch)
-        self._inventory = None
-        if self._compiled and self._has_to_wait():
+    def _forget_what_is_outdated(self, size: int) -> Pause | None:
+        """A callback may have changed the model. If that keeps happening, we wait longer each time."""
+        step = self._compiled.get(size)
+        if self._inventory is None or (self._inventory.is_unchanged() and (not step or step.load())):
             return None
-        return self._compile(batches, epoch)
-
-    def _has_to_wait(self) -> bool:
-        """A callback has outdated the compiled step. If that keeps happening, we wait longer each time."""
         used, self._replayed_before = self.report.replayed - self._replayed_before, self.report.replayed
-        self._compiled, self._patience = {}, 1 if used >= self._worthwhile() else 4 * self._patience
-        if self._patience > 4:
-            self._pause(self._patience, "a callback kept changing the model, and each change needs new code")
-        return self._patience > 4
+        self._compiled, self._inventory = {}, None
+        self._patience = 1 if used >= self._worthwhile() else 4 * self._patience
+        why = "a callback kept changing the model, and each change needs new code"
+        return Pause(self._patience, why) if self._patience > 4 else None
+
+    def _obstacle(self, batches: Array, epoch: int) -> Pause | None:
+        choice, (steps, size) = self.model.jit_compile, batches.shape
+        if not choice:
+            return Pause(math.inf, "the model was compiled with jit_compile=False")
+        inventory = self._inventory or Inventory(self.model)
+        if any(is_on_gpu(tensor._data) for tensor in inventory.tensors):
+            return Pause(math.inf, "the model is on a GPU, and a replay is NumPy code")
+        if any(tensor.dtype.itemsize < 4 for tensor in inventory.tensors):
+            return Pause(math.inf, "the model has float16 weights, which each update must convert")
+        if choice is True:
+            return None
+        if inventory.own_code:
+            return Pause(
+                math.inf,
+                f"{inventory.own_code} is your own code, which a replay would not run again. If it does the "
+                "same at every step (it does not count its calls, print, or draw random numbers of its own), "
+                "say so with compile(..., jit_compile=True)",
+            )
+        is_last_batch = size < self.batch_size
+        steps += (self.epochs - epoch - 1) * (1 if is_last_batch else len(self.examples.X) // size)
+        return None if steps >= self._worthwhile() else LAST_BATCH if is_last_batch else TOO_FEW
 
     def _worthwhile(self) -> int:
-        if self.batch_size * self.examples.X[0].size < LARGE_BATCH:
-            return WORTHWHILE
-        has_convolutions = any(isinstance(layer, Conv) for layer in self.model.named_layers().values())
-        return WORTHWHILE_WITH_CONVOLUTIONS if has_convolutions else WORTHWHILE
+        is_large = self.batch_size * self.examples.X[0].size >= LARGE_BATCH
+        if is_large and any(isinstance(layer, Conv) for layer in self.model.named_layers().values()):
+            return WORTHWHILE_WITH_CONVOLUTIONS
+        return WORTHWHILE
 
-    def _compile(self, batches: Array, epoch: int) -> CompiledStep | None:
-        start, insists, size = time.perf_counter(), self.model.jit_compile is True, batches.shape[1]
-        if self.model.jit_compile is False:
-            return self._pause(math.inf, "the model was compiled with jit_compile=False")
-        is_leftover = size < min(self.batch_size, len(self.examples.X))
-        each_epoch = 1 if is_leftover else len(self.examples.X) // size
-        is_worthwhile = insists or len(batches) + each_epoch * (self.epochs - epoch - 1) >= self._worthwhile()
-        if is_leftover and not is_worthwhile and self._compiled:
-            return self._pause(1, "the last batch of each epoch is smaller, and would need code of its own")
-        self._inventory = inventory = self._inventory or Inventory(self.model)
-        if obstacle := _obstacle(inventory, insists):
-            return self._pause(math.inf, obstacle)
-        if not is_worthwhile:
-            why = "there were too few steps to win back the time spent on compiling. jit_compile=True insists"
-            return self._pause(1 if is_leftover else math.inf, why)
+    def _compile(self, rows: Array) -> Pause | None:
+        start, inventory = time.perf_counter(), self._inventory or Inventory(self.model)
         try:
-            step = CompiledStep(
-                traced_step(self.model, self.train_step, self.examples, batches[0], inventory)
-            )
+            step = CompiledStep(traced_step(self.model, self.train_step, self.examples, rows, inventory))
         except Exception as error:
-            return self._failed(error, insists)
-        self._compiled[size] = step
-        self.report.source = self.report.source if is_leftover and self.report.source else step.source
-        self.report.compile_seconds += time.perf_counter() - start
+            return self._after_failing(error)
         step.load()
-        return step
+        self._compiled[len(rows)], self._inventory = step, inventory
+        if len(rows) == self.batch_size or not self.report.source:
+            self.report.source = step.source
+        self.report.compile_seconds += time.perf_counter() - start
+        return None
 
-    def _failed(self, error: Exception, insists: bool) -> None:
-        """Any error but the compiler's is most likely the step's own, which the plain step will raise."""
+    def _after_failing(self, error: Exception) -> Pause:
         is_ours = isinstance(error, CompileError)
         why = str(error) if is_ours else f"tracing it failed with {error!r:.200}"
-        if insists and (is_ours or self._why.startswith("the step cannot")):
+        if self.model.jit_compile is not True:
+            return Pause(math.inf, f"the step cannot be replayed: {why}")
+        if is_ours or self._has_failed:
             raise CompileError(
-                f"With jit_compile=True the step must be replayed, and it cannot be: {why}. Or compile with "
-                'jit_compile="auto", which takes plain steps where it has to.'
-            ) from None if is_ours else error
-        self._pause(1 if insists else math.inf, f"the step cannot be replayed: {why}")
-
-
-def _obstacle(inventory: Inventory, insists: bool) -> str | None:
-    if any(is_on_gpu(tensor._data) for tensor in inventory.tensors):
-        return "the model is on a GPU, and a replay is NumPy code"
-    if any(tensor.dtype.itemsize < 4 for tensor in inventory.tensors):
-        return "the model has float16 weights, which the optimizer must convert at each step"
-    if inventory.own_code and not insists:
-        return (
-            f"{inventory.own_code} is your own code, which a replay would not run again. If it does the same "
-            "at every step (it does not count its calls, print, or draw random numbers of its own), say so "
-            "with compile(..., jit_compile=True)"
-        )
-    return None
+                f"jit_compile=True asks for the step to be replayed, and it cannot be: {why}. Or compile "
+                'with jit_compile="auto", which takes plain steps where it has to.'
+            ) from (None if is_ours else error)
+        self._has_failed = True  # most likely the step itself is at fault, and a plain one will say how
+        return Pause(1, why)

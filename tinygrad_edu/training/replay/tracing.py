@@ -14,7 +14,7 @@ from tinygrad_edu.autograd.ops import traits
 from tinygrad_edu.autograd.tensor import SPENT, Tensor
 from tinygrad_edu.compiler.memory_ops import Action, Check, changed, overwrite, take
 from tinygrad_edu.compiler.program import CompileError, Program, Value
-from tinygrad_edu.compiler.step_tracing import StepTracer, check_no_old_values_are_read, do_the_same
+from tinygrad_edu.compiler.replaying.tracing import StepTracer, check_no_old_values_are_read, do_the_same
 from tinygrad_edu.compiler.traced import Traced
 from tinygrad_edu.compiler.tracing import TracedGenerator
 from tinygrad_edu.nn import Optimizer
@@ -48,7 +48,7 @@ def traced_step(
 
 
 class TracedStep(StepTracer):
-    """The program's inputs are the batch's row numbers, then all the examples, the weights and their gradients."""
+    """The program's inputs are the batch's row numbers, all the examples, the weights and their gradients."""
 
     def __init__(
         self, model: Any, train_step: Callable[[Any], Any], examples: Batch, rows: Array, inventory: Inventory
@@ -58,6 +58,7 @@ class TracedStep(StepTracer):
         self.arrays: dict[Value, Array] = {}  # where a replay will find each input but the first
         self.updates: list[Update] = []
         self.names = LayerNames()
+        self._has_the_users_word = model.jit_compile is True
         self.homes: dict[Tensor, Value] = {}
         self.written: dict[Tensor, None] = {}
         self._inventory, self._latest = inventory, dict[Tensor, Value]()
@@ -91,7 +92,7 @@ class TracedStep(StepTracer):
         return stand_in
 
     def _gathered(self, examples: Batch, rows: Traced) -> Batch:
-        parts = dict.fromkeys(Batch._fields)
+        parts: dict[str, Array] = dict.fromkeys(Batch._fields)
         for name, everything in examples._asdict().items():
             if everything is not None:
                 stand_in = self._input(everything, f"all_{name}")
@@ -108,7 +109,7 @@ class TracedStep(StepTracer):
             self.homes[tensor] = self._latest[tensor] = tensor._data.symbol
 
     def record_rule(self, op: Op, position: int, arguments: Sequence[Any], options: Options) -> Array:
-        if not (self._inventory.own_code or is_the_librarys(op.rules[position])):
+        if not (self._has_the_users_word or is_the_librarys(op.rules[position])):
             raise CompileError(f"a backward rule of {op.name} is your own code")
         return super().record_rule(op, position, arguments, options)
 

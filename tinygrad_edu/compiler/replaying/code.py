@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from tinygrad_edu.compiler.memory_ops import Action, changed, laid_out, overwrit
 from tinygrad_edu.compiler.numpy_calls import NumPyCall
 from tinygrad_edu.compiler.passes.spreading import ufunc_of
 from tinygrad_edu.compiler.program import Program, Step, Value
+from tinygrad_edu.compiler.replaying.names import Names
 from tinygrad_edu.compiler.writing.identifiers import identifier, one_line
-from tinygrad_edu.compiler.writing.replay_names import Names
 from tinygrad_edu.support.arrays import Array
 
 INTRODUCTION = """\
@@ -47,7 +48,8 @@ class ReplayWriter:
             *("# Given:", *(f"#   {line}" for line in self.names.descriptions()), ""),
             *("# Made once:", *self.names.numbers, *made_once),
         ]
-        source, namespace = "\n".join(lines) + "\n", self.names.given | {"np": np}
+        source = "\n".join(lines) + "\n"
+        namespace: dict[str, Any] = {"np": np, **self.names.given}
         exec(compile(source, "<replayed step>", "exec"), namespace)
         return source, namespace["step"], [namespace[name] for name in outputs]
 
@@ -59,7 +61,7 @@ class ReplayWriter:
             return ""
         if isinstance(op, Action):
             return self._call(step)
-        out, x = self.names.of(step.result), inputs[0] if inputs else None
+        out, x = self.names.of(step.result), next(iter(inputs), step.result)
         if ufunc := ufunc_of(step):
             keyword = "out=" if ufunc in (np.maximum, np.minimum) else ""  # NumPy insists
             operands = ", ".join(self.names.operand(each, step) for each in inputs)

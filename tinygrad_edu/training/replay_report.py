@@ -39,7 +39,8 @@ class Replay:
         code = "To read the code, print this object's .source."
         if self.replayed == self.steps:
             return f"All {self.steps:,} steps were replayed. {code}"
-        return f"{self.replayed:,} of {self.steps:,} steps were replayed, and not all, because {self.reason}. {code}"
+        share = f"{self.replayed:,} of {self.steps:,} steps were replayed"
+        return f"{share}, and not all, because {self.reason}. {code}"
 
 
 def without_passes(*names: str) -> AbstractContextManager[None]:
