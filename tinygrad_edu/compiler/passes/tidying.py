@@ -31,8 +31,7 @@ def drop_copies(program: Program) -> Program:
             return None if step.result not in owners and owners.get(source, source) in inputs else source
         before = producers.get(step.inputs[0]) if step.op is shapes.reshape else None
         if before and before.op is shapes.reshape and before.inputs[0].shape == step.result.shape:
-            source = before.inputs[0]  # it was reshaped there and back again
-            return source
+            return before.reads()[0]  # it was reshaped there and back again
         return None
 
     return _without(program, original)
