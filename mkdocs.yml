@@ -25,6 +25,7 @@ nav:
   - engine.md
   - networks.md
   - own-training.md
+  - replay.md
   - pictures.md
   - written-programs.md
   - mistakes.md

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import tinygrad_edu as tg
 from tests.replay.runs import LOGITS, assert_alike, replay_of, trained
 from tinygrad_edu import nn
+from tinygrad_edu.compat import tf
 from tinygrad_edu.compiler.kernels import adam, convolution, shards
 from tinygrad_edu.support.parallel import blas
 
@@ -125,11 +126,13 @@ def test_a_large_product_is_shared_out_whole(monkeypatch):
     assert_array_equal(out, a @ b)
 
 
-def test_adam_in_pieces_is_adam(monkeypatch):
+@pytest.mark.parametrize("kind", [nn.Adam, tf.keras.optimizers.Adam])
+def test_adam_in_pieces_is_adam(kind, monkeypatch):
     monkeypatch.setattr(adam, "PIECE", 4)
     w, g, m, v = rng.random((4, 10))
-    expected = nn.Adam(0.1, 0.8, 0.7, 0.3).update(w, g, 3, m, v)
+    optimizer = kind(0.1, 0.8, 0.7, 0.3)
+    expected = optimizer.update(w, g, 3, m, v)
     kernel = adam.AdamInPlace(w, g, m, v)
-    kernel.set(0.1, 0.8, 0.7, 0.3, corrects_epsilon=True)
+    kernel.follow(optimizer)
     kernel(3)
     assert_allclose([w, m, v], expected)

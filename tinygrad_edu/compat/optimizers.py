@@ -8,10 +8,10 @@ import numpy as np
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.compiler.kernels.adam import ADAMS
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number
 from tinygrad_edu.training.file_names import built_in
-from tinygrad_edu.training.replay import updates
 
 
 class Rate(float):
@@ -72,7 +72,7 @@ class Adam(Optimizer, nn.Adam):
         return w - rate * m / (np.sqrt(v) + self.epsilon), m, v
 
 
-updates.ADAMS[Adam.update] = False  # so that a replay's kernel adds ε in the same place
+ADAMS[Adam.update] = False  # so that the kernel adds ε in the same place
 
 BY_NAME = {kind.__name__: kind for kind in (SGD, RMSprop, Adam)}
 

@@ -1,11 +1,10 @@
-"""Taking the same step more quickly. Nothing depends on understanding it; tests hold it to the plain one.
+"""A quicker `step` for hand-written loops. You need not understand it; tests hold it to the plain one.
 
 On a small array a NumPy call costs more than its arithmetic, so small weights are laid end to end and
-stepped as one. On a large one each pass over memory counts, so Adam's formula is rearranged.
+stepped as one. On a large one each pass over memory counts, so Adam has a kernel.
 An optimizer with an `update` of your own gets neither: it is given each weight by itself.
 """
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -14,10 +13,10 @@ import numpy as np
 
 from tinygrad_edu.autograd.ops.tuned import LARGE
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.compiler.kernels.adam import ADAMS, AdamInPlace
 from tinygrad_edu.support.arrays import Array
 
 MOST_PACKED = 16_384  # elements in a weight that joins the pack
-KERNELS: dict[Any, Any] = {}  # for an `update`, what stands in for it on a large weight
 
 
 def apply(optimizer: Any, parameters: Sequence[Tensor], gradients: Sequence[Array]) -> None:
@@ -35,9 +34,15 @@ def apply(optimizer: Any, parameters: Sequence[Tensor], gradients: Sequence[Arra
         parameter._mark_written()
 
 
-def update_by_size(optimizer: Any, w: Array, *others: Any) -> Any:
-    kernel = KERNELS.get(optimizer._formula.__func__)
-    return kernel(optimizer, w, *others) if kernel and w.size > LARGE else optimizer._formula(w, *others)
+def update_by_size(optimizer: Any, w: Array, g: Array, t: int, *averages: Array) -> Any:
+    """Adam's kernel works in place, so it is given copies: a step that fails must change nothing."""
+    if w.size <= LARGE or type(optimizer).update not in ADAMS or type(w) is not np.ndarray:
+        return optimizer._formula(w, g, t, *averages)
+    w, m, v = (array.copy() for array in (w, *averages))
+    kernel = AdamInPlace(w.ravel(), g.ravel(), m.ravel(), v.ravel())
+    kernel.follow(optimizer)
+    kernel(t)
+    return w, m, v
 
 
 class Pack:
@@ -78,20 +83,3 @@ class Pack:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"nodes": [], "views": []}  # copied views would come loose, so a copy packs anew
-
-
-def adam_in_few_passes(
-    adam: Any, w: Array, g: Array, t: int, m: Array, v: Array
-) -> tuple[Array, Array, Array]:
-    """`Adam.update`, with one scratch array, and with the two corrections moved onto the scalars."""
-    m, v, scratch = adam.beta_1 * m, adam.beta_2 * v, (1 - adam.beta_1) * g
-    m += scratch
-    np.square(g, out=scratch)
-    scratch *= 1 - adam.beta_2
-    v += scratch
-    root_correction = math.sqrt(1 - adam.beta_2**t)
-    np.sqrt(v, out=scratch)
-    scratch += adam.epsilon * root_correction
-    np.divide(m, scratch, out=scratch)
-    scratch *= adam.learning_rate * root_correction / (1 - adam.beta_1**t)
-    return np.subtract(w, scratch, out=scratch), m, v

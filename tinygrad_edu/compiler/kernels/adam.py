@@ -1,12 +1,16 @@
 """Adam's update, done in place on weights that lie end to end."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy import add, divide, multiply, sqrt, subtract
 from numpy.typing import DTypeLike
 
 from tinygrad_edu.support.arrays import Array
+
+# The `update` methods that the kernel can stand in for, and whether each adds ε to the corrected average.
+ADAMS: dict[Any, bool] = {}
 
 PIECE = 32_768  # values. The formula makes twelve passes, and a piece this long stays in the cache for all.
 
@@ -27,9 +31,11 @@ class AdamInPlace:
         # A Python number would be converted at every call. An array with no axes is ready for use.
         self.numbers = [np.zeros((), w.dtype) for _ in range(6)]
 
-    def set(self, rate: float, beta_1: float, beta_2: float, epsilon: float, corrects_epsilon: bool) -> None:
-        self.settings = rate, beta_1, beta_2, epsilon, corrects_epsilon
-        for array, number in zip(self.numbers, (beta_1, 1 - beta_1, beta_2, 1 - beta_2), strict=False):
+    def follow(self, adam: Any) -> None:
+        """Take over this optimizer's settings, as they are now."""
+        b1, b2 = adam.beta_1, adam.beta_2
+        self.settings = adam.learning_rate, b1, b2, adam.epsilon, ADAMS[type(adam).update]
+        for array, number in zip(self.numbers, (b1, 1 - b1, b2, 1 - b2), strict=False):
             array[()] = number
 
     def __call__(self, t: int) -> None:

@@ -8,15 +8,12 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.compiler.kernels.adam import AdamInPlace, aligned_zeros
+from tinygrad_edu.compiler.kernels.adam import ADAMS, AdamInPlace, aligned_zeros
 from tinygrad_edu.compiler.passes import is_on
-from tinygrad_edu.nn import Adam, Optimizer
+from tinygrad_edu.nn import Optimizer
 from tinygrad_edu.nn.optimizer import FLUSH_EVERY, State, without_denormals
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import is_the_librarys
-
-# The formulas that the kernel can stand in for, and whether each adds ε after correcting the averages.
-ADAMS: dict[Any, bool] = {Adam.update: True}
 
 
 def updates_for(optimizer: Optimizer, parameters: Sequence[Tensor]) -> list["Update"]:
@@ -41,10 +38,10 @@ class Update:
         self.w, self.g, *self.averages = (aligned_zeros(ends[-1], parameters[0].dtype) for _ in kinds)
         self.weights, self.gradients = self.split(self.w), self.split(self.g)
         self._average_parts = [self.split(average) for average in self.averages]
-        self._is_adam = is_the_librarys(type(optimizer)) and type(optimizer).update in ADAMS
-        self._kernel = (
-            AdamInPlace(self.w, self.g, *self.averages) if self._is_adam and is_on("adam_in_place") else None
+        has_kernel = (
+            is_the_librarys(type(optimizer)) and type(optimizer).update in ADAMS and is_on("adam_in_place")
         )
+        self._kernel = AdamInPlace(self.w, self.g, *self.averages) if has_kernel else None
         self.t = 0
 
     def split(self, flat: Array) -> list[Array]:
@@ -60,8 +57,7 @@ class Update:
             for parts, average in zip(self._average_parts, state.averages, strict=True):
                 parts[i][...] = average
         if self._kernel:
-            settings = optimizer.learning_rate, optimizer.beta_1, optimizer.beta_2, optimizer.epsilon
-            self._kernel.set(*settings, corrects_epsilon=ADAMS[type(optimizer).update])
+            self._kernel.follow(optimizer)
         self.t = states[0].steps
         return all(state.steps == self.t for state in states)
 
