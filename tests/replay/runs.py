@@ -54,3 +54,25 @@ def replay_of(make, jit_compile=True, tolerance=1e-9, **options):
     run = trained(make, jit_compile, **options)
     assert_alike(run, trained(make, False, **options), tolerance)
     return run[0].history.replay
+
+
+class At(tg.training.Callback):
+    """Does something after one step, in the middle of the second epoch; or after every step."""
+
+    def __init__(self, action, step=11):
+        self.action, self.step, self.count = action, step, 0
+
+    def on_train_batch_end(self, batch, logs):
+        self.count += 1
+        if self.step in (self.count, None):
+            self.action(self.model)
+
+
+class TwoSteps(tg.Sequential):
+    def train_step(self, data):
+        x, y = data
+        for _ in range(2):
+            loss = self.loss(y, outputs := self(x, training=True))
+            loss.backward()
+            self.optimizer.step(self.parameters())
+        return {"loss": loss, "one": 1} | self.compute_metrics(x, y, outputs)

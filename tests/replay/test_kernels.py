@@ -136,3 +136,11 @@ def test_adam_in_pieces_is_adam(kind, monkeypatch):
     kernel.follow(optimizer)
     kernel(3)
     assert_allclose([w, m, v], expected)
+
+
+def test_two_fits_at_once_do_not_leave_blas_with_one_thread():
+    before = blas().info()
+    first, second = shards.one_blas_thread(), shards.one_blas_thread()
+    for limit in first, second:  # the first to begin is the first to end
+        limit.__exit__(None, None, None)
+    assert blas().info() == before

@@ -142,11 +142,15 @@ class Model(Layer, training.Model, metaclass=_ModelType):
     """Subclass it, or call `Model(inputs, outputs)` for a plain chain of layers."""
 
     def compile(
-        self, optimizer: Any = "rmsprop", loss: Any = None, metrics: Any = None, jit_compile: Any = None
+        self,
+        optimizer: Any = "rmsprop",
+        loss: Any = None,
+        metrics: Any = None,
+        jit_compile: Any = None,
+        run_eagerly: bool | None = None,
     ) -> None:
-        super().compile(
-            optimizers.get(optimizer), loss, metrics, "auto" if jit_compile is None else jit_compile
-        )
+        choice = False if run_eagerly else "auto" if jit_compile is None else jit_compile
+        super().compile(optimizers.get(optimizer), loss, metrics, choice)
 
     def train_step(self, data: Any) -> dict[str, Any]:
         with tracking():

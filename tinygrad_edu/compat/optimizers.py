@@ -8,7 +8,7 @@ import numpy as np
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
-from tinygrad_edu.compiler.kernels.adam import ADAMS
+from tinygrad_edu.compiler.kernels import adam
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number
 from tinygrad_edu.training.file_names import built_in
@@ -72,7 +72,7 @@ class Adam(Optimizer, nn.Adam):
         return w - rate * m / (np.sqrt(v) + self.epsilon), m, v
 
 
-ADAMS[Adam.update] = False  # so that the kernel adds ε in the same place
+adam.stands_in_for(Adam.update, corrects_before_epsilon=False)
 
 BY_NAME = {kind.__name__: kind for kind in (SGD, RMSprop, Adam)}
 

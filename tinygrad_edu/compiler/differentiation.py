@@ -95,3 +95,7 @@ class Rule(WrittenOp):
         ):  # it may ignore broadcasting
             expression = f"unbroadcast(({expression.strip()}), {name}.shape)"
         return texts.Text(expression, {"g": g, "y": y} | variables)
+
+
+def name_of(op: Op) -> str:
+    return f"{op.name}_grad" if isinstance(op, Rule) else op.name

@@ -1,6 +1,5 @@
 """Ops about memory, which only a replayed program has, and which steps merely look at another's memory."""
 
-from collections.abc import Callable
 from types import EllipsisType
 from typing import Any
 
@@ -27,48 +26,47 @@ def take(x: Array, places: Array, *, axis: int) -> Array:
     return x[(slice(None),) * axis + (places,)]
 
 
-def _overwrite(home: Array, new: Array) -> Array:
-    home[...] = new
-    return home
+def _overwrite(target: Array, new: Array) -> Array:
+    target[...] = new
+    return target
 
 
 # A Value never changes. So when an array such as a weight does, a step gives a new Value in the same memory.
 overwrite = Effect(_overwrite, "overwrite")
-changed = Effect(lambda home: home, "changed")  # by the optimizer
+changed = Effect(lambda target: target, "changed")  # by the optimizer
+IN_PLACE = (overwrite, changed)
 
 
 class Action(Effect):
-    """A call that gives nothing back: a check, or the optimizer's update."""
-
-    def __init__(self, function: Callable[..., Any], name: str, settings: Any = None) -> None:
-        super().__init__(function, name)
-        self.settings = settings  # what else it depended on, when it was traced
+    """An effect that has no result at all, such as the optimizer's update."""
 
 
 class Check(Action):
-    """It raises an error if the numbers that it is shown are wrong."""
+    """An action that raises an error if the numbers that it is shown are wrong."""
 
 
 def views(program: Program) -> dict[Value, Value]:
     """For each value that needs no memory of its own, such as `W.T`, the value whose memory it looks at."""
     owners: dict[Value, Value] = {}
-    jumbled: set[Value] = set()  # not stored row after row, so NumPy may have to copy to reshape them
+    out_of_order: set[Value] = set()  # not stored row after row, so NumPy may have to copy to reshape them
     for step in program.steps:
-        keeps_order = step.op in (overwrite, changed) or _takes_a_run(step)
-        if step.op is shapes.reshape and step.inputs[0] not in jumbled:
+        keeps_order = step.op in IN_PLACE or _takes_a_run(step)
+        if step.op is shapes.reshape and step.inputs[0] not in out_of_order:
             keeps_order = True
         if keeps_order or step.op in (shapes.transpose, shapes.broadcast_to) or _takes_a_slice(step):
             source = step.inputs[0]
             owners[step.result] = owners.get(source, source)
-            if source in jumbled or not keeps_order:
-                jumbled.add(step.result)
+            if source in out_of_order or not keeps_order:
+                out_of_order.add(step.result)
     return owners
 
 
 def _takes_a_slice(step: Step) -> bool:
     if step.op is not indexing.gather or not step.result.shape:
         return False
-    return all(type(part) in (int, EllipsisType, type(None)) for part in parts(step.options["index"]))
+    items = step.options["index"]  # a list or an array among them makes NumPy copy
+    is_basic = all(type(item) in (slice, int, EllipsisType, type(None)) for item in items)
+    return is_basic and not any(isinstance(part, Value) for part in parts(items))
 
 
 def _takes_a_run(step: Step) -> bool:

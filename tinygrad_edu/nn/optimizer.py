@@ -102,6 +102,8 @@ class Optimizer(Settings):
 
     def states(self) -> dict[Tensor, State]:
         """For each parameter that has been stepped: its `.steps`, and its `.averages` in `update`'s order."""
+        if trace := tracing.get():  # a replay could not follow what is done with them
+            trace.escape("the optimizer's states()")
         return self._pack.unpacked(dict(self._states)) if self._pack else dict(self._states)
 
     def load_states(self, states: dict[Tensor, State]) -> None:

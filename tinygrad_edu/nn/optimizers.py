@@ -6,7 +6,7 @@ It returns the new weight and the new averages.
 
 import numpy as np
 
-from tinygrad_edu.compiler.kernels.adam import ADAMS
+from tinygrad_edu.compiler.kernels import adam
 from tinygrad_edu.nn.optimizer import Optimizer
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number
@@ -74,7 +74,7 @@ class Adam(Optimizer):
         return w - self.learning_rate * m_hat / (np.sqrt(v_hat) + self.epsilon), m, v
 
 
-ADAMS[Adam.update] = True  # a kernel computes the same more quickly
+adam.stands_in_for(Adam.update, corrects_before_epsilon=True)  # a kernel, which is only quicker
 
 BY_NAME: dict[str, type[SGD | RMSprop | Adam]] = {"sgd": SGD, "rmsprop": RMSprop, "adam": Adam}
 

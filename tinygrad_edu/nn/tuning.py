@@ -13,7 +13,7 @@ import numpy as np
 
 from tinygrad_edu.autograd.ops.tuned import LARGE
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.compiler.kernels.adam import ADAMS, AdamInPlace
+from tinygrad_edu.compiler.kernels import adam
 from tinygrad_edu.support.arrays import Array
 
 MOST_PACKED = 16_384  # elements in a weight that joins the pack
@@ -36,10 +36,10 @@ def apply(optimizer: Any, parameters: Sequence[Tensor], gradients: Sequence[Arra
 
 def update_by_size(optimizer: Any, w: Array, g: Array, t: int, *averages: Array) -> Any:
     """Adam's kernel works in place, so it is given copies: a step that fails must change nothing."""
-    if w.size <= LARGE or type(optimizer).update not in ADAMS or type(w) is not np.ndarray:
+    if w.size <= LARGE or not adam.suits(optimizer) or type(w) is not np.ndarray:
         return optimizer._formula(w, g, t, *averages)
     w, m, v = (array.copy() for array in (w, *averages))
-    kernel = AdamInPlace(w.ravel(), g.ravel(), m.ravel(), v.ravel())
+    kernel = adam.AdamInPlace(w.ravel(), g.ravel(), m.ravel(), v.ravel())
     kernel.follow(optimizer)
     kernel(t)
     return w, m, v

@@ -37,7 +37,7 @@ def train(
 
     logs: Logs = {}
     m, train_step, is_own = len(training.X), step_of(model), has_own_step(model)
-    replayer = Replayer(model, train_step, training, batch_size, epochs, callbacks)
+    replayer = Replayer(model, training, batch_size, epochs, callbacks)
     model.history.replay = replayer.report
     with Progress("epoch", epochs, verbose, math.ceil(m / batch_size)) as progress:
         notify("on_train_begin", {})

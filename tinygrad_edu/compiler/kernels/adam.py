@@ -4,15 +4,24 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy import add, divide, multiply, sqrt, subtract
+from numpy import divide, multiply, sqrt
 from numpy.typing import DTypeLike
 
 from tinygrad_edu.support.arrays import Array
 
-# The `update` methods that the kernel can stand in for, and whether each adds ε to the corrected average.
-ADAMS: dict[Any, bool] = {}
+# The `update` methods that the kernel can stand in for. The paper adds ε to the corrected average, and
+# Keras to the uncorrected one.
+CORRECTS_BEFORE_EPSILON: dict[Any, bool] = {}
 
 PIECE = 32_768  # values. The formula makes twelve passes, and a piece this long stays in the cache for all.
+
+
+def stands_in_for(update: Any, *, corrects_before_epsilon: bool) -> None:
+    CORRECTS_BEFORE_EPSILON[update] = corrects_before_epsilon
+
+
+def suits(optimizer: Any) -> bool:
+    return getattr(optimizer._formula, "__func__", None) in CORRECTS_BEFORE_EPSILON
 
 
 def aligned_zeros(size: int, dtype: DTypeLike) -> Array:
@@ -34,7 +43,13 @@ class AdamInPlace:
     def follow(self, adam: Any) -> None:
         """Take over this optimizer's settings, as they are now."""
         b1, b2 = adam.beta_1, adam.beta_2
-        self.settings = adam.learning_rate, b1, b2, adam.epsilon, ADAMS[type(adam).update]
+        self.settings = (
+            adam.learning_rate,
+            b1,
+            b2,
+            adam.epsilon,
+            CORRECTS_BEFORE_EPSILON[adam._formula.__func__],
+        )
         for array, number in zip(self.numbers, (b1, 1 - b1, b2, 1 - b2), strict=False):
             array[()] = number
 
@@ -46,7 +61,14 @@ class AdamInPlace:
         floor[()] = epsilon * correction if corrects_epsilon else epsilon
         rate[()] = learning_rate * correction / (1 - b1**t)
         for w, g, m, v, s in self.pieces:  # the last argument of each call is where its result goes
-            add(multiply(m, beta_1, m), multiply(g, rest_1, s), m)
-            add(multiply(v, beta_2, v), multiply(multiply(g, g, s), rest_2, s), v)
-            divide(m, add(sqrt(v, s), floor, s), s)
-            subtract(w, multiply(s, rate, s), w)
+            m *= beta_1  # m = β₁·m + (1 - β₁)·g
+            m += multiply(g, rest_1, s)
+            multiply(g, g, s)  # v = β₂·v + (1 - β₂)·g²
+            s *= rest_2
+            v *= beta_2
+            v += s
+            sqrt(v, s)  # w = w - rate · m / (sqrt(v) + floor)
+            s += floor
+            divide(m, s, s)
+            s *= rate
+            w -= s

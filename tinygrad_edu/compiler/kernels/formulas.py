@@ -98,7 +98,15 @@ def _by_class(z: Array, labels: Array) -> tuple[Array, Array, Array, Array]:
     shifted = scores - scores.max(0)
     powers = np.exp(shifted)
     one_hot = take(np.eye(len(scores), dtype=z.dtype), labels.ravel(), axis=1)
-    return shifted, powers, powers.sum(0), one_hot
+    totals = powers.sum(0)
+    _name(scores=scores, shifted=shifted, powers=powers, totals=totals, one_hot=one_hot)
+    return shifted, powers, totals, one_hot
+
+
+def _name(**arrays: Array) -> None:
+    """For the reader of the generated code."""
+    for name, array in arrays.items():
+        array.symbol.name = name
 
 
 @kernel_for(cross_entropy.softmax_cross_entropy.forward)

@@ -1,8 +1,8 @@
 """Sharing a kernel's work among threads. NumPy lets go of Python's lock while it computes."""
 
-import functools
 import math
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -23,6 +23,7 @@ T = TypeVar("T")
 # In multiplications. OpenBLAS starts to share a product among its threads well before that pays.
 SHARED_BY_BLAS, LARGE_PRODUCT = 2**18, 2**21
 
+_limiting = threading.Lock()
 _helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
 
@@ -43,9 +44,7 @@ def threads_for(program: Program) -> Callable[[], AbstractContextManager[Any]]:
     if any(isinstance(step.op, Sharded) for step in program.steps):
         return our_threads
     largest = max(map(multiplications, program.steps), default=0)
-    return (
-        functools.partial(blas().limit, limits=1) if SHARED_BY_BLAS < largest < LARGE_PRODUCT else nullcontext
-    )
+    return one_blas_thread if SHARED_BY_BLAS < largest < LARGE_PRODUCT else nullcontext
 
 
 def multiplications(step: Step) -> int:
@@ -54,13 +53,20 @@ def multiplications(step: Step) -> int:
     return math.prod(step.inputs[0].shape) * step.result.shape[1] if is_product else 0
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """The limit holds for the whole process. Of two fits at once, only the one that sets it may lift it."""
+    with _limiting:
+        limit: AbstractContextManager[Any] = blas().limit(limits=1) if thread_count() > 1 else nullcontext()
+    return limit
+
+
 @contextmanager
 def our_threads() -> Iterator[None]:
     """Meanwhile BLAS keeps to the thread that calls it, or its threads and ours would fight for the cores."""
     if (others := thread_count() - 1) < 1:
         yield
         return
-    with blas().limit(limits=1), ThreadPoolExecutor(others) as pool, switched(_helpers, (pool, others)):
+    with one_blas_thread(), ThreadPoolExecutor(others) as pool, switched(_helpers, (pool, others)):
         yield
 
 

@@ -1,4 +1,4 @@
-"""The passes. Each takes a program, and gives a quicker one that computes the same. Any may be left out."""
+"""The passes. Each makes a program quicker, and leaves what it computes alone. Any may be left out."""
 
 from collections.abc import Callable
 from contextvars import ContextVar

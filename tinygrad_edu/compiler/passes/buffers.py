@@ -13,38 +13,36 @@ def reuse_buffers(program: Program) -> dict[Value, Value]:
 
     Fewer buffers take less memory, and so more of them stay in the processor's cache.
     """
-    owners, homes = views(program), _gradient_homes(program)
-    computed = {s.result for s in program.steps if not isinstance(s.op, Action)} - {*owners, *homes}
+    owners, buffer_of = views(program), _gradients_in_place(program)
+    needs_a_buffer = {s.result for s in program.steps if not isinstance(s.op, Action)} - {*owners, *buffer_of}
+    recyclable = needs_a_buffer - {owners.get(y, y) for y in program.outputs}
     last_reader = {owners.get(x, x): step for step in program.steps for x in step.reads()}
-    computed -= (outputs := {owners.get(y, y) for y in program.outputs})
     free: dict[Any, list[Value]] = defaultdict(list)
     for step in program.steps:
         y, read = step.result, dict.fromkeys(owners.get(x, x) for x in step.reads())
-        finished = [x for x in read if x in computed and last_reader[x] is step]
-        if y in computed or (y in outputs and y not in owners):
-            # An op that takes each element by itself can write over its own input. A product cannot.
-            own = [x for x in finished if x in step.reads() and _kind(x) == _kind(y) and ufunc_of(step)]
-            if own:
-                finished.remove(own[0])
-            if own or free[_kind(y)]:
-                previous = own[0] if own else free[_kind(y)].pop()
-                homes[y] = homes.get(previous, previous)
+        finished = [x for x in read if x in recyclable and last_reader[x] is step]
+        # An op that takes each element by itself can write over its own input. A product cannot.
+        overwritable = [x for x in finished if ufunc_of(step) and x in step.reads() and _kind(x) == _kind(y)]
+        if y in needs_a_buffer and (candidates := overwritable or free[_kind(y)]):
+            previous = candidates.pop()
+            buffer_of[y] = buffer_of.get(previous, previous)
+            finished = [x for x in finished if x is not previous]
         for x in finished:
             free[_kind(x)].append(x)
-    return homes
+    return buffer_of
 
 
 def _kind(value: Value) -> Any:
     return value.shape, value.dtype
 
 
-def _gradient_homes(program: Program) -> dict[Value, Value]:
+def _gradients_in_place(program: Program) -> dict[Value, Value]:
     """A result that is only copied to where the optimizer will look for it can be written there at once."""
     reads = Counter(x for step in program.steps for x in step.reads())
     computed = {step.result for step in program.steps} - {*views(program), *program.outputs}
     copies = (step for step in program.steps if step.op is overwrite and not reads[step.result])
     return {
-        new: home
-        for home, new in (step.inputs for step in copies)
-        if home.gradient_of and reads[home] == 1 and new in computed and _kind(new) == _kind(home)
+        new: target
+        for target, new in (step.inputs for step in copies)
+        if target.gradient_of and reads[target] == 1 and new in computed and _kind(new) == _kind(target)
     }

@@ -72,7 +72,8 @@ def _rules_of(chain: Sequence[Step], readers: Readers, outputs: Sequence[Value])
     for step in reversed(chain):
         own = [s for s in readers[step.result] if isinstance(s.op, Rule) and s.inputs[1] is step.result]
         gradients = {s.inputs[0] for s in own}
-        if step is not chain[-1] and gradients != {s.result for s in rules[-1:]}:
+        from_the_previous_rule = {s.result for s in rules[-1:]}
+        if step is not chain[-1] and gradients != from_the_previous_rule:
             return None
         if len(gradients) > 1 or len(own) > len({s.op.position for s in own}):  # type: ignore[attr-defined]
             return None  # backward() came through more than once
@@ -102,7 +103,7 @@ def _fused(chain: Sequence[Step], rules: Sequence[Step]) -> dict[Step, list[Step
         backward.append(Step(op, inputs, options, result, first.scope, is_backward=True))
         return result
 
-    sizes = {1: math.prod(W.shape), 2: W.shape[-1], 0: math.prod(x.shape) * kernel.wants_dx}
+    sizes = {1: math.prod(W.shape), 2: W.shape[-1], 0: math.prod(x.shape) if kernel.wants_dx else 0}
     together, start = Value((sum(sizes.values()),), y.dtype, name="gradients"), 0
     add(Sharded(kernel.backward, f"fused_{name}_grad"), (rules[0].inputs[0], y, W), together)
     for position, size in sizes.items():

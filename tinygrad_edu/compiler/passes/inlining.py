@@ -9,7 +9,7 @@ import numpy as np
 from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.autograd.op import Function, Op, Options, tracing
 from tinygrad_edu.autograd.ops import shapes
-from tinygrad_edu.compiler.differentiation import Rule
+from tinygrad_edu.compiler.differentiation import Rule, name_of
 from tinygrad_edu.compiler.kernels.formulas import KERNELS
 from tinygrad_edu.compiler.program import Program, Value, filled_in
 from tinygrad_edu.compiler.traced import Traced
@@ -31,7 +31,7 @@ def inline_kernels(program: Program) -> Program:
         for new in inliner.steps[start:]:
             new.scope, new.is_backward = step.scope, step.is_backward
         if len(inliner.steps) > start and inliner.steps[-1].result is result.symbol:
-            step.result.name = step.op.name + "_grad" * isinstance(step.op, Rule)
+            step.result.name = name_of(step.op)
             inliner.steps[-1].result = step.result
         else:
             instead[step.result] = result.symbol

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.ops import arithmetic, shapes
+from tinygrad_edu.autograd.ops import arithmetic, shapes, traits
 from tinygrad_edu.compiler.memory_ops import views
 from tinygrad_edu.compiler.numpy_calls import Effect, numpy_call
 from tinygrad_edu.compiler.program import Program, Step, Value, filled_in
@@ -52,7 +52,7 @@ def fold_constants(program: Program) -> Program:
     for step in program.steps:
         if step.op in READ_ONLY_A_SHAPE:
             result = step.op.forward(np.empty(step.result.shape, step.result.dtype))
-        elif not isinstance(step.op, Effect) and all(value in constants for value in step.reads()):
+        elif _is_pure(step) and all(value in constants for value in step.reads()):
             with np.errstate(all="ignore"):  # as in any step of fit
                 result = step.op._run(*filled_in((step.inputs, step.options), constants, None))
         else:
@@ -67,10 +67,15 @@ def share_repeats(program: Program) -> Program:
     seen: dict[Any, Value] = {}
 
     def earlier(step: Step) -> Value | None:
-        first = step.result if isinstance(step.op, Effect) else seen.setdefault(_meaning(step), step.result)
+        first = seen.setdefault(_meaning(step), step.result) if _is_pure(step) else step.result
         return None if first is step.result else first
 
     return _without(program, earlier)
+
+
+def _is_pure(step: Step) -> bool:
+    """Whether its result depends on nothing but its inputs. Of the user's own op, we cannot know."""
+    return traits.is_built_in(step.op) and not isinstance(step.op, Effect)
 
 
 def _meaning(step: Step) -> Any:

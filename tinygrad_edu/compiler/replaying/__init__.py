@@ -1,1 +1,1 @@
-"""The two ends of a replay: `tracing.py` makes the program for the passes, and `code.py` writes it out."""
+"""The two ends of a replay: `step_tracer.py` makes a program for the passes, and `code.py` writes it."""

@@ -1,16 +1,16 @@
 """Writing a program as quick Python: one NumPy call to a line, each into an array made beforehand."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd.ops import indexing, reductions, shapes
 from tinygrad_edu.autograd.ops.linalg import matmul
-from tinygrad_edu.compiler.differentiation import Rule
+from tinygrad_edu.compiler.differentiation import name_of
 from tinygrad_edu.compiler.kernels.shards import Sharded
-from tinygrad_edu.compiler.memory_ops import Action, changed, laid_out, overwrite, take, views
+from tinygrad_edu.compiler.memory_ops import IN_PLACE, Action, laid_out, overwrite, take, views
 from tinygrad_edu.compiler.numpy_calls import NumPyCall
 from tinygrad_edu.compiler.passes.spreading import ufunc_of
 from tinygrad_edu.compiler.program import Program, Step, Value
@@ -19,18 +19,23 @@ from tinygrad_edu.compiler.writing.identifiers import identifier, one_line
 from tinygrad_edu.support.arrays import Array
 
 INTRODUCTION = """\
-# One training step, as `fit` replays it. A call such as add(a, b, c) writes a + b into the array c, which
-# exists already, and a.dot(b, c) does the same for a @ b. The gradient of the loss with respect to x is
-# called d_x. Below the function you will find what each name is. Some are one array, used at different times.
+# One training step, as `fit` replays it. Each line writes its result into an array that exists already:
+#   add(a, b, c)                    means  c = a + b
+#   a.dot(b, c)                     means  c = a @ b. With a vector of ones, that is a quick way to sum.
+#   a.take(places, 0, c, "clip")    means  c = a[places]
+# The loss's gradient with respect to x is called d_x, and x_T is x transposed. Below the function you will
+# find what each name is. Several names can be one array, which is used for one thing after another.
 """
 
 
 class ReplayWriter:
     """The first input is the step's argument. `arrays` holds the others, which stay where they are."""
 
-    def __init__(self, program: Program, arrays: Mapping[Value, Array], homes: Mapping[Value, Value]) -> None:
-        self.program, self.arrays, self.homes = program, {**program.constants, **arrays}, homes
-        self.names = Names(program, self.arrays, homes)
+    def __init__(
+        self, program: Program, arrays: Mapping[Value, Array], buffer_of: Mapping[Value, Value]
+    ) -> None:
+        self.program, self.arrays, self.buffer_of = program, {**program.constants, **arrays}, buffer_of
+        self.names = Names(program, self.arrays, buffer_of)
         self._views = views(program)
 
     def compiled(self, heading: Callable[[Step], str]) -> tuple[str, Callable[[Array], None], list[Array]]:
@@ -55,7 +60,7 @@ class ReplayWriter:
 
     def _line(self, step: Step) -> str:
         op, inputs, options = step.op, step.inputs, step.options
-        if op is overwrite and self.homes.get(inputs[1]) is not inputs[0]:
+        if op is overwrite and self.buffer_of.get(inputs[1]) is not inputs[0]:
             return f"{self.names.of(inputs[0])}[...] = {self.names.of(inputs[1])}"
         if step.result in self._views:
             return ""
@@ -64,13 +69,13 @@ class ReplayWriter:
         out, x = self.names.of(step.result), next(iter(inputs), step.result)
         if ufunc := ufunc_of(step):
             keyword = "out=" if ufunc in (np.maximum, np.minimum) else ""  # NumPy insists
-            operands = ", ".join(self.names.operand(each, step) for each in inputs)
+            operands = ", ".join(
+                self.names.operand(*each) for each in zip(inputs, _dtypes_for(ufunc, inputs), strict=False)
+            )
             return f"{self.names.given_as(ufunc, ufunc.__name__)}({operands}, {keyword}{out})"
         if op is matmul and all(len(a.shape) <= 2 and a.dtype == step.result.dtype for a in inputs):
             return f"{self.names.of(x)}.dot({self.names.of(inputs[1])}, {out})"
-        if op is take and (
-            x not in self.arrays or self.arrays[x].flags.c_contiguous
-        ):  # or NumPy copies all of x
+        if op is take and (x not in self.arrays or self.arrays[x].flags.c_contiguous):  # or it copies all
             return f'{self.names.of(x)}.take({self.names.of(inputs[1])}, {options["axis"]}, {out}, "clip")'
         if op is reductions.max and not options["keepdims"]:
             largest = self.names.given_as(np.maximum, "maximum") + ".reduce"
@@ -81,13 +86,12 @@ class ReplayWriter:
 
     def _call(self, step: Step, *more: str) -> str:
         function = step.op.function if isinstance(step.op, NumPyCall) else step.op.forward
-        name = step.op.name + "_grad" * isinstance(step.op, Rule)
         arguments = [*map(self.names.written, step.inputs), *more]
         arguments += [f"{identifier(key)}={self.names.written(value)}" for key, value in step.options.items()]
-        return f"{self.names.given_as(function, name)}({', '.join(arguments)})"
+        return f"{self.names.given_as(function, name_of(step.op))}({', '.join(arguments)})"
 
     def _view(self, step: Step) -> str:
-        if step.result not in self._views or step.op in (overwrite, changed):
+        if step.result not in self._views or step.op in IN_PLACE:
             return ""
         view, x, shape = self.names.of(step.result), self.names.of(step.inputs[0]), step.result.shape
         if step.op is shapes.transpose:
@@ -104,7 +108,17 @@ class ReplayWriter:
     def _buffers(self) -> list[str]:
         sharers: dict[Value, list[str]] = defaultdict(list)
         for step in self.program.steps:
-            home = self.homes.get(step.result, step.result)
-            if not (step.result in self._views or isinstance(step.op, Action) or home in self.arrays):
-                sharers[home].append(self.names.of(step.result))
+            buffer = self.buffer_of.get(step.result, step.result)
+            if not (step.result in self._views or isinstance(step.op, Action) or buffer in self.arrays):
+                sharers[buffer].append(self.names.of(step.result))
         return [f'{" = ".join(names)} = np.empty({x.shape}, "{x.dtype}")' for x, names in sharers.items()]
+
+
+def _dtypes_for(ufunc: Any, inputs: Sequence[Any]) -> Sequence[Any]:
+    """What NumPy will convert each input to. A Python number gives way to the arrays beside it."""
+    given = (
+        x.dtype if isinstance(x, Value) else type(x) if type(x) in (int, float) else np.asarray(x).dtype
+        for x in inputs
+    )
+    dtypes: Sequence[Any] = ufunc.resolve_dtypes((*given, None))
+    return dtypes

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.autograd.graph import clock
 from tinygrad_edu.autograd.tensor import SPENT
 from tinygrad_edu.compiler.kernels.shards import threads_for
 from tinygrad_edu.compiler.memory_ops import overwrite
@@ -20,13 +21,13 @@ from tinygrad_edu.support.arrays import Array, all_finite
 from tinygrad_edu.support.random import generator
 from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.metrics import Scoreboard
-from tinygrad_edu.training.replay.tracing import LayerNames, TracedStep
+from tinygrad_edu.training.replay.traced_step import LayerNames, TracedStep
 
 STRETCH = 0.1  # seconds. Where the stretches end makes no difference to the result.
 
 
-class WentWrong(Exception):
-    """Something did, in the first `steps` of a stretch. The plain step will say what, and where."""
+class ReplayFailed(Exception):
+    """Something went wrong in the first `steps` of a stretch. The plain step will say what, and where."""
 
     def __init__(self, steps: int) -> None:
         self.steps = steps
@@ -42,8 +43,7 @@ class CompiledStep:
         self._figures = dict(zip(traced.figures, outputs, strict=False))
         self._for_metrics = outputs[len(traced.figures) :]
         self._updates = traced.updates
-        self._copies = {tensor: traced.arrays[home] for tensor, home in traced.homes.items()}
-        self._written, self._spent = list(traced.written), traced.spent
+        self._copies, self._written, self._gradients = traced.copies, traced.written, traced.gradients
         self._threads = threads_for(program)
 
     def load(self) -> bool:
@@ -71,8 +71,12 @@ class CompiledStep:
                 self._check_finite(columns[: len(self._figures)])
         except Exception as error:
             random_numbers.state = before
-            raise WentWrong(taken) from error
-        self._save()
+            raise ReplayFailed(taken) from error
+        try:
+            self._save()
+        except KeyboardInterrupt:  # half of it would not do
+            self._save()
+            raise
         for name, values in zip(self._figures, columns, strict=False):
             scores.add_figure(name, values, batches.shape[1])
         handed_over = [np.concatenate(each) for each in columns[len(self._figures) :]]
@@ -83,22 +87,24 @@ class CompiledStep:
     def _check_finite(self, figures: list[list[float]]) -> None:
         """Once is enough for the weights, as one that is infinite or NaN stays so."""
         if not (math.isfinite(sum(map(sum, figures))) and all(all_finite(each.w) for each in self._updates)):
-            raise FloatingPointError
+            raise FloatingPointError("A figure or a weight is not finite.")
 
     def _save(self) -> None:
         for tensor in self._written:
             tensor._data[...] = self._copies[tensor]
             tensor._mark_written()
+            tensor._grad = None
+        for tensor, (gradient, is_spent) in self._gradients.items():
+            tensor._grad, tensor._grad_time = gradient.copy(), SPENT if is_spent else clock()
         for update in self._updates:
             update.save()
-            for weight, gradient in zip(update.parameters, update.split(update.g.copy()), strict=True):
-                weight._grad, weight._grad_time = gradient if weight in self._spent else None, SPENT
 
 
 def _heading(step: Step, names: LayerNames) -> str:
     """What to write above this step's line in the code."""
     if step.op is overwrite or step.op.name.endswith("_update"):
         return "the update"
-    if step.scope is None and step.result.name in Batch._fields:
+    if step.scope is None and step.result.name in (*Batch._fields, "X_as_given"):
         return "the batch"
-    return (names.of(step.scope.layer) if step.scope else "the loss") + ", backward" * step.is_backward
+    part = names.of(step.scope.layer) if step.scope else "the loss"
+    return f"{part}, backward" if step.is_backward else part

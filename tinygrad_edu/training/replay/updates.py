@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.compiler.kernels.adam import ADAMS, AdamInPlace, aligned_zeros
+from tinygrad_edu.compiler.kernels import adam
 from tinygrad_edu.compiler.passes import is_on
 from tinygrad_edu.nn import Optimizer
 from tinygrad_edu.nn.optimizer import FLUSH_EVERY, State, without_denormals
@@ -35,13 +35,11 @@ class Update:
             (slice(end - p.size, end), p._node.shape) for p, end in zip(parameters, ends, strict=True)
         ]
         kinds = ("w", "g", *optimizer._average_names)
-        self.w, self.g, *self.averages = (aligned_zeros(ends[-1], parameters[0].dtype) for _ in kinds)
+        self.w, self.g, *self.averages = (adam.aligned_zeros(ends[-1], parameters[0].dtype) for _ in kinds)
         self.weights, self.gradients = self.split(self.w), self.split(self.g)
         self._average_parts = [self.split(average) for average in self.averages]
-        has_kernel = (
-            is_the_librarys(type(optimizer)) and type(optimizer).update in ADAMS and is_on("adam_in_place")
-        )
-        self._kernel = AdamInPlace(self.w, self.g, *self.averages) if has_kernel else None
+        has_kernel = is_the_librarys(type(optimizer)) and adam.suits(optimizer) and is_on("adam_in_place")
+        self._kernel = adam.AdamInPlace(self.w, self.g, *self.averages) if has_kernel else None
         self.t = 0
 
     def split(self, flat: Array) -> list[Array]:
@@ -81,11 +79,11 @@ class Update:
         if is_the_librarys(formula := self.optimizer._formula):
             _overwrite([self.w, *self.averages], formula(self.w, self.g, self.t, *self.averages))
         else:  # it gets copies, in case it hands one back in another place
-            homes = [self.weights[0], *(parts[0] for parts in self._average_parts)]
-            g, *averages = (each.copy() for each in (self.gradients[0], *homes[1:]))
-            _overwrite(homes, self.optimizer._checked_update(homes[0], g, self.t, *averages))
+            targets = [self.weights[0], *(parts[0] for parts in self._average_parts)]
+            g, *averages = (each.copy() for each in (self.gradients[0], *targets[1:]))
+            _overwrite(targets, self.optimizer._checked_update(targets[0], g, self.t, *averages))
 
 
-def _overwrite(homes: Sequence[Array], new: Sequence[Array]) -> None:
-    for home, values in zip(homes, new, strict=True):
-        home[...] = values
+def _overwrite(targets: Sequence[Array], new: Sequence[Array]) -> None:
+    for target, values in zip(targets, new, strict=True):
+        target[...] = values

@@ -1,17 +1,19 @@
 """Tracing a step that will be replayed. It may check values and change arrays, as well as compute."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd.graph import scope
 from tinygrad_edu.autograd.op import Op, Options, Recorder
+from tinygrad_edu.autograd.ops import traits
 from tinygrad_edu.autograd.ops.convolution import conv
 from tinygrad_edu.autograd.ops.pooling import max_pool
 from tinygrad_edu.compiler.differentiation import Rule
 from tinygrad_edu.compiler.kernels.formulas import KERNELS
-from tinygrad_edu.compiler.memory_ops import Check, changed, overwrite, views
+from tinygrad_edu.compiler.memory_ops import IN_PLACE, Check, views
 from tinygrad_edu.compiler.passes.fusion import FUSED_RULES
 from tinygrad_edu.compiler.program import CompileError, Program, Step, Value
 from tinygrad_edu.compiler.traced import Traced
@@ -20,6 +22,20 @@ from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array
 
 NOTHING = np.zeros(0)  # what an action gives
+
+
+class Stored(Traced):
+    """An input that may be changed in place, as in `w.data -= step`, even though views of it were taken."""
+
+    def __init__(self, example: Array, value: Value, tracer: Any, on_write: Callable[[], None]) -> None:
+        super().__init__(example, value, tracer)
+        self._on_write = on_write
+
+    def _take_over(self, new: Array) -> Traced:
+        self._shares_memory = False  # check_no_old_values_are_read sees to the views
+        super()._take_over(new)
+        self._on_write()
+        return self
 
 
 class StepTracer(Tracer):
@@ -57,14 +73,14 @@ class StepTracer(Tracer):
         """An example need only be plausible, so the costly ones are not worked out in full."""
         if isinstance(op, Rule):
             x = inputs[2][op.position]
-            return np.zeros(x.shape, x.dtype)
+            return np.broadcast_to(x.dtype.type(0.01), x.shape)
         if op in (conv, max_pool):
             first = op._run((inputs[0][:1], *inputs[1:]), options)
             return np.broadcast_to(first, (len(inputs[0]), *first.shape[1:]))
         return super().example(op, inputs, options)
 
     def note_check(self, check: Callable[..., Any], value: Traced, settings: Sequence[Any]) -> None:
-        self.note(Check(check, check.__name__.strip("_")), value, *settings)
+        self.note(Check(check, "check_" + check.__name__.strip("_").removeprefix("check_")), value, *settings)
 
     def note(self, op: Op, *inputs: Any, like: Array = NOTHING) -> Value:
         """Add a step without running it, as it would change something."""
@@ -73,17 +89,30 @@ class StepTracer(Tracer):
         return result
 
 
+def without_checks_of(program: Program, sound: Sequence[Value]) -> Program:
+    """Leave out the checks of values that are known to be sound, in any shape or dtype."""
+    known, steps = set(sound), []
+    for step in program.steps:
+        if step.op in traits.RECASTING and step.inputs[0] in known:
+            known.add(step.result)
+        if not (isinstance(step.op, Check) and step.inputs[0] in known):
+            steps.append(step)
+    return replace(program, steps=steps)
+
+
 def check_no_old_values_are_read(program: Program) -> None:
     """Once a weight has been changed in place, what it held before is gone."""
     owners, gone = views(program), set[Value]()
-    looking_at: dict[Value, list[Value]] = {home: [home] for home in program.inputs}
+    looking_at: dict[Value, list[Value]] = {x: [x] for x in program.inputs}
     for step in program.steps:
-        changes = step.op in (overwrite, changed)
-        _refuse_any(gone, step.reads()[changes:])
-        if changes:
-            gone.update(looking_at[step.inputs[0]])
-        if (home := owners.get(step.result)) in looking_at:
-            looking_at[home].append(step.result)
+        if step.op in IN_PLACE:
+            target, *read = step.reads()
+            _refuse_any(gone, read)
+            gone.update(looking_at[target])
+        else:
+            _refuse_any(gone, step.reads())
+        if (owner := owners.get(step.result)) in looking_at:
+            looking_at[owner].append(step.result)
     _refuse_any(gone, program.outputs)
 
 
@@ -111,5 +140,5 @@ def _spelt_out(program: Program) -> list[Any]:
             return part.shape, program.constants[part].tobytes()
         return places.get(part, part)
 
-    calls = [(step.op.name, getattr(step.op, "settings", None), step.inputs, step.options) for step in steps]
+    calls = [(step.op.name, step.inputs, step.options) for step in steps]
     return [nested.mapped(spelt, each) for each in (calls, program.outputs)]
