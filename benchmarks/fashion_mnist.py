@@ -6,6 +6,7 @@ Settings are chosen with `cnn-validation`, which never touches the test set.
 import math
 from functools import partial
 
+import numpy as np
 from measure import FASHION_MNIST_HELP, options, timed
 
 import tinygrad_edu as tg
@@ -17,30 +18,36 @@ def mlp() -> list[nn.Layer]:
 
 
 def cnn() -> list[nn.Layer]:
+    def block(filters: int, pooled: bool) -> list[nn.Layer]:
+        convolution = nn.Conv2D(filters, 3, padding="same", activation="relu")
+        return [convolution, *([nn.MaxPooling2D()] if pooled else []), nn.BatchNormalization(momentum=0.9)]
+
     return [
-        *(nn.Conv2D(32, 3, padding="same", activation="relu"), nn.MaxPooling2D()),
-        *(nn.Conv2D(64, 3, activation="relu"), nn.MaxPooling2D()),
-        *(nn.Flatten(), nn.Dropout(0.25), nn.Dense(128, "relu"), nn.Dropout(0.25), nn.Dense(10)),
+        *(nn.RandomFlip("horizontal"), *block(32, True), *block(64, True), *block(64, False)),
+        *(nn.Flatten(), nn.Dropout(0.3), nn.Dense(256, "relu"), nn.Dropout(0.3), nn.Dense(10)),
     ]
 
 
 def main() -> None:
     chosen = options(__doc__, ["mlp", "cnn", "cnn-validation"], path=FASHION_MNIST_HELP)
     (X, y), (X_test, y_test) = tg.data.load_fashion_mnist(chosen.path)
-    X, X_test, epochs = X[..., None], X_test[..., None], 10
+    layers, epochs, rate, smoothing = (mlp, 10, 0.002, 0) if chosen.task == "mlp" else (cnn, 13, 0.004, 0.1)
+    X, Y = X[..., None], np.eye(10)[y] * (1 - smoothing) + smoothing / 10
     tg.set_seed(0)
     scaling = nn.Normalization(axis=None)
     scaling.adapt(X[:-5000])
-    model = tg.Sequential([scaling, *(mlp() if chosen.task == "mlp" else cnn())])
-    model.compile("adam", nn.SparseCategoricalCrossentropy(from_logits=True), ["accuracy"])
-    cosine = tg.training.LearningRateScheduler(lambda epoch: 0.001 * (1 + math.cos(math.pi * epoch / epochs)))
-    validation = X[-5000:], y[-5000:]
+    model = tg.Sequential([scaling, *layers()])
+    model.compile("adam", nn.CategoricalCrossentropy(from_logits=True), ["accuracy"])
+    cosine = tg.training.LearningRateScheduler(
+        lambda epoch: rate * (1 + math.cos(math.pi * epoch / epochs)) / 2
+    )
+    validation = X[-5000:], Y[-5000:]
     seconds, _ = timed(
-        partial(model.fit, X[:-5000], y[:-5000], 128, epochs, callbacks=[cosine], validation_data=validation)
+        partial(model.fit, X[:-5000], Y[:-5000], 128, epochs, callbacks=[cosine], validation_data=validation)
     )
     print(f"Trained in {seconds:.0f} s")
     if chosen.task != "cnn-validation":
-        print(f"Test accuracy: {model.evaluate(X_test, y_test)[1]:.4f}")
+        print(f"Test accuracy: {model.evaluate(X_test[..., None], np.eye(10)[y_test])[1]:.4f}")
 
 
 if __name__ == "__main__":

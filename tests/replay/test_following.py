@@ -1,8 +1,10 @@
 """A replay follows the plain run, whatever the callbacks do and whatever the data is like."""
 
 import copy
+import gc
 import pickle
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -233,3 +235,16 @@ def test_run_eagerly_is_keras_for_no_replay():
     model = tf.keras.Sequential([tf.keras.layers.Dense(1)])
     model.compile("sgd", "mse", run_eagerly=True)
     assert model.jit_compile is False
+
+
+@pytest.mark.parametrize("make", [RICH, small(lambda: nn.Activation(lambda z: z * z))])
+def test_the_examples_are_let_go_as_soon_as_fit_ends(make):
+    model, x = make(True), X.copy()
+    held = weakref.ref(x)
+    gc.disable()
+    try:
+        assert model.fit(x, LABELS, verbose=0).replay.replayed == 2
+        del x
+        assert held() is None
+    finally:
+        gc.enable()

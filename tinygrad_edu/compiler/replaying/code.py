@@ -56,7 +56,8 @@ class ReplayWriter:
         source = "\n".join(lines) + "\n"
         namespace: dict[str, Any] = {"np": np, **self.names.given}
         exec(compile(source, "<replayed step>", "exec"), namespace)
-        return source, namespace["step"], [namespace[name] for name in outputs]
+        function = namespace.pop("step")  # with no cycle between the two, the arrays go when it does
+        return source, function, [namespace[name] for name in outputs]
 
     def _line(self, step: Step) -> str:
         op, inputs, options = step.op, step.inputs, step.options

@@ -29,7 +29,9 @@ def trace_step(model: Any, examples: Batch, rows: Array, inventory: Inventory) -
     # We trace a twin, as another thread may be using the model, or a layer that two models share.
     originals: dict[Tensor, Tensor] = {}
     twin = _twin(model, {}, originals)
-    return TracedStep(twin, Inventory(twin), originals).run(examples, rows)
+    twins_inventory = Inventory(twin)
+    with twins_inventory.restored_afterwards():  # or its stand-ins would keep the trace in memory
+        return TracedStep(twin, twins_inventory, originals).run(examples, rows)
 
 
 def _twin(thing: Any, twins: dict[int, Any], originals: dict[Tensor, Tensor]) -> Any:
