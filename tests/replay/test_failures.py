@@ -95,3 +95,11 @@ def test_ctrl_c_while_the_results_are_handed_over_loses_none_of_them(monkeypatch
         model.fit(X, LABELS, 8, verbose=0)
     model.history = expected.history
     assert_alike((model, 0), (expected, 0))
+
+
+@pytest.mark.filterwarnings("ignore::tinygrad_edu.MistakeWarning")
+def test_a_weight_that_overflows_at_the_very_last_step_is_not_kept():
+    make = small(optimizer=lambda: nn.SGD(1e308), loss="mse")
+    assert "made a weight overflow" in failures(
+        make, FloatingPointError, y=X[:, :3] * 100, batch_size=64, epochs=1
+    )

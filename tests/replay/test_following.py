@@ -248,3 +248,11 @@ def test_the_examples_are_let_go_as_soon_as_fit_ends(make):
         assert held() is None
     finally:
         gc.enable()
+
+
+def test_a_stop_asked_for_as_an_epoch_begins_comes_after_one_step():
+    class Stop(Callback):
+        def on_epoch_begin(self, epoch, logs):
+            self.model.stop_training = epoch == 1
+
+    assert replay_of(small(), callbacks=lambda: [Stop()]).replayed == 9

@@ -71,6 +71,11 @@ def test_a_replayed_convolutional_network_follows_pytorch():
         ((conv(lambda z: tg.leaky_relu(z, -1)), nn.MaxPooling2D), "conv"),
         ((conv(lambda z: z + tg.relu(z)), nn.MaxPooling2D), "conv"),
         ((conv(), lambda: nn.Activation(lambda a: tg.max_pool2d(a) + a.mean())), "conv_relu"),
+        ((conv(), lambda: nn.Activation(lambda a: tg.max_pool2d(a) + a.data.mean())), "conv_relu"),
+        (
+            (lambda: nn.GaussianNoise(1), lambda: nn.Conv2D(4, 1, activation="relu"), nn.LeakyReLU),
+            "conv_relu",
+        ),
     ],
 )
 def test_what_is_fused(layers, fused):
