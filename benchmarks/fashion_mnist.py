@@ -1,6 +1,7 @@
-"""Accuracy on Fashion-MNIST. The last 5,000 training images are the validation set.
+"""Accuracy on Fashion-MNIST.
 
-Settings are chosen with `cnn-validation`, which never touches the test set.
+Settings are chosen with `cnn-validation`, which sets the last 5,000 training images aside and never touches
+the test set. `mlp` and `cnn` train on all 60,000.
 """
 
 import math
@@ -31,23 +32,21 @@ def cnn() -> list[nn.Layer]:
 def main() -> None:
     chosen = options(__doc__, ["mlp", "cnn", "cnn-validation"], path=FASHION_MNIST_HELP)
     (X, y), (X_test, y_test) = tg.data.load_fashion_mnist(chosen.path)
-    layers, epochs, rate, smoothing = (mlp, 10, 0.002, 0) if chosen.task == "mlp" else (cnn, 13, 0.004, 0.1)
+    if chosen.task == "cnn-validation":
+        (X, y), (X_test, y_test) = (X[:-5000], y[:-5000]), (X[-5000:], y[-5000:])
+    layers, epochs, rate, smoothing = (mlp, 10, 0.002, 0) if chosen.task == "mlp" else (cnn, 15, 0.003, 0.1)
     X, Y = X[..., None], np.eye(10)[y] * (1 - smoothing) + smoothing / 10
     tg.set_seed(0)
     scaling = nn.Normalization(axis=None)
-    scaling.adapt(X[:-5000])
+    scaling.adapt(X)
     model = tg.Sequential([scaling, *layers()])
     model.compile("adam", nn.CategoricalCrossentropy(from_logits=True), ["accuracy"])
     cosine = tg.training.LearningRateScheduler(
         lambda epoch: rate * (1 + math.cos(math.pi * epoch / epochs)) / 2
     )
-    validation = X[-5000:], Y[-5000:]
-    seconds, _ = timed(
-        partial(model.fit, X[:-5000], Y[:-5000], 128, epochs, callbacks=[cosine], validation_data=validation)
-    )
-    print(f"Trained in {seconds:.0f} s")
-    if chosen.task != "cnn-validation":
-        print(f"Test accuracy: {model.evaluate(X_test[..., None], np.eye(10)[y_test])[1]:.4f}")
+    seconds, _ = timed(partial(model.fit, X, Y, 128, epochs, callbacks=[cosine]))
+    accuracy = model.evaluate(X_test[..., None], np.eye(10)[y_test])[1]
+    print(f"Trained in {seconds:.0f} s. Accuracy on the {len(y_test):,} unseen images: {accuracy:.4f}")
 
 
 if __name__ == "__main__":

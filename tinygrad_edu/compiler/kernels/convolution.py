@@ -85,10 +85,13 @@ class FusedConvolution:
                 by_cell *= dz
             if self.wants_dx:
                 dx[some] = self._fold(by_cell, W)
-            return rows(by_cell).T @ patches, np.ones(dz.size // filters, dz.dtype) @ rows(dz)
+            # BLAS is quicker if the result is wider than it is tall.
+            is_tall = patches.shape[1] > filters
+            share = (rows(by_cell).T @ patches).T if is_tall else patches.T @ rows(by_cell)
+            return share, np.ones(dz.size // filters, dz.dtype) @ rows(dz)
 
         shares_of_dW, shares_of_db = zip(*for_each_shard(shard, self._shards(len(g), W)), strict=True)
-        dW.reshape(-1, filters)[...] = functools.reduce(operator.iadd, shares_of_dW).T
+        dW.reshape(-1, filters)[...] = functools.reduce(operator.iadd, shares_of_dW)
         db[...] = functools.reduce(operator.iadd, shares_of_db)
 
     def _shards(self, examples: int, W: Array) -> list[slice]:
@@ -125,9 +128,11 @@ class FusedConvolution:
         in_order = by_cell.reshape(*self.pool, *by_cell.shape[1:]).transpose(rank, *pairs, -1)
         dz = in_order.reshape(-1, W.shape[-1])
         dx = np.zeros((examples, *self.window.padded, W.shape[-2]), dz.dtype)
-        for cell, weights in zip(self._used.cells, W.reshape(-1, *W.shape[-2:]), strict=True):
-            place = dx[cell]
-            place += (dz @ weights.T).reshape(place.shape)
+        with np.errstate():  # which puts the size back afterwards
+            np.setbufsize(128)  # or NumPy copies each short row of dx to a buffer, and back again
+            for cell, weights in zip(self._used.cells, W.reshape(-1, *W.shape[-2:]), strict=True):
+                place = dx[cell]
+                place += (dz @ weights.T).reshape(place.shape)
         return self.window.unpad(dx)
 
     @functools.cached_property
