@@ -64,11 +64,11 @@ def step_time(name: str, extra: str = "nothing", **how: Any) -> float:
 
 
 def short_fit(name: str, steps: int) -> float:
-    """Microseconds for a whole fit, its checks and any compiling included."""
+    """Microseconds for a whole fit, its checks and any compiling included: the least of several."""
     work = ALL[name]
     X, y = (np.concatenate([part] * 3)[: steps * work.batch] for part in work.data())
-    fits = (partial(network(name).fit, X, y, work.batch, verbose=0) for _ in range(3 if work.filters else 7))
-    return statistics.median(timed(fit)[0] for fit in fits) * 1e6
+    fits = (partial(network(name).fit, X, y, work.batch, verbose=0) for _ in range(3 if work.filters else 20))
+    return min(timed(fit)[0] for fit in fits) * 1e6
 
 
 def measured(task: str) -> dict[str, dict[str, float]]:

@@ -95,6 +95,7 @@ def test_own_code_runs_plainly_unless_the_user_gives_their_word(what):
 
     report = replay_of(OWN[what], "auto")
     assert report.replayed == 0 and report.reason.startswith(f"{what} is your own code")
+    assert replay_of(OWN[what], "auto", epochs=1).reason == report.reason
     assert replay_of(OWN[what], True, callbacks=halving, epochs=8).replayed >= 63
 
 

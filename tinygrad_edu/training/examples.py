@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.loss import Loss
@@ -25,10 +26,10 @@ class Batch(NamedTuple):
     def rows(self, chosen: slice) -> "Batch":
         return Batch(*(None if part is None else part[chosen] for part in self))
 
-    def batch(self, rows: Array, model: Any) -> "Batch":
+    def batch(self, rows: Array, dtype: DTypeLike, device: str) -> "Batch":
         """The examples with these row numbers, in the model's dtype and on its device."""
-        batch = Batch(*(None if part is None else to_device(part[rows], model.device) for part in self))
-        return Batch(batch.X.astype(model.input_dtype, copy=False), batch.y, batch.weights)
+        batch = Batch(*(None if part is None else to_device(part[rows], device) for part in self))
+        return Batch(batch.X.astype(dtype, copy=False), batch.y, batch.weights)
 
     def as_data(self) -> Any:
         """What `train_step` is given. As in Keras, that is `X` alone where there are no targets."""

@@ -43,12 +43,13 @@ def train(
         notify("on_train_begin", {})
         for epoch in range(epochs):
             notify("on_epoch_begin", epoch, {})
-            scores, step = Scoreboard(model), 0
+            scores, step, dtype = Scoreboard(model), 0, model.input_dtype
             order = generator().permutation(m) if shuffle else np.arange(m)
             while len(rows := order[step * batch_size :]):
                 replayed = replayer.take_steps(rows, epoch, scores)  # the same as the plain step, but quicker
                 if not replayed:
-                    take_step(train_step, training.batch(rows[:batch_size], model), scores, epoch, step)
+                    batch = training.batch(rows[:batch_size], dtype, model.device)
+                    take_step(train_step, batch, scores, epoch, step)
                 step += replayed or 1
                 progress.step(replayed or 1)
                 notify("on_train_batch_end", step - 1, scores.figures())

@@ -30,7 +30,8 @@ class Checked(NamedTuple):
 def step_of(model: Any) -> Callable[[Any], Any]:
     """The model's `train_step`, unless that name has gone to a method that `fit` could not call."""
     try:
-        inspect.signature(model.train_step).bind(None)
+        if not is_the_librarys(model.train_step):
+            inspect.signature(model.train_step).bind(None)
     except TypeError:
         ours = (vars(kind).get("train_step") for kind in type(model).__mro__)
         return functools.partial(next(step for step in ours if step and is_the_librarys(step)), model)

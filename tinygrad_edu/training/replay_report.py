@@ -1,7 +1,8 @@
 """What `fit` tells you of its replay, and a way to see what each of the compiler's passes is worth."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.compiler import passes
@@ -29,9 +30,14 @@ class Replay:
 
     steps: int = 0
     replayed: int = 0
-    reason: str = ""
     source: str = ""
     compile_seconds: float = 0.0
+    _why: str | Callable[[], str] = field(default="", init=False)
+
+    @property
+    def reason(self) -> str:
+        """Why any steps were taken plainly."""
+        return self._why() if callable(self._why) else self._why
 
     def __repr__(self) -> str:
         if not self.replayed:

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from tinygrad_edu.compiler.program import CompileError
@@ -29,14 +30,11 @@ class PlainSteps(NamedTuple):
     """So many steps are to be taken plainly, and why."""
 
     steps: float
-    why: str
+    why: str | Callable[[], str]
 
 
 FIRST_STEP = PlainSteps(1, "a train_step of your own takes its first step plainly, as it may create weights")
 LAST_BATCH = PlainSteps(1, "the last batch of each epoch is smaller, and would need code of its own")
-TOO_FEW = PlainSteps(
-    math.inf, "there were too few steps to win back the time that compiling takes (jit_compile=True insists)"
-)
 
 
 class Replayer:
@@ -60,7 +58,7 @@ class Replayer:
         """Replay some steps on the epoch's remaining rows, and say how many. At 0, take one plainly."""
         outcome = self._plain if self._plain.steps else self._replay(rows, epoch, scores)
         if isinstance(outcome, PlainSteps):
-            self._plain, self.report.reason = PlainSteps(outcome.steps - 1, outcome.why), outcome.why
+            self._plain, self.report._why = PlainSteps(outcome.steps - 1, outcome.why), outcome.why
             self.report.steps += 1
             return 0
         self.report.steps += outcome
@@ -99,26 +97,20 @@ class Replayer:
         return PlainSteps(self._patience, why) if self._patience > 4 else None
 
     def _obstacle(self, batches: Array, epoch: int) -> PlainSteps | None:
-        choice, (steps, size) = self.model.jit_compile, batches.shape
-        if not choice:
+        if not self.model.jit_compile:
             return PlainSteps(math.inf, "the model was compiled with jit_compile=False")
-        inventory = self._inventory or Inventory(self.model)
-        if any(is_on_gpu(tensor._data) for tensor in inventory.tensors):
-            return PlainSteps(math.inf, "the model is on a GPU, and a replay is NumPy code")
-        if any(tensor.dtype.itemsize < 4 for tensor in inventory.tensors):
-            return PlainSteps(math.inf, "the model has float16 weights, which each update must convert")
-        if choice is True:
-            return None
-        if inventory.own_code:
-            return PlainSteps(
-                math.inf,
-                f"{inventory.own_code} is your own code, which a replay would not run again. If it does the "
-                "same at every step (it does not count its calls, print, or draw random numbers of its own), "
-                "say so with compile(..., jit_compile=True)",
-            )
+        steps, size = batches.shape
         is_last_batch = size < self.batch_size
         steps += (self.epochs - epoch - 1) * (1 if is_last_batch else len(self.examples.X) // size)
-        return None if steps >= self._worthwhile() else LAST_BATCH if is_last_batch else TOO_FEW
+        if self.model.jit_compile is not True and steps < self._worthwhile():
+            # Looking through the model would slow a short fit down, so that waits until somebody asks.
+            return (
+                LAST_BATCH
+                if is_last_batch
+                else PlainSteps(math.inf, partial(_why_a_short_fit_is_plain, self.model))
+            )
+        why = _obstacle_in(self.model)
+        return PlainSteps(math.inf, why) if why else None
 
     def _worthwhile(self) -> int:
         is_large = self.batch_size * self.examples.X[0].size >= LARGE_BATCH
@@ -153,3 +145,23 @@ class Replayer:
             ) from (None if is_ours else error)
         self._has_failed = True  # most likely the step itself is at fault, and a plain one will say how
         return PlainSteps(1, why)
+
+
+def _obstacle_in(model: Any) -> str | None:
+    inventory = Inventory(model)
+    if any(is_on_gpu(tensor._data) for tensor in inventory.tensors):
+        return "the model is on a GPU, and a replay is NumPy code"
+    if any(tensor.dtype.itemsize < 4 for tensor in inventory.tensors):
+        return "the model has float16 weights, which each update must convert"
+    if inventory.own_code and model.jit_compile is not True:
+        return (
+            f"{inventory.own_code} is your own code, which a replay would not run again. If it does the same "
+            "at every step (it does not count its calls, print, or draw random numbers of its own), say so "
+            "with compile(..., jit_compile=True)"
+        )
+    return None
+
+
+def _why_a_short_fit_is_plain(model: Any) -> str:
+    too_few = "there were too few steps to win back the time that compiling takes (jit_compile=True insists)"
+    return _obstacle_in(model) or too_few
