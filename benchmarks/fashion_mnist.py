@@ -34,7 +34,7 @@ def main() -> None:
     (X, y), (X_test, y_test) = tg.data.load_fashion_mnist(chosen.path)
     if chosen.task == "cnn-validation":
         (X, y), (X_test, y_test) = (X[:-5000], y[:-5000]), (X[-5000:], y[-5000:])
-    layers, epochs, rate, smoothing = (mlp, 10, 0.002, 0) if chosen.task == "mlp" else (cnn, 12, 0.004, 0.1)
+    layers, epochs, rate, smoothing = (mlp, 10, 0.002, 0) if chosen.task == "mlp" else (cnn, 11, 0.004, 0.1)
     X, Y = X[..., None], np.eye(10)[y] * (1 - smoothing) + smoothing / 10
     tg.set_seed(0)
     scaling = nn.Normalization(axis=None)
