@@ -65,6 +65,11 @@ class Layer(nn.Layer):
     input: Symbol
     output: Symbol
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        ours = (name for kind in cls.__mro__ for name in getattr(kind, "_bookkeeping", ()))
+        cls._bookkeeping = tuple({*ours, "input", "output"})
+
     def __init__(self, *args: Any, input_dim: int | None = None, **options: Any) -> None:
         if input_dim is not None:
             options["input_shape"] = (input_dim,)

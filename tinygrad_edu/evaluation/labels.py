@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.tables import as_array, as_numbers, check_same_length, is_missing
+from tinygrad_edu.support.tables import as_array, as_numbers, check_same_length, is_missing, text_array
 
 
 def as_labels(data: Any, name: str) -> Array:
@@ -13,10 +13,11 @@ def as_labels(data: Any, name: str) -> Array:
     array = as_array(data, name)
     if array.dtype.kind == "O" and array.ndim and array.size:
         cells = array.ravel().tolist()
-        if set(map(type, cells)) == {str}:
-            array = array.astype(str)
-        elif gaps := [i for i, cell in enumerate(cells) if is_missing(cell)]:
+        is_text = {issubclass(kind, str) for kind in set(map(type, cells))}
+        if False in is_text and (gaps := [i for i, cell in enumerate(cells) if is_missing(cell)]):
             raise ValueError(f"{name} has a missing label in row {gaps[0]}. Drop or label that row.")
+        if is_text == {True} or (True in is_text and isinstance(data, list | tuple)):
+            array = text_array(array, name)
     if array.dtype.kind not in "US" or not array.size or not array.ndim:
         array = as_numbers(array, name)
     if array.dtype.kind == "f" and (fractional := array != np.floor(array)).any():

@@ -194,6 +194,10 @@ class Layer(Holder):
 
     # Bookkeeping.
 
+    _bookkeeping: ClassVar[tuple[str, ...]] = (
+        *("name", "dtype", "device", "built", "input_shape", "_latest_pass"),
+        *("_trainable", "_trainable_was_set", "_declared", "_frozen"),
+    )
     _casts_input: ClassVar[bool] = True
     _call_takes_training: ClassVar[bool] = False
     _latest_pass = calls.ForwardPass()

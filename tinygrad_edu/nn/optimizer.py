@@ -113,6 +113,7 @@ class Optimizer(Settings):
 
     # Bookkeeping.
 
+    _bookkeeping = ("_learning_rate", "_states", "_pack")
     _learning_rate = 0.01
     _average_names: ClassVar[tuple[str, ...]] = ()
     _hidden_update: ClassVar[Any] = None  # the parent's, if a subclass uses the name for something else

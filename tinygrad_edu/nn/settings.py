@@ -1,7 +1,7 @@
 """What an object was created with, so that it can be printed, and made again from a file."""
 
 import inspect
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 
 class Settings:
@@ -9,6 +9,9 @@ class Settings:
 
     __slots__ = ("__dict__", "__weakref__", "_created_with")  # a slot, so that `walk` passes it by
     _created_with: tuple[tuple[Any, ...], dict[str, Any]]
+    _bookkeeping: ClassVar[
+        tuple[str, ...]
+    ] = ()  # attributes that a file leaves out, or stores in a way of its own
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         instance = super().__new__(cls)

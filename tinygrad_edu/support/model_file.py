@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.files import PathLike, write_file
 
 FORMAT = "tinygrad_edu"
@@ -21,6 +22,15 @@ class ModelFileError(ValueError):
 
     def __init__(self, path: PathLike, cause: str = "") -> None:
         super().__init__(f"Cannot load {os.fspath(path)!r}: {cause}" if cause else path)
+
+
+def warn_of_losses(names: Sequence[str], advice: str) -> None:
+    """`names` are the attributes in which the model that `load` will build differs from the one in hand."""
+    if names:
+        listed = ", ".join(f"model.{name}" for name in names[:5]) + " and more" * (len(names) > 5)
+        warn(
+            f"The file will not bring back {listed}, so the loaded model will differ from this one. {advice}"
+        )
 
 
 def write(path: PathLike, description: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:

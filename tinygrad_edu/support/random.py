@@ -50,3 +50,14 @@ def drawing_from(source: Any) -> Iterator[None]:
         yield
     finally:
         _private.reset(token)
+
+
+@contextmanager
+def undisturbed() -> Iterator[None]:
+    """Whatever the block draws, from our generator or from NumPy's own, changes no later draw."""
+    numpys = np.random.get_state()  # noqa: NPY002
+    try:
+        with drawing_from(np.random.default_rng()):
+            yield
+    finally:
+        np.random.set_state(numpys)  # noqa: NPY002

@@ -1,5 +1,6 @@
 """Reading the data that users hand to `fit` and `predict`: arrays, lists, tensors, DataFrames."""
 
+import itertools
 import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,14 +10,51 @@ import numpy as np
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 
+MOST_PADDING = 50_000_000  # characters
+
 
 def as_array(data: Any, name: str) -> Array:
     """The data as an ndarray, of whatever dtype, without a copy where none is needed."""
+    data = data.numpy() if callable(getattr(type(data), "numpy", None)) else on_host(data)
     try:
-        array = np.asarray(data.numpy() if callable(getattr(type(data), "numpy", None)) else on_host(data))
+        array = _of_objects(data) if _lists_text(data) else np.asarray(data)
     except ValueError:
         raise ValueError(f"The rows of {name} have different lengths. Make them equal.") from None
     return np.array(array.tolist(), dtype=object) if array.dtype.names else array
+
+
+def _lists_text(data: Any) -> bool:
+    """Given one text among lists, NumPy would turn every cell into text, and pad each to the longest."""
+    lists = [data] if isinstance(data, list | tuple) else []
+    for _ in range(64):  # NumPy's limit on axes
+        kinds = set(map(type, itertools.chain.from_iterable(lists)))
+        if any(issubclass(kind, str) for kind in kinds):
+            return True
+        if not any(issubclass(kind, list | tuple) for kind in kinds):
+            break
+        lists = [item for each in lists for item in each if isinstance(item, list | tuple)]
+    return False
+
+
+def _of_objects(rows: Any) -> Array:
+    array = np.array(rows, dtype=object)
+    if any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, array.flat))):
+        raise ValueError("ragged")  # with objects, NumPy does not notice
+    return array
+
+
+def text_array(texts: Any, name: str) -> Array:
+    """An array of NumPy's own text, in which every entry takes as much memory as the longest."""
+    cells = np.array(texts, dtype=object)
+    lengths = [len(str(cell)) for cell in cells.flat] or [0]
+    padded = max(lengths) * len(lengths)
+    if padded > max(MOST_PADDING, 20 * sum(lengths)):
+        raise ValueError(
+            f"Row {np.argmax(lengths)} of {name} has {max(lengths):,} characters, far more than the others, "
+            f"and making room for that in every row would take {4 * padded / 1e9:.1f} GB. Shorten it. An "
+            "unclosed quotation mark in a file can join many lines into one cell."
+        )
+    return cells.astype(str)
 
 
 def as_numbers(data: Any, name: str) -> Array:
@@ -39,8 +77,7 @@ def as_numbers(data: Any, name: str) -> Array:
 
 
 def _from_objects(array: Array, data: Any, name: str) -> Array:
-    cells = np.asarray(data, dtype=object) if isinstance(data, list | tuple) else array
-    for place, cell in np.ndenumerate(cells):
+    for place, cell in np.ndenumerate(array):
         if not isinstance(cell, numbers.Real | np.bool_):
             found = "a missing value" if is_missing(cell) else f"the text {str(cell)!r:.40}"
             raise ValueError(
@@ -48,7 +85,7 @@ def _from_objects(array: Array, data: Any, name: str) -> Array:
                 "Fill gaps, convert text with pd.to_numeric, and encode categories: features with "
                 "pd.get_dummies, labels with np.unique(y, return_inverse=True)."
             )
-    return cells.astype(np.float64)
+    return array.astype(np.float64)
 
 
 def is_missing(cell: Any) -> bool:
@@ -113,5 +150,4 @@ def take_rows(data: Any, rows: Array) -> Any:
     """These rows of the data. A DataFrame stays a DataFrame, and numbers listed beside text stay numbers."""
     if hasattr(data, "iloc"):
         return data.iloc[rows]
-    array = data if isinstance(data, np.ndarray) else as_array(data, "the data")
-    return (np.array(data, dtype=object) if array is not data and array.dtype.kind == "U" else array)[rows]
+    return (data if isinstance(data, np.ndarray) else as_array(data, "the data"))[rows]

@@ -6,10 +6,15 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.settings import Settings
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.tables import text_array
 from tinygrad_edu.training import file_names
 
 DEEPEST = 40  # levels of nesting
+AS_MADE = object()  # a gap in a stored list or dict, for something that the constructor makes
 
 
 class MissingClassError(ValueError):
@@ -20,14 +25,31 @@ def name_of(thing: Any) -> str:
     return str(thing.name if isinstance(thing, Op) else thing.__name__)
 
 
+def is_storable(value: Any) -> bool:
+    """Whether this is a number, a text or an array of them, which a file gives back exactly."""
+    if type(value := on_host(value)) is np.ndarray or isinstance(value, np.generic):
+        kind = value.dtype.kind
+        return kind == "U" or (kind in "biuf" and value.dtype.isnative and value.dtype.itemsize <= 8)
+    return value is None or type(value) in (bool, int, float, str)
+
+
 class Encoder:
     def __init__(self) -> None:
         self.numbers: dict[int, int] = {}  # so that a layer used twice is stored once
         self.custom: dict[str, Any] = {}
+        self.arrays: dict[str, Array] = {}  # too large for JSON, they go beside the weights
+        self._array_names: dict[int, str] = {}
 
     def encode(self, value: Any) -> Any:
+        if value is AS_MADE:
+            return {"as_made": True}
+        if isinstance(value, Tensor):
+            is_learnt = value.requires_grad and value._node.op is None
+            return {"tensor": self.encode(value.data), "requires_grad": is_learnt}
+        if isinstance(value := on_host(value), np.ndarray) and is_storable(np.asarray(value)):
+            return {"texts": value.tolist()} if value.dtype.kind == "U" else self._array(value)
         if isinstance(value, np.generic):
-            return value.item()
+            return {"scalar": self.encode(np.asarray(value))}
         if value is None or isinstance(value, bool | int | float | str):
             return value
         if isinstance(value, list):
@@ -36,8 +58,6 @@ class Encoder:
             return {"tuple": self.encode(list(value))}
         if isinstance(value, dict):
             return {"dict": [self.encode(list(pair)) for pair in value.items()]}
-        if isinstance(value, np.ndarray):
-            return {"array": value.tolist(), "dtype": value.dtype.name}
         if isinstance(value, np.dtype) or value is np.float32 or value is np.float64:
             return np.dtype(value).name
         if isinstance(value, Settings):
@@ -48,6 +68,11 @@ class Encoder:
             f"The model cannot be saved, because one of its layers was created with {value!r:.60}. "
             "Pass numbers, text, lists, dicts, arrays, layers or named functions."
         )
+
+    def _array(self, array: Array) -> dict[str, str]:
+        name = self._array_names.setdefault(id(array), f"arrays/{len(self.arrays)}")
+        self.arrays[name] = array
+        return {"stored": name}
 
     def _object(self, value: Settings) -> Any:
         if id(value) in self.numbers:
@@ -71,8 +96,9 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, custom: Mapping[str, Any]) -> None:
+    def __init__(self, custom: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
         self.custom = custom
+        self.arrays = {name: np.array(array) for name, array in arrays.items() if name.startswith("arrays/")}
         self.objects: dict[int, Any] = {}
 
     def decode(self, value: Any, depth: int = 0) -> Any:
@@ -89,7 +115,19 @@ class Decoder:
                 return tuple(inner(items))
             case {"dict": pairs}:
                 return dict(inner(pairs))
-            case {"array": items, "dtype": dtype} if np.dtype(dtype).kind in "biuf":
+            case {"as_made": True}:
+                return AS_MADE
+            case {"stored": name}:
+                return self.arrays[name]
+            case {"texts": texts}:
+                return text_array(texts, "an array")
+            case {"scalar": array}:
+                return inner(array)[()]
+            case {"tensor": array, "requires_grad": is_learnt}:
+                tensor = Tensor._wrap(inner(array))
+                tensor.requires_grad = is_learnt
+                return tensor
+            case {"array": items, "dtype": dtype} if np.dtype(dtype).kind in "biuf":  # as version 1 has them
                 return np.array(items, dtype)
             case {"built_in": name}:
                 return file_names.BY_NAME[name]

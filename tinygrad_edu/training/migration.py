@@ -12,9 +12,10 @@ from tinygrad_edu.training import file_names, saving
 def restore_version_1(
     description: Mapping[str, Any], arrays: Mapping[str, Array], custom: Mapping[str, Any]
 ) -> Any:
-    # It named ResNet's block as it did a user's own classes, and kept no learning rate beside the settings.
+    # It named ResNet's block as it did a user's own classes, and kept one optimizer and no attributes.
     custom = {"ResidualBlock": file_names.BY_NAME["ResidualBlock"], **custom}
-    model = saving.restore({**description, "learning_rate": None}, arrays, custom)
+    optimizers = {"optimizer": {"steps": description["optimizer_steps"]}}
+    model = saving.restore({**description, "attributes": {}, "optimizers": optimizers}, arrays, custom)
     if isinstance(adam := model.optimizer, Adam):
         # Its m and v were weighted sums, m = β₁·m + g. The paper's are averages, m = β₁·m + (1 - β₁)·g.
         adam.load_states(

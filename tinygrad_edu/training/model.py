@@ -197,7 +197,12 @@ class Model(Layer):
         print(summary.table(self))
 
     def save(self, path: PathLike) -> None:
-        """Write the architecture, the weights and the optimizer's state to one file, for `tg.load`."""
+        """Write the architecture, the weights and the optimizer's state to one file, for `tg.load`.
+
+        Numbers, text, arrays and tensors that you keep in attributes, such as `model.scale = 5`, are saved
+        too. Before it writes, `save` builds the model again as `tg.load` will, and warns of anything that
+        does not come out the same, such as a function that you attached after creating the model.
+        """
         saving.save(self, path)
 
     def to(self, device: str) -> Self:
@@ -236,6 +241,11 @@ class Model(Layer):
 
     # Bookkeeping.
 
+    _bookkeeping = (
+        *Layer._bookkeeping,
+        *("history", "jit_compile", "stop_training", "feature_names"),
+        *("_saved_summary", "_training_sample", "_design_checked"),
+    )
     _casts_input = False  # its layers do, each to its own dtype
     _saved_summary: InputSummary | None = None
     _training_sample: Array = None

@@ -1,5 +1,6 @@
 """Saving a network and putting it together again. `docs/model-files.md` describes the format."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,12 +8,14 @@ from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.holder import walk
 from tinygrad_edu.nn.layer import Layer, placeholders_only
-from tinygrad_edu.nn.optimizer import State
+from tinygrad_edu.nn.optimizer import Optimizer, State
 from tinygrad_edu.support import model_file
 from tinygrad_edu.support.arrays import Array, float_dtype
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import InputSummary
+from tinygrad_edu.support.random import undisturbed
+from tinygrad_edu.training import attributes
 from tinygrad_edu.training.architecture import Decoder, Encoder
 from tinygrad_edu.training.preparation import read_jit_compile
 
@@ -22,11 +25,33 @@ MOST_LAYERS = 2_000
 def save(model: Any, path: PathLike) -> None:
     if not (model.built or (model.history and model.weights)):  # an own train_step may never call the model
         raise RuntimeError("The model has no weights to save yet. Build it or fit it first.")
-    encoder, weights = Encoder(), model.named_weights()
+    summary, encoder = model._input_summary(), Encoder()
+    description, arrays = _describe(model, encoder)
+    _check(model, description, arrays, encoder.custom)
+    model_file.write(path, description, arrays | (summary.to_arrays() if summary else {}))
+
+
+def _check(model: Any, description: Any, arrays: Mapping[str, Array], custom: Mapping[str, Any]) -> None:
+    """Find out now, while the model still exists, if the file would load as something else, or not at all."""
+    try:
+        with undisturbed():
+            rebuilt = restore(json.loads(json.dumps(description)), arrays, custom)
+    except (ValueError, KeyError) as error:
+        raise ValueError(
+            f"The model cannot be saved, because its constructor would not make it again: {error}. "
+            "Create every layer and weight in __init__ or build, or pass it to the constructor."
+        ) from None
+    model_file.warn_of_losses(
+        attributes.differences(model, rebuilt),
+        "A file keeps numbers, text, arrays, and lists and dicts of them; everything else is made again by "
+        "the constructor. So create it in __init__, always in the same way, or keep its numbers in an array.",
+    )
+
+
+def _describe(model: Any, encoder: Encoder) -> tuple[dict[str, Any], dict[str, Array]]:
+    weights = model.named_weights()
     names = {weight: name for name, weight in weights.items()}
-    states = model.optimizer.states() if model.optimizer else {}
-    states = {names[weight]: state for weight, state in states.items() if weight in names}
-    description = {
+    description: dict[str, Any] = {
         "kind": "network",
         "architecture": encoder.encode(model),
         "layers": {name: _layer_state(layer) for name, layer in model.named_layers().items()},
@@ -38,25 +63,28 @@ def save(model: Any, path: PathLike) -> None:
         },
         "compiled": encoder.encode([model.optimizer, model.loss, dict(model.metrics)]),
         "jit_compile": model.jit_compile,
-        "optimizer_steps": {name: state.steps for name, state in states.items()},
-        "learning_rate": float(model.optimizer.learning_rate) if model.optimizer else None,
+        "attributes": attributes.to_keep(model, encoder),
+        "optimizers": {},
         "feature_names": model.feature_names,
     }
-    arrays = {f"weights/{name}": on_host(weight.data) for name, weight in weights.items()}
-    for name, state in states.items():
-        for kind, average in zip(model.optimizer._average_names, state.averages, strict=True):
-            arrays[f"optimizer/{kind}/{name}"] = on_host(average)
+    arrays = encoder.arrays | {f"weights/{name}": on_host(weight.data) for name, weight in weights.items()}
+    for path, optimizer in _optimizers(model).items():
+        states = {names[weight]: state for weight, state in optimizer.states().items() if weight in names}
+        steps = {name: state.steps for name, state in states.items()}
+        description["optimizers"][path] = {"learning_rate": float(optimizer.learning_rate), "steps": steps}
+        for name, state in states.items():
+            for kind, average in zip(optimizer._average_names, state.averages, strict=True):
+                arrays[f"{path}/{kind}/{name}"] = on_host(average)
+    return description, arrays
 
-    # Find out now, while the model still exists, if the file could never be loaded.
-    try:
-        restore(description, arrays, encoder.custom)
-    except (ValueError, KeyError) as error:
-        raise ValueError(
-            f"The model cannot be saved, because its constructor would not make it again: {error}. "
-            "Create every layer and weight in __init__ or build, or pass it to the constructor."
-        ) from None
-    summary = model._input_summary()
-    model_file.write(path, description, arrays | (summary.to_arrays() if summary else {}))
+
+def _optimizers(model: Any) -> dict[str, Optimizer]:
+    """The compiled one, and any that a `train_step` of the user's own keeps for itself."""
+    parts = attributes.parts_of(model).items()
+    others = {
+        path: part for path, part in parts if isinstance(part, Optimizer) and part is not model.optimizer
+    }
+    return others | ({"optimizer": model.optimizer} if model.optimizer else {})
 
 
 def _layer_state(layer: Layer) -> dict[str, Any]:
@@ -72,7 +100,7 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], custom:
     """The model that a file describes. Its weights take no memory until the file's are seen to fit."""
     if len(description["layers"]) > MOST_LAYERS:
         raise ValueError(f"it has more than {MOST_LAYERS:,} layers")
-    decoder = Decoder(custom)
+    decoder = Decoder(custom, arrays)
     with switched(placeholders_only, True):
         model = decoder.decode(description["architecture"])
         _build_layers(model, description["layers"])
@@ -92,14 +120,18 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], custom:
 
     model.optimizer, model.loss, model.metrics = decoder.decode(description["compiled"])
     model.jit_compile = read_jit_compile(description.get("jit_compile", "auto"))
-    if model.optimizer:
-        kinds, states = model.optimizer._average_names, {}
-        for name, steps in description["optimizer_steps"].items():
-            averages = [arrays[f"optimizer/{kind}/{name}"].reshape(stored[name].shape) for kind in kinds]
-            states[weights[name]] = State(int(steps), averages)
-        model.optimizer.load_states(states)
-        if description["learning_rate"] is not None:  # a class of the user's own starts from its first one
-            model.optimizer.learning_rate = description["learning_rate"]
+    kept = {
+        path: {name: decoder.decode(value) for name, value in each.items()}
+        for path, each in description["attributes"].items()
+    }
+    attributes.put_back(model, kept)
+    for path, optimizer in _optimizers(model).items():
+        progress, states = description["optimizers"].get(path, {"steps": {}}), {}
+        for name, steps in progress["steps"].items():
+            averages = [arrays[f"{path}/{kind}/{name}"] for kind in optimizer._average_names]
+            states[weights[name]] = State(int(steps), [each.reshape(stored[name].shape) for each in averages])
+        optimizer.load_states(states)
+        optimizer.learning_rate = progress.get("learning_rate", optimizer.learning_rate)
     model.feature_names = description["feature_names"]
     model._saved_summary = InputSummary.from_arrays(arrays)
     return model

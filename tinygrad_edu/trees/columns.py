@@ -102,7 +102,7 @@ def _split_up(X: Any) -> Any:
                 "Use X.reshape(-1, 1) "
                 "for one feature, [row] for one example, or X.reshape(len(X), -1) for images."
             )
-        columns = (np.array(X, dtype=object) if array.dtype.kind == "U" else array).T
+        columns = array.T
     if not len(columns) or not len(columns[0]):
         raise ValueError("X is empty. Give it at least one row and one column.")
     return columns

@@ -1,6 +1,7 @@
 """Saving a model of trees and putting it together again. `docs/model-files.md` describes the format."""
 
 import dataclasses
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,8 @@ from tinygrad_edu.support import model_file
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import InputSummary
+from tinygrad_edu.support.sameness import same
+from tinygrad_edu.support.tables import text_array
 from tinygrad_edu.trees.columns import Columns
 from tinygrad_edu.trees.nodes import LEAF, Nodes
 
@@ -31,8 +34,33 @@ def save(model: Any, path: PathLike) -> None:
     }
     if hasattr(model, "initial_scores_"):
         arrays["initial_scores"], description["history"] = model.initial_scores_, model.history_
+    _check(model, description, arrays)
     summary = model._input_summary()
     model_file.write(path, description, arrays | (summary.to_arrays() if summary else {}))
+
+
+def _check(model: Any, description: Any, arrays: Mapping[str, Array]) -> None:
+    """Compare the model with the one that `load` will build."""
+    known = {type(model).__name__: type(model)}
+    known |= {_as_json(each): each for each in model.get_params().values() if callable(each)}
+    try:
+        rebuilt = restore(json.loads(json.dumps(description)), arrays, known)
+    except TypeError as error:
+        raise ValueError(
+            f"The model cannot be saved, because its constructor would not make it again: {error}. "
+            "It must take each of its settings by name, and those must be numbers or text."
+        ) from None
+    names = (vars(model) | vars(rebuilt)).keys() - {"_sample", "_saved_summary"}
+    model_file.warn_of_losses(
+        [name for name in sorted(names) if not same(vars(model).get(name), vars(rebuilt).get(name), _plain)],
+        "A file of trees keeps their settings and what they have learnt. Store anything else separately.",
+    )
+
+
+def _plain(thing: Any) -> Any:
+    """JSON does not say what kind of integer a label or a setting was, and it makes no difference."""
+    is_labels = isinstance(thing, np.ndarray) and thing.dtype.kind in "iu"
+    return thing.astype(np.int64) if is_labels else thing.item() if isinstance(thing, np.generic) else thing
 
 
 def _as_json(setting: Any) -> Any:
@@ -55,7 +83,10 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], known: 
     parts = [np.split(arrays[f"nodes/{name}"], ends) for name in FIELDS]
     model.nodes_ = [_checked(Nodes(*fields), model.columns_) for fields in zip(*parts, strict=True)]
     if description["classes"] is not None:
-        model.classes_ = np.array(description["classes"])
+        is_text = any(isinstance(label, str) for label in description["classes"])
+        model.classes_ = (
+            text_array(description["classes"], "its classes") if is_text else np.array(description["classes"])
+        )
     if "initial_scores" in arrays:
         model.initial_scores_, model.history_ = arrays["initial_scores"], description["history"]
         model.n_estimators_ = len(model.nodes_) // len(model.initial_scores_)
