@@ -240,3 +240,23 @@ def test_what_is_not_covered_is_refused_and_integers_keep_numpy():
     with pytest.raises(AttributeError, match=r"docs/tensorflow\.md"):
         Sequential().save_weights("weights.h5")
     assert tf.argmax(keras.utils.to_categorical([2, 0]), 1)[0].numpy() == 2
+
+
+def test_a_reduction_takes_a_list_of_axes_and_keepdims_third():
+    values = np.arange(24.0).reshape(2, 3, 4)
+    for name in "sum", "mean", "max", "min":
+        reduce, expected = getattr(tf, f"reduce_{name}"), getattr(values, name)((0, 1), keepdims=True)
+        assert reduce(values, axis=[0, 1]).numpy().tolist() == expected.ravel().tolist()
+        assert reduce(values, tf.constant([0, 1]), True).numpy().tolist() == expected.tolist()
+    x = tf.Variable(values)
+    with tf.GradientTape() as tape:
+        y = tf.reduce_mean(x, axis=[0, 1])
+    assert np.allclose(tape.gradient(y, x), 1 / 6)
+
+
+@pytest.mark.parametrize("axis", [None, -1])
+def test_an_adapted_normalization_remembers_its_input_shape(axis):
+    scaler = tf.keras.layers.Normalization(input_shape=[1], axis=axis)
+    scaler.adapt(np.array([1.0, 3.0]))
+    model = tf.keras.Sequential([scaler, tf.keras.layers.Dense(1)])
+    assert (model.input_shape, model.count_params()) == ((None, 1), 5)

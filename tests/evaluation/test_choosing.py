@@ -176,3 +176,20 @@ def test_error_analysis(tags):
     assert result.confusions == [(0, 1, 2), (1, 0, 1)]
     assert result.tag_gains == {"blurred": 0.4, "dark": 0.2}
     assert "3 of 5" in str(result)
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_stratifying_quantities_is_pointed_out_and_does_not_sort_them(repeats):
+    prices = np.repeat(1000 * np.arange(600), repeats)
+    with pytest.warns(tg.MistakeWarning, match="600 different values"):
+        data = tg.evaluation.split(prices, prices, stratify=True)
+    assert [y.mean() for _, y in data] == pytest.approx([prices.mean()] * 3, rel=0.15)
+
+
+def test_a_class_too_small_to_share_out_is_named():
+    y = ["common"] * 98 + ["rare"] * 2
+    with pytest.warns(tg.MistakeWarning, match=r"\['rare'\] have too few examples"):
+        tg.evaluation.split(y, y, stratify=True)
+    pairs = np.repeat(np.arange(50), 2)
+    halves = tg.evaluation.split(pairs, pairs, (0.5, 0, 0.5), stratify=True)
+    assert sorted(halves.train[1]) == sorted(halves.test[1]) == list(range(50))

@@ -256,3 +256,20 @@ def test_trees_say_what_they_would_lose(tmp_path):
     assert saved(tree, tmp_path)[1] == ""
     tree.cut_off = 0.3
     assert "will not bring back model.cut_off" in saved(tree, tmp_path)[1]
+
+
+@pytest.mark.parametrize(
+    "setting", [np.float32, np.dtype("int8"), np.float32(2), np.str_("a"), tg.relu, (1, [2])]
+)
+def test_a_constructors_arguments_come_back_as_they_were(setting, tmp_path):
+    class Given(tg.Model):
+        def __init__(self, steps, setting):
+            self.steps, self.setting = steps, setting
+
+        def call(self, x):
+            return self.steps[0](x)
+
+    model = Given(tg.Sequential([nn.Dense(2)]).layers, setting)
+    model(X)
+    loaded, message = saved(model, tmp_path, Given)
+    assert (message, type(loaded.setting), loaded.setting) == ("", type(setting), setting)

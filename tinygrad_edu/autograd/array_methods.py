@@ -24,6 +24,7 @@ from tinygrad_edu.support.arrays import (
     peek,
 )
 from tinygrad_edu.support.devices import beside, on_host
+from tinygrad_edu.support.temporaries import is_nameless
 
 Result = TypeVar("Result", bound="ArrayMethods[Any]")  # Tensor, which is built on this class
 
@@ -190,6 +191,8 @@ class ArrayMethods(Recorder, Generic[Result]):
                 "Assigning to elements is not recorded, so a gradient would be lost. Build a new "
                 "tensor with np.where, np.stack or np.concatenate instead."
             )
+        if is_nameless(self, "item"):
+            mistakes.warn_of_lost_write()
         self._data[as_index(index)] = plain(value)
         self._mark_written()
 

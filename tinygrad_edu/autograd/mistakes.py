@@ -64,6 +64,14 @@ def check_leaving_graph(node: Node, how: str) -> None:
         )
 
 
+def warn_of_lost_write() -> None:
+    warn(
+        "This assignment changes nothing, because it writes to a copy that is thrown away at once. Unlike in "
+        "NumPy, W[0], W.T and W.reshape(...) are new tensors with values of their own. Index the tensor "
+        "itself, in one step: write W[0, 1] = 5 in place of W[0][1] = 5."
+    )
+
+
 def check_gradient_cleared(node: Node, old_grad: Array, grad_time: int) -> None:
     """Gradients add up, so one that has served for an update must be cleared before the next."""
     if grad_time < node.written and old_grad.any():

@@ -14,6 +14,7 @@ from tinygrad_edu.autograd.graph import Node, ancestors, clock, in_fit, recordin
 from tinygrad_edu.autograd.op import Op, Options, plain
 from tinygrad_edu.support.arrays import Array, as_floats
 from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.temporaries import is_nameless
 
 SPENT = -1  # the time of a gradient that an optimizer has used
 _blank = object.__new__  # a tensor, without the constructor and its copy
@@ -155,6 +156,8 @@ class Tensor(ArrayMethods["Tensor"]):
 
     @data.setter
     def data(self, value: Any) -> None:
+        if is_nameless(self, "attribute"):
+            mistakes.warn_of_lost_write()
         in_place = value is self._data
         self._data = value if in_place else self._like_data(value, ".data")
         self._mark_written(in_place)

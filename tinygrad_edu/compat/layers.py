@@ -2,24 +2,28 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu import nn, training
-from tinygrad_edu.autograd.graph import set_recording
+from tinygrad_edu.autograd.graph import scope, set_recording, switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compat import optimizers
 from tinygrad_edu.compat.modules import not_covered
 from tinygrad_edu.compat.tensors import Adapted, TensorShape, Variable, eager, only_if_tracking, tracking
 from tinygrad_edu.nn import activations
+from tinygrad_edu.nn.augmentation import Distortion
 from tinygrad_edu.support.arrays import float_dtype
+from tinygrad_edu.support.errors import warn
 from tinygrad_edu.training.file_names import built_in
 from tinygrad_edu.training.summary import blank_example, default_name
 
 ACTIVATIONS = {name: Adapted(function) for name, function in activations.BY_NAME.items()}
 _names_used = Counter[str]()
+_training_is_unsaid: ContextVar[bool] = ContextVar("training_is_unsaid", default=False)
 _settings = {"floatx": "float32"}
 
 
@@ -48,7 +52,7 @@ class Symbol:
 
     def through(self, layer: Any) -> "Symbol":
         with set_recording(False):
-            shape = layer(blank_example(self.shape)).shape
+            shape = layer(blank_example(self.shape), training=False).shape
         layer.input, layer.output = self, Symbol(TensorShape((None, *shape[1:])), (*self.chain, layer))
         return Symbol(layer.output.shape, layer.output.chain)
 
@@ -64,11 +68,12 @@ def InputLayer(input_shape: Any = None, shape: Any = None, **options: Any) -> Sy
 class Layer(nn.Layer):
     input: Symbol
     output: Symbol
+    _given_shape: tuple[Any, ...] | None = None
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         ours = (name for kind in cls.__mro__ for name in getattr(kind, "_bookkeeping", ()))
-        cls._bookkeeping = tuple({*ours, "input", "output"})
+        cls._bookkeeping = tuple({*ours, "input", "output", "_given_shape"})
 
     def __init__(self, *args: Any, input_dim: int | None = None, **options: Any) -> None:
         if input_dim is not None:
@@ -78,6 +83,7 @@ class Layer(nn.Layer):
         options.setdefault("dtype", floatx())
         options["name"] = options.get("name") or default_name(type(self), _names_used)
         super().__init__(*args, **options)
+        self._given_shape = self.input_shape  # which adapt(), or a call, will overwrite
         for name, function in activations.BY_NAME.items():  # graders compare `layer.activation == relu`
             if getattr(self, "activation", None) is function:
                 self.activation = ACTIVATIONS[name]
@@ -88,12 +94,19 @@ class Layer(nn.Layer):
         return list(ours._setting_names()) if ours else super()._setting_names()
 
     def __call__(self, x: Any, *more: Any, **options: Any) -> Any:
-        if type(x) is Tensor:  # fit, predict or draw is calling
-            return super().__call__(x, *more, **options)
         if isinstance(x, Symbol):
             return x.through(self)
-        with only_if_tracking():
-            return eager(super().__call__(x, *more, **options))
+        is_ours = type(x) is Tensor  # fit, predict or draw is calling
+        is_unsaid = options.get("training") is None and (
+            _training_is_unsaid.get() if scope.get() else not is_ours
+        )
+        if is_unsaid and isinstance(self, Distortion):  # in Keras, these alone then act as in training
+            options["training"] = True
+        with switched(_training_is_unsaid, is_unsaid):
+            if is_ours:
+                return super().__call__(x, *more, **options)
+            with only_if_tracking():
+                return eager(super().__call__(x, *more, **options))
 
     def add_weight(
         self,
@@ -133,8 +146,23 @@ def _keras_version(ours: type[nn.Layer]) -> Any:
     )
 
 
-_OURS = (getattr(nn, name) for name in nn.__all__ if name not in ("Layer", "Input"))
+@built_in
+class BatchNormalization(Layer, nn.BatchNormalization):
+    _ours = nn.BatchNormalization
+
+    def __init__(self, *args: Any, input_dim: int | None = None, **options: Any) -> None:
+        names = ["axis", "momentum", "epsilon"]
+        if args and isinstance(args[0], float):
+            warn(f"In Keras, BatchNormalization's first argument is the axis. Write momentum={args[0]}.")
+            del names[0]
+        if len(args) > len(names):
+            raise TypeError("BatchNormalization takes only axis, momentum and epsilon by position.")
+        super().__init__(**dict(zip(names, args, strict=False)), input_dim=input_dim, **options)
+
+
+_OURS = (getattr(nn, name) for name in nn.__all__ if name not in ("Layer", "Input", "BatchNormalization"))
 LAYERS = {ours.__name__: _keras_version(ours) for ours in _OURS if issubclass(ours, nn.Layer)}
+LAYERS["BatchNormalization"] = BatchNormalization
 globals().update(LAYERS)  # where pickle looks for them
 
 
@@ -171,9 +199,11 @@ class Sequential(Model, training.Sequential):
     _ours = training.Sequential
 
     def _extend(self, layers: Any) -> None:
-        super()._extend(
-            [nn.Input(layer.shape[1:]) if isinstance(layer, Symbol) else layer for layer in layers]
-        )
+        layers = [nn.Input(layer.shape[1:]) if isinstance(layer, Symbol) else layer for layer in layers]
+        first = layers[0] if layers and not self.chain else None
+        if isinstance(first, Layer) and isinstance(first, nn.Normalization) and first._given_shape:
+            self.input_shape = first._given_shape
+        super()._extend(layers)
 
     def build(self, input_shape: Sequence[Any]) -> None:
         """Build every layer, keeping any weights that it has, and give it an `input` and an `output`."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu import nn, training
+from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compat import layers, losses, optimizers
 from tinygrad_edu.compat.modules import Module, install_as_tensorflow
@@ -21,7 +22,17 @@ def _cast(x: Any, dtype: Any) -> Any:
 
 def _to_categorical(y: Any, num_classes: int | None = None) -> Any:
     labels = as_labels(y, "y").astype(int)
-    return np.eye(num_classes or labels.max() + 1, dtype=np.float32)[labels]
+    rows = np.zeros((*labels.shape, num_classes or labels.max() + 1), np.float32)
+    np.put_along_axis(rows, labels[..., None], 1, -1)
+    return rows
+
+
+def _reduction(function: Function) -> Function:
+    def reduce(x: Any, axis: Any = None, keepdims: bool = False) -> Any:
+        return function(x, None if axis is None else tuple(np.ravel(axis).tolist()), keepdims=keepdims)
+
+    reduce.__name__ = function.__name__
+    return reduce
 
 
 def _set_verbosity(level: int, alsologtostdout: bool = False) -> None:
@@ -33,7 +44,7 @@ _MATH = {
         name: Adapted(getattr(np, name))
         for name in ("abs", "add", "subtract", "multiply", "exp", "sqrt", "square")
     },
-    **{f"reduce_{name}": Adapted(getattr(np, name)) for name in ("sum", "mean", "max", "min")},
+    **{f"reduce_{name}": Adapted(_reduction(getattr(np, name))) for name in ("sum", "mean", "max", "min")},
     **{name: layers.ACTIVATIONS[name] for name in ("sigmoid", "tanh")},
     "argmax": Adapted(lambda x, axis=0: np.argmax(x, axis)),
 }

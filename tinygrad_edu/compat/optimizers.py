@@ -59,6 +59,20 @@ class SGD(Optimizer, nn.SGD):
 class RMSprop(Optimizer, nn.RMSprop):
     _ours = nn.RMSprop
 
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        rho: float = 0.9,
+        momentum: float = 0.0,
+        epsilon: float = 1e-7,
+        *,
+        lr: float | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(
+            learning_rate=learning_rate, rho=rho, momentum=momentum, epsilon=epsilon, lr=lr, **options
+        )
+
 
 @built_in
 class Adam(Optimizer, nn.Adam):

@@ -34,6 +34,11 @@ def without_column_axis(array: Array) -> Array:
     return array[:, 0] if array.ndim == 2 and array.shape[1] == 1 else array
 
 
+def is_one_hot(y: Array) -> bool:
+    """Whether each row shares out a total of 1 among several classes, as [0, 1, 0] does."""
+    return y.ndim > 1 and y.shape[-1] > 1 and y.dtype.kind in "biuf" and np.allclose(y.sum(-1), 1, atol=1e-3)
+
+
 def check_paired(y: Array, yhat: Array, name: str = "yhat") -> None:
     check_same_length(y, yhat, ("y", name))
     if y.shape != yhat.shape:

@@ -81,7 +81,7 @@ def error_analysis(model: Any, X: Any, y: Any, *, tags: Any = None) -> ErrorAnal
         raise ValueError(
             "error_analysis needs a trained classifier; for a network, one compiled with a cross-entropy."
         )
-    actual, predicted = label_pair(predictions.truths(model, y), predictions.answers(model, X))
+    actual, predicted = label_pair(predictions.truths(model, y), predictions.answers(model, X, y))
     differs = (actual != predicted).reshape(len(actual), -1)
     is_wrong, p = differs.any(1), predictions.probabilities(model, X)
     if not isinstance(p, np.ndarray):

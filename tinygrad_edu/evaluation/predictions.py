@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.evaluation.labels import without_column_axis
+from tinygrad_edu.evaluation.labels import is_one_hot, without_column_axis
 from tinygrad_edu.evaluation.metrics import eval_cat_err, eval_mse
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.tables import as_array
@@ -66,12 +66,15 @@ def probabilities(model: Any, X: Any) -> Array:
     return model.predict_proba(X) if hasattr(model, "predict_proba") else None
 
 
-def answers(model: Any, X: Any) -> Array:
-    """Labels from a classifier, and from any other model whatever it predicts."""
+def answers(model: Any, X: Any, y: Any = None) -> Array:
+    """Labels from a classifier, and from any other model whatever it predicts. `y` shows their form."""
     if not (is_network(model) and classifies(model)):
         return without_column_axis(np.asarray(model.predict(X)))
     one_of_many = task_of(model) == "categorical"
-    labels = labels_from(probabilities(model, X), one_of_many)
+    chances = probabilities(model, X)
+    if not one_of_many and y is not None and is_one_hot(as_array(y, "y")):  # exactly one answer is yes
+        return (chances.argmax(-1)[..., None] == np.arange(chances.shape[-1])).astype(int)
+    labels = labels_from(chances, one_of_many)
     return labels if one_of_many else without_column_axis(labels)
 
 
@@ -94,7 +97,7 @@ def error_on(model: Any, examples: tuple[Any, Any], error: Error | None) -> floa
         )
     error = error or (eval_cat_err if classifies(model) else eval_mse)
     X, y = examples
-    result = float(error(truths(model, y), answers(model, X)))
+    result = float(error(truths(model, y), answers(model, X, y)))
     if np.isnan(result):
         raise ValueError("The error function returned NaN, which cannot be compared with anything.")
     return result

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.evaluation.directions import is_probably_a_score
 from tinygrad_edu.evaluation.predictions import Error, error_on, is_network
 from tinygrad_edu.evaluation.splits import Split, as_split, mixed_order
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.errors import warn, whole_number
 from tinygrad_edu.support.parallel import run_jobs
 from tinygrad_edu.support.tables import take_rows
 from tinygrad_edu.support.text import format_table
@@ -90,6 +91,12 @@ def select_model(
     candidates, (train, cv, test) = list(candidates), as_split(data)
     if not candidates:
         raise ValueError("There are no candidates to choose from.")
+    if is_probably_a_score(name := getattr(error, "__name__", "")):
+        warn(
+            f"select_model chooses the candidate with the lowest error, but by its name, {name} is better "
+            f"when it is higher, so the worst would win. Turn it round: error=lambda y, yhat: 1 - {name}(y, "
+            "yhat)."
+        )
     job = functools.partial(_try_candidate, make_model, train, cv, error, fit_options)
     errors: list[tuple[float, float]] = []
     for model, train_error, cv_error in run_jobs(job, candidates, "candidate", n_jobs, verbose):

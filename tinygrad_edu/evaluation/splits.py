@@ -8,7 +8,7 @@ import numpy as np
 
 from tinygrad_edu.evaluation.labels import as_labels
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.errors import number, warn, whole_number
 from tinygrad_edu.support.tables import check_same_length, take_rows
 
 
@@ -53,6 +53,10 @@ def split(
         raise ValueError(
             f"{len(y)} examples are too few to split as {tuple(fractions)}: a set would be empty."
         )
+    if stratify and _warn_of_rare_classes(y, parts):
+        # The classes were dealt in sorted order, which matters now that they do not all reach every set.
+        names, classes, _ = _classes(y)
+        parts = np.split(mixed_order(len(y), rng, rng.permutation(len(names))[classes]), ends[:2])
     return Split(*((take_rows(X, rows), take_rows(y, rows)) for rows in map(rng.permutation, parts)))
 
 
@@ -61,14 +65,40 @@ def mixed_order(m: int, rng: "np.random.Generator", y: Any = None) -> Array:
     order = rng.permutation(m)
     if y is None:
         return order
-    labels = as_labels(y, "y")
-    _, classes, sizes = np.unique(
-        labels, return_inverse=True, return_counts=True, axis=0 if labels.ndim > 1 else None
-    )
-    by_class = order[np.argsort(classes.ravel()[order], kind="stable")]
+    _, classes, sizes = _classes(y)
+    by_class = order[np.argsort(classes[order], kind="stable")]
     # Spread each class evenly from 0 to 1, and read all of them off from left to right.
     places = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
     return by_class[np.argsort(places, kind="stable")]
+
+
+def _classes(y: Any) -> tuple[Array, Array, Array]:
+    """The different labels, each example's position among them, and how many examples each has."""
+    labels = as_labels(y, "y")
+    names, classes, sizes = np.unique(
+        labels, return_inverse=True, return_counts=True, axis=0 if labels.ndim > 1 else None
+    )
+    return names, classes.ravel(), sizes
+
+
+def _warn_of_rare_classes(y: Any, parts: Sequence[Array]) -> bool:
+    """Warn if a class is missing from a set, and return whether most examples are of such classes."""
+    names, classes, sizes = _classes(y)
+    counts = [np.bincount(classes[rows], minlength=len(names)) for rows in parts if len(rows)]
+    is_rare = ~np.all(counts, axis=0)
+    if most_are_rare := bool(2 * sizes[is_rare].sum() > len(classes)):
+        warn(
+            f"stratify=True shares each class out among the sets, but y has {len(names):,} different values "
+            f"in {len(classes):,} rows, so most are too rare to reach every set. If y is a quantity, such as "
+            "a price, it has no classes: leave stratify out. Otherwise, collect more examples of each class."
+        )
+    elif rare := names[is_rare].tolist():
+        warn(
+            f"The classes {rare[:5]}{' and more' * (len(rare) > 5)} have too few examples to share out, as "
+            f"few as {sizes[is_rare].min()}, so a set has none of them, and its scores will say nothing "
+            "about them. Collect more of them, merge them with other classes, or make the small sets larger."
+        )
+    return most_are_rare
 
 
 def as_split(data: Any) -> Split:

@@ -19,9 +19,17 @@ from tinygrad_edu.support.arrays import Array, as_floats, float_dtype, peek
 from tinygrad_edu.support.devices import checked_device, is_on_gpu, to_device
 from tinygrad_edu.support.errors import suggestion, warn
 from tinygrad_edu.support.tables import as_numbers
+from tinygrad_edu.support.temporaries import Listing
 
 # While a file is loading, new weights take no memory: the file has yet to show that it holds them.
 placeholders_only: ContextVar[bool] = ContextVar("placeholders_only", default=False)
+
+
+class _Weights(Listing[Tensor]):
+    complaint = (
+        "layer.weights is a new list each time, so changing it leaves the layer as it was. To change a "
+        "weight's values, write layer.weights[0].data = values, or use layer.set_weights([...])."
+    )
 
 
 class Layer(Holder):
@@ -83,6 +91,8 @@ class Layer(Holder):
                 to_device(np.broadcast_to(values, shape), self.device), trainable, name=name, dtype=self.dtype
             )
         self._declared |= {weight}
+        if trainable:
+            calls.note_new_weight(self, weight)
         return weight
 
     def add_loss(self, value: Any) -> None:
@@ -114,7 +124,7 @@ class Layer(Holder):
     @property
     def weights(self) -> list[Tensor]:
         """Every weight, trainable or not, layer by layer in the order in which they were made."""
-        return list(self.named_weights().values())
+        return _Weights(self.named_weights().values())
 
     def parameters(self) -> list[Tensor]:
         """The weights that training changes."""
@@ -196,11 +206,17 @@ class Layer(Holder):
 
     _bookkeeping: ClassVar[tuple[str, ...]] = (
         *("name", "dtype", "device", "built", "input_shape", "_latest_pass"),
-        *("_trainable", "_trainable_was_set", "_declared", "_frozen"),
+        *("_trainable", "_trainable_was_set", "_declared", "_frozen", "_made_in_calls"),
     )
     _casts_input: ClassVar[bool] = True
     _call_takes_training: ClassVar[bool] = False
     _latest_pass = calls.ForwardPass()
+    _made_in_calls: frozenset[Tensor] = frozenset()
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        layer = super().__new__(cls, *args, **kwargs)
+        calls.note_new_layer(layer)
+        return layer
 
     def __init__(
         self,

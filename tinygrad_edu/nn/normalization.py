@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from tinygrad_edu.autograd.numpy_api import swapaxes
 from tinygrad_edu.autograd.ops.normalization import normalize, scale_and_shift, standardize
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.dense import RESHAPE_ADVICE
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.support.arrays import Array, peek
-from tinygrad_edu.support.errors import number, warn
+from tinygrad_edu.support.errors import number, warn, whole_number
 from tinygrad_edu.support.tables import as_numbers, column_names
 
 
@@ -82,22 +83,37 @@ class Normalization(Layer):
 class BatchNormalization(Layer):
     """Standardize each channel over the batch, then scale by `gamma` and shift by `beta`.
 
-    Outside training, or when frozen, it uses the moving averages of the batches it has seen.
+    Outside training, or when frozen, it uses the moving averages of the batches it has seen. `momentum` is
+    the share of those averages that each batch leaves standing, and `axis` is the axis of the channels.
     """
 
-    def __init__(self, momentum: float = 0.99, epsilon: float = 1e-3, **layer_options: Any) -> None:
+    def __init__(
+        self, momentum: float = 0.99, epsilon: float = 1e-3, axis: int = -1, **layer_options: Any
+    ) -> None:
         super().__init__(**layer_options)
         self.momentum = number("momentum", momentum, below=1)
         self.epsilon = number("epsilon", epsilon)
+        self.axis = whole_number("axis", axis, minimum=-64)
 
     def build(self, input_shape: Sequence[Any]) -> None:
-        channels = input_shape[-1:]
+        if not 0 < abs(self.axis) < len(input_shape):
+            raise ValueError(
+                f"{self} cannot find channels on axis {self.axis} of shape {tuple(input_shape)}. Axis 0 "
+                "counts the examples, and the channels are usually on the last, axis=-1."
+            )
+        channels = (input_shape[self.axis],)
         self.gamma = self.add_weight(channels, "ones")
         self.beta = self.add_weight(channels, "zeros")
         self.moving_mean = self.add_weight(channels, "zeros", trainable=False)
         self.moving_variance = self.add_weight(channels, "ones", trainable=False)
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
+        if self.axis in (-1, x.ndim - 1):
+            return self._with_channels_last(x, training)
+        y: Tensor = swapaxes(self._with_channels_last(swapaxes(x, self.axis, -1), training), self.axis, -1)
+        return y
+
+    def _with_channels_last(self, x: Tensor, training: bool) -> Tensor:
         if x.shape[-1:] != self.gamma.shape:
             raise ValueError(f"{self} has {self.gamma.size} channels, but got shape {x.shape}.")
         if training and self.trainable:

@@ -59,7 +59,7 @@ class Encoder:
         if isinstance(value, dict):
             return {"dict": [self.encode(list(pair)) for pair in value.items()]}
         if isinstance(value, np.dtype) or value is np.float32 or value is np.float64:
-            return np.dtype(value).name
+            return {"dtype": np.dtype(value).name, "is_class": isinstance(value, type)}
         if isinstance(value, Settings):
             return self._object(value)
         if isinstance(value, Op) or (callable(value) and hasattr(value, "__name__")):
@@ -129,6 +129,8 @@ class Decoder:
                 return tensor
             case {"array": items, "dtype": dtype} if np.dtype(dtype).kind in "biuf":  # as version 1 has them
                 return np.array(items, dtype)
+            case {"dtype": name, "is_class": is_class}:
+                return np.dtype(name).type if is_class else np.dtype(name)
             case {"built_in": name}:
                 return file_names.BY_NAME[name]
             case {"custom": name} if name in self.custom:

@@ -18,6 +18,7 @@ from tinygrad_edu.support import nested
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import is_the_librarys
 from tinygrad_edu.support.sameness import same
+from tinygrad_edu.support.temporaries import Listing
 from tinygrad_edu.training.architecture import AS_MADE, DEEPEST, Encoder, is_storable
 from tinygrad_edu.training.file_names import built_in_name
 from tinygrad_edu.training.preparation import has_own_step
@@ -160,5 +161,7 @@ def _kind(part: Settings) -> Any:
 def _by_value(thing: Any) -> Any:
     if isinstance(thing, Tensor):
         return "tensor", on_host(thing.data)
+    if isinstance(thing, Listing):  # such as another model's layers
+        return list(thing)
     name = built_in_name(thing) if callable(thing) else None  # compat's relu is as good as ours
     return ("built in", name) if name else on_host(thing)

@@ -5,7 +5,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from tinygrad_edu.support.errors import look_up, number, suggestion, whole_number
+from tinygrad_edu.evaluation.directions import higher_is_better, is_probably_a_score
+from tinygrad_edu.support.errors import look_up, number, suggestion, warn, whole_number
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.training.replay_report import Replay
 
@@ -30,13 +31,18 @@ class Callback:
         """Before each epoch. Epochs count from 0."""
 
     def on_train_batch_end(self, batch: int, logs: Logs) -> None:
-        """After each step, with the epoch's mean loss so far."""
+        """After each step, with the epoch's mean loss and its metrics so far."""
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         """After each epoch, with its losses and metrics."""
 
     def on_train_end(self, logs: Logs) -> None:
         """After the last epoch."""
+
+
+def watch_each_step(callbacks: Sequence[Callback]) -> bool:
+    hooks = (getattr(each.on_train_batch_end, "__func__", None) for each in callbacks)
+    return any(hook is not Callback.on_train_batch_end for hook in hooks)
 
 
 class History(Callback):
@@ -69,8 +75,9 @@ class Monitor(Callback):
     """A callback that watches one figure for improvement."""
 
     def __init__(self, monitor: str, mode: str, min_delta: float = 0) -> None:
-        rises = monitor.endswith(("accuracy", "acc", "precision", "recall", "f1_score"))
-        self.sign = look_up("mode", mode, {"auto": -1 if rises else 1, "min": 1, "max": -1})
+        chosen = look_up("mode", mode, {"auto": None, "min": 1, "max": -1})
+        self.sign = chosen or (-1 if is_probably_a_score(monitor) else 1)
+        self._is_guessing = not chosen and higher_is_better(monitor) is None
         self.monitor, self.min_delta = monitor, number("min_delta", min_delta)
         self.best = self.sign * math.inf
 
@@ -79,6 +86,13 @@ class Monitor(Callback):
             raise ValueError(
                 f"{type(self).__name__} watches {self.monitor!r}, which fit does not report. A val_ "
                 f"figure needs validation_data or validation_split. {suggestion(self.monitor, logs)}"
+            )
+        if self._is_guessing:
+            self._is_guessing = False  # so as to say it once
+            warn(
+                f"{type(self).__name__} cannot tell whether {self.monitor!r} is better when it is higher or "
+                f"when it is lower. It guesses {'higher' if self.sign < 0 else 'lower'}, and if that is "
+                'wrong it will take the worst epoch for the best. Give it mode="max" or mode="min".'
             )
         better = self.sign * (self.best - logs[self.monitor]) > self.min_delta
         if better:
@@ -97,7 +111,11 @@ def check_no_validation_is_watched(callbacks: Sequence[Callback]) -> None:
 
 
 class EarlyStopping(Monitor):
-    """Stop when `monitor` has not improved by more than `min_delta` for `patience` epochs."""
+    """Stop when `monitor` has not improved by more than `min_delta` for `patience` epochs.
+
+    `mode` says which way is better: `"min"` for lower, and `"max"` for higher. `"auto"` knows that of losses,
+    errors, accuracy, precision and recall. For any other figure, say which it is.
+    """
 
     def __init__(
         self,

@@ -99,6 +99,18 @@ def check_design(model: Layer, outputs: Tensor) -> None:
             warn(f"{layer} takes a softmax over one unit, which is always 1. Use a sigmoid.")
 
 
+def check_layers_are_held(model: Layer, outputs: Tensor) -> None:
+    """`fit` trains the layers among the model's attributes. One made in `call` has had its own warning."""
+    held = set(model.weights)
+    for layer in dict.fromkeys(filter(None, map(_layer, ancestors(outputs._node)))):
+        if any(weight not in held and weight not in layer._made_in_calls for weight in layer.parameters()):
+            warn(
+                f"{model} uses {layer}, but does not hold it, so fit will not train it and save will not "
+                "store it. Keep it in an attribute, as in self.hidden = layer, or in a list or dict that is "
+                "one. If it is meant to stay as it is, say so with layer.trainable = False."
+            )
+
+
 def check_inner_penalties(model: Any) -> None:
     inner = list(model.named_layers().values())[1:] if is_the_librarys(model.penalty) else []
     for layer in inner:

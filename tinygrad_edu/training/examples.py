@@ -9,9 +9,10 @@ from numpy.typing import DTypeLike
 
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.loss import Loss
-from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.devices import to_device
 from tinygrad_edu.support.errors import number, warn
+from tinygrad_edu.support.tables import as_array
 
 PREDICTION_VALUES = 2**14  # input values in a batch, when nobody chooses a batch size
 
@@ -79,4 +80,26 @@ def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple
     size = size or min(max(PREDICTION_VALUES // X[0].size, 1) * (4 if X.ndim == 2 else 1), 2048)
     for start in range(0, len(X), size):
         rows = slice(start, start + size)
-        yield rows, model(model._as_tensor(X[rows]), training=False)
+        try:
+            outputs = model(model._as_tensor(X[rows]), training=False)
+        except (ValueError, IndexError):
+            check_batch_axis(model, X)
+            raise
+        yield rows, outputs
+
+
+def check_batch_axis(model: Any, x: Any) -> None:
+    """The model has failed on `x`. If that looks like one example by itself, this is the likeliest cause."""
+    example, shape = (
+        (model.input_shape or ())[1:],
+        tuple(np.shape(x) if is_array(x) else as_array(x, "X").shape),
+    )
+    fits = len(example) == len(shape) and all(
+        n in (None, given) for n, given in zip(example, shape, strict=True)
+    )
+    if example and fits:
+        raise ValueError(
+            f"{model} takes a batch of examples, shape (m, {', '.join(map(str, example))}), but got shape "
+            f"{shape}, which looks like one example with no batch axis. Even one example must be in a batch: "
+            "write X[:1] in place of X[0], or x[None], or [x]."
+        ) from None

@@ -11,13 +11,13 @@ from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.progress import Progress
 from tinygrad_edu.support.random import generator
-from tinygrad_edu.training.callbacks import Callback, Logs, format_logs
+from tinygrad_edu.training.callbacks import Callback, Logs, format_logs, watch_each_step
 from tinygrad_edu.training.checks import checked_penalty
 from tinygrad_edu.training.examples import Batch, outputs_in_batches
-from tinygrad_edu.training.metrics import Scoreboard
 from tinygrad_edu.training.plain_step import take_step
 from tinygrad_edu.training.preparation import has_own_step, step_of
 from tinygrad_edu.training.replay.replayer import Replayer
+from tinygrad_edu.training.scoreboard import Scoreboard
 
 
 def train(
@@ -43,7 +43,7 @@ def train(
         notify("on_train_begin", {})
         for epoch in range(epochs):
             notify("on_epoch_begin", epoch, {})
-            scores, step, dtype = Scoreboard(model), 0, model.input_dtype
+            scores, step, dtype = Scoreboard(model, training.y), 0, model.input_dtype
             order = generator().permutation(m) if shuffle else np.arange(m)
             while len(rows := order[step * batch_size :]):
                 replayed = replayer.take_steps(rows, epoch, scores)  # the same as the plain step, but quicker
@@ -52,7 +52,8 @@ def train(
                     take_step(train_step, batch, scores, epoch, step)
                 step += replayed or 1
                 progress.step(replayed or 1)
-                notify("on_train_batch_end", step - 1, scores.figures())
+                if watch_each_step(callbacks):
+                    notify("on_train_batch_end", step - 1, scores.figures() | scores.metrics_so_far())
                 if model.stop_training:
                     break
             logs = _epoch_logs(model, scores, validation)

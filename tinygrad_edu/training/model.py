@@ -11,18 +11,28 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Layer, Loss, Optimizer, losses, optimizers
 from tinygrad_edu.nn.holder import walk
 from tinygrad_edu.support import tables
-from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import look_up, whole_number
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
+from tinygrad_edu.support.temporaries import Listing
 from tinygrad_edu.training import loop, preparation, saving, summary
 from tinygrad_edu.training.callbacks import Callback, History, format_logs
 from tinygrad_edu.training.checks import check_design, check_finite, checked_penalty, read_batch
-from tinygrad_edu.training.examples import outputs_in_batches
-from tinygrad_edu.training.metrics import Metric, by_name, figure, report
+from tinygrad_edu.training.examples import check_batch_axis, outputs_in_batches
+from tinygrad_edu.training.metrics import Metric, by_name
+from tinygrad_edu.training.scoreboard import figure, report
 
 UNSET: Any = None  # until compile()
+
+
+class _Layers(Listing[Layer]):
+    complaint = (
+        "model.layers is a new list each time, so changing it leaves the model as it was. Make a new model "
+        "from the layers that you want, as in tg.Sequential([*model.layers[:-1], nn.Dense(3)]), or use "
+        "model.add(layer). In a class of your own, assign to the attribute that holds the layer."
+    )
 
 
 class Model(Layer):
@@ -99,7 +109,11 @@ class Model(Layer):
         The loss says how wrong a prediction is: `"mse"`, `"mae"`, `"binary_crossentropy"`,
         `"sparse_categorical_crossentropy"`, `"categorical_crossentropy"`, or a function `(y_true, y_pred)`.
         Metrics are only reported: `"accuracy"`, `"precision"`, `"recall"`, `"mse"`, `"mae"`, or functions of
-        `(y, outputs)`. The weights are kept. Only a model with a `train_step` of its own may have no loss.
+        `(y, outputs)`. `"accuracy"` goes by the likeliest class if each example has exactly one, and
+        otherwise judges each output as a yes or no; `"categorical_accuracy"` and `"binary_accuracy"` insist
+        on one way.
+
+        The weights are kept. Only a model with a `train_step` of its own may have no loss.
 
         `jit_compile` is only about speed. With `"auto"`, `fit` writes its step down as a NumPy program and
         replays that, unless the model has code of your own, which a replay would not run again. `True` gives
@@ -216,8 +230,8 @@ class Model(Layer):
 
     @property
     def layers(self) -> list[Layer]:
-        """The layers directly inside the model, in order, without any `Input`."""
-        return self._inner_layers()
+        """A new list of the layers directly inside the model, in order, without any `Input`."""
+        return _Layers(self._inner_layers())
 
     @layers.setter
     def layers(self, value: Any) -> None:
@@ -237,7 +251,7 @@ class Model(Layer):
             if len(input_shape) < 2:
                 raise ValueError(f"The shape needs a batch axis first: {(None, *input_shape)}.")
             with set_recording(False):
-                self(summary.blank_example(input_shape))
+                self(summary.blank_example(input_shape), training=False)
 
     # Bookkeeping.
 
@@ -254,7 +268,12 @@ class Model(Layer):
     def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
         if self.feature_names and not isinstance(x, Tensor):
             x = tables.in_column_order(x, self.feature_names)
-        outputs = Layer.__call__(self, x, *more, training=training, **options)
+        try:
+            outputs = Layer.__call__(self, x, *more, training=training, **options)
+        except (ValueError, IndexError):
+            if scope.get() is None and (is_array(x) or isinstance(x, list)):
+                check_batch_axis(self, x)
+            raise
         if training and not self._design_checked and scope.get() is None:
             self._design_checked = True  # so that a hand-written loop is checked too, once
             check_design(self, outputs)
@@ -267,7 +286,7 @@ class Model(Layer):
 
     @property
     def input_dtype(self) -> np.dtype[Any]:
-        layers = self.layers
+        layers = self._inner_layers()
         return layers[0].input_dtype if layers else self.dtype
 
     def _inner_layers(self) -> list[Layer]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tinygrad_edu.autograd.graph import in_fit, set_recording, switched
 from tinygrad_edu.training.examples import Batch
-from tinygrad_edu.training.metrics import Scoreboard, this_epoch
+from tinygrad_edu.training.scoreboard import Scoreboard, this_epoch
 
 
 def take_step(train_step: Any, batch: Batch, scores: Scoreboard, epoch: int, step: int) -> None:

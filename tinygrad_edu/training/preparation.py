@@ -14,7 +14,12 @@ from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import is_the_librarys, warn
 from tinygrad_edu.training.callbacks import Callback, check_no_validation_is_watched
-from tinygrad_edu.training.checks import check_compiled, check_design, check_inner_penalties
+from tinygrad_edu.training.checks import (
+    check_compiled,
+    check_design,
+    check_inner_penalties,
+    check_layers_are_held,
+)
 from tinygrad_edu.training.examples import Batch, class_labels, hold_out, weights_by_class
 from tinygrad_edu.training.metrics import check_suitable
 
@@ -122,6 +127,8 @@ def _check_trainable(model: Any, probe: Tensor) -> None:
             "layer, and check that call() does not leave the graph through .numpy()."
         )
     check_design(model, probe)
+    if not has_own_step(model) and is_the_librarys(model.parameters):
+        check_layers_are_held(model, probe)
     model._design_checked = True
 
 

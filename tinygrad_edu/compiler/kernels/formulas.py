@@ -91,13 +91,18 @@ def relu_grad(g: Array, y: Array, x: Array) -> Array:
 
 # Softmax cross-entropy, with a row for each class. NumPy is slow along many short rows, such as 10 classes.
 
+MOST_CLASSES_IN_A_TABLE = 256  # of one-hot rows, which grows with the square of their number
+
 
 def _by_class(z: Array, labels: Array) -> tuple[Array, Array, Array, Array]:
     scores = rows(z).T
     scores = laid_out(scores, shape=scores.shape, dtype=z.dtype)
     shifted = scores - scores.max(0)
     powers = np.exp(shifted)
-    one_hot = take(np.eye(len(scores), dtype=z.dtype), labels.ravel(), axis=1)
+    if len(scores) <= MOST_CLASSES_IN_A_TABLE:
+        one_hot = take(np.eye(len(scores), dtype=z.dtype), labels.ravel(), axis=1)
+    else:
+        one_hot = (np.arange(len(scores))[:, None] == labels.ravel()).astype(z.dtype)
     totals = powers.sum(0)
     _name(scores=scores, shifted=shifted, powers=powers, totals=totals, one_hot=one_hot)
     return shifted, powers, totals, one_hot

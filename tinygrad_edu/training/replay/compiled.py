@@ -20,8 +20,8 @@ from tinygrad_edu.compiler.replaying.code import ReplayWriter
 from tinygrad_edu.support.arrays import Array, all_finite
 from tinygrad_edu.support.random import generator
 from tinygrad_edu.training.examples import Batch
-from tinygrad_edu.training.metrics import Scoreboard
 from tinygrad_edu.training.replay.traced_step import LayerNames, TracedStep
+from tinygrad_edu.training.scoreboard import Scoreboard
 
 STRETCH = 0.1  # seconds. Where the stretches end makes no difference to the result.
 

@@ -11,14 +11,14 @@ from tinygrad_edu.nn.convolutional import Conv
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import is_on_gpu
 from tinygrad_edu.support.errors import MistakeWarning
-from tinygrad_edu.training.callbacks import Callback
+from tinygrad_edu.training.callbacks import Callback, watch_each_step
 from tinygrad_edu.training.examples import Batch
-from tinygrad_edu.training.metrics import Scoreboard
 from tinygrad_edu.training.preparation import has_own_step
 from tinygrad_edu.training.replay.compiled import CompiledStep, ReplayFailed
 from tinygrad_edu.training.replay.inventory import Inventory
 from tinygrad_edu.training.replay.tracing import trace_step
 from tinygrad_edu.training.replay_report import Replay
+from tinygrad_edu.training.scoreboard import Scoreboard
 
 # How many steps it takes to win back the time spent on compiling. These are counts and not timings, so that
 # a seeded run makes the same choices, and rounds in the same way, every time.
@@ -85,8 +85,7 @@ class Replayer:
 
     def _is_watched(self) -> bool:
         """Whether anybody needs the model after each and every step."""
-        hooks = (getattr(each.on_train_batch_end, "__func__", None) for each in self.callbacks)
-        return self.model.stop_training or any(hook is not Callback.on_train_batch_end for hook in hooks)
+        return self.model.stop_training or watch_each_step(self.callbacks)
 
     def _start_afresh(self) -> PlainSteps | None:
         """A callback has changed the model. If that keeps happening, we wait longer each time."""

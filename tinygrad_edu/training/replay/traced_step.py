@@ -23,12 +23,12 @@ from tinygrad_edu.nn import Optimizer
 from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.random import drawing_from
 from tinygrad_edu.training.examples import Batch
-from tinygrad_edu.training.metrics import Scoreboard
 from tinygrad_edu.training.plain_step import as_in_fit
 from tinygrad_edu.training.preparation import step_of
 from tinygrad_edu.training.replay.inventory import Inventory
 from tinygrad_edu.training.replay.own_code import is_ours
 from tinygrad_edu.training.replay.updates import Update, updates_for
+from tinygrad_edu.training.scoreboard import Scoreboard
 from tinygrad_edu.training.summary import default_name
 
 
