@@ -13,17 +13,6 @@ from tinygrad_edu import nn
 pytestmark = pytest.mark.device
 
 
-@pytest.fixture(params=["stand-in", "cupy"])
-def cupy(request, monkeypatch):
-    if request.param == "stand-in":
-        monkeypatch.setitem(sys.modules, "cupy", stand_in)
-        return stand_in
-    real = pytest.importorskip("cupy")
-    if not real.cuda.is_available():
-        pytest.skip("CuPy finds no GPU")
-    return real
-
-
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
 def test_the_op_table(cupy, sample):
     here, there = ([tg.Tensor(move(x), True) for x in sample.inputs] for move in (np.asarray, cupy.asarray))
@@ -107,3 +96,68 @@ def test_asking_for_a_gpu_without_cupy(monkeypatch):
         nn.Dense(1).to("cuda")
     with pytest.raises(ValueError, match="cpu, cuda"):
         nn.Dense(1).to("gpu")
+
+
+def on_both(cupy, function, *arrays):
+    results = [
+        function(*(tg.Tensor(move(np.array(x, float))) for x in arrays))
+        for move in (np.asarray, cupy.asarray)
+    ]
+    assert_allclose(results[1].numpy(), results[0].numpy())
+
+
+def test_what_cupy_refuses_works_on_its_tensors(cupy):
+    def assigned(t, value):
+        t[:2] = value
+        return t
+
+    for value in [1.0, 2.0], np.array([1.0, 2.0]), 5, tg.Tensor([3, 4]):
+        on_both(cupy, lambda t, value=value: assigned(t, value), [7, 8, 9])
+    for function in (
+        lambda t: np.where(True, t, 0),
+        lambda t: np.where([1, 0], 5, t),
+        lambda t: np.clip(2, t, 9),
+    ):
+        on_both(cupy, function, [1, 3])
+    for b in [1, 2], [[1], [2]]:
+        on_both(cupy, np.linalg.solve, [[[2, 1], [1, 3]], [[4, 0], [1, 1]]], b)
+
+
+@pytest.mark.parametrize(
+    ("action", "error"),
+    [
+        (lambda t: t[[0, 2]], IndexError),
+        (lambda t: t[..., np.array([-3])], IndexError),
+        (lambda t: t[0, t[1] * 5], IndexError),
+        (lambda t: t.__setitem__([2], 0), IndexError),
+        (lambda t: np.copyto(t, 5.0), ValueError),
+        (lambda t: np.fill_diagonal(t, 5.0), ValueError),
+        (lambda t: np.add(t, 1, out=t), ValueError),
+    ],
+)
+def test_what_cupy_lets_pass_is_refused_as_on_the_cpu(cupy, action, error):
+    for move in np.asarray, cupy.asarray:
+        t = tg.Tensor(move(np.ones((2, 2))))
+        with pytest.raises(error, match=r"out of bounds|read-only"):
+            action(t)
+        assert t.sum().item() == 4
+
+
+def test_derivatives_of_every_kind(cupy):
+    @tg.Op.define()
+    def wrong(x):
+        return x**2
+
+    wrong.rule("x")(lambda g, y, x: g * x)
+    x = cupy.asarray(np.array([0.5, 2.0]))
+    assert tg.gradcheck(lambda x: np.sin(x[[0, 0, 1]]), x, order=2).compared == 4
+    with pytest.raises(AssertionError, match="backpropagation gives"):
+        tg.gradcheck(wrong, x)
+    assert_allclose(tg.hessian(lambda x: (x**3).sum())(x).get(), np.diag([3, 12]))
+
+
+def test_a_missing_cublas_shows_when_the_model_is_moved(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", stand_in)
+    monkeypatch.setattr(stand_in, "has_cublas", False)
+    with pytest.raises(RuntimeError, match=r"libcublas.*\.\[gpu\]"):
+        nn.Dense(1).to("cuda")

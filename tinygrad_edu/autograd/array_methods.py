@@ -23,7 +23,7 @@ from tinygrad_edu.support.arrays import (
     is_array,
     peek,
 )
-from tinygrad_edu.support.devices import beside, on_host
+from tinygrad_edu.support.devices import beside, in_range, on_host
 from tinygrad_edu.support.temporaries import is_nameless
 
 Result = TypeVar("Result", bound="ArrayMethods[Any]")  # Tensor, which is built on this class
@@ -117,19 +117,25 @@ class ArrayMethods(Recorder, Generic[Result]):
         raise TypeError("In Python a power is written **, as in w ** 2.")
 
     def __getitem__(self, index: Any) -> Result:
-        return self._apply(indexing.gather, self, index=as_index(index))
+        return self._apply(indexing.gather, self, index=in_range(self._data, as_index(index)))
 
-    def sum(self, axis: Axis = None, keepdims: bool = False) -> Result:
-        return self._apply(reductions.sum, self, axis=axis, keepdims=keepdims)
+    def sum(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
+        return self._reduce(reductions.sum, axis, keepdims, options)
 
-    def mean(self, axis: Axis = None, keepdims: bool = False) -> Result:
-        return self._apply(reductions.mean, self, axis=axis, keepdims=keepdims)
+    def mean(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
+        return self._reduce(reductions.mean, axis, keepdims, options)
 
-    def max(self, axis: Axis = None, keepdims: bool = False) -> Result:
-        return self._apply(reductions.max, self, axis=axis, keepdims=keepdims)
+    def max(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
+        return self._reduce(reductions.max, axis, keepdims, options)
 
-    def min(self, axis: Axis = None, keepdims: bool = False) -> Result:
-        return self._apply(reductions.min, self, axis=axis, keepdims=keepdims)
+    def min(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
+        return self._reduce(reductions.min, axis, keepdims, options)
+
+    def _reduce(self, op: Op, axis: Axis, keepdims: bool, options: Options) -> Result:
+        if not options:
+            return self.record(op, (self,), {"axis": axis, "keepdims": keepdims})
+        result: Result = call_numpy(getattr(np, op.name), (self, axis), options | {"keepdims": keepdims})
+        return result
 
     def std(self, axis: Axis = None, **options: Any) -> Array:
         return call_numpy(np.std, (self, axis), options)
@@ -143,22 +149,26 @@ class ArrayMethods(Recorder, Generic[Result]):
 
     # Probabilities remember their logits, through a change of dtype or shape too.
 
-    def astype(self, dtype: DTypeLike) -> Result:
+    def astype(self, dtype: DTypeLike, copy: bool = True) -> Result:
         result = self._apply(shapes.astype, self, dtype=float_dtype(dtype).name)
         result._origin = self._origin
         return result
 
-    def reshape(self, *shape: Any) -> Result:
+    def reshape(self, *shape: Any, order: str = "C") -> Result:
+        result: Result
+        if order != "C":
+            result = call_numpy(np.reshape, (self, unpacked(shape), order), {})
+            return result
         result = self._apply(shapes.reshape, self, shape=unpacked(shape))
         if self._origin and (self._origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]):
             result._origin = self._origin
         return result
 
-    def ravel(self) -> Result:
-        return self.reshape(-1)
+    def ravel(self, order: str = "C") -> Result:
+        return self.reshape(-1, order=order)
 
-    def flatten(self) -> Result:
-        return self.reshape(-1)
+    def flatten(self, order: str = "C") -> Result:
+        return self.reshape(-1, order=order)
 
     def sigmoid(self) -> Result:
         result = self._apply(activations.sigmoid, self)
@@ -193,7 +203,10 @@ class ArrayMethods(Recorder, Generic[Result]):
             )
         if is_nameless(self, "item"):
             mistakes.warn_of_lost_write()
-        self._data[as_index(index)] = plain(value)
+        values = beside(
+            self._data, np.asarray(value, self.dtype) if isinstance(value, list | tuple) else plain(value)
+        )
+        self._data[in_range(self._data, as_index(index))] = values
         self._mark_written()
 
     def _update(self, op: Op, other: Any) -> Any:

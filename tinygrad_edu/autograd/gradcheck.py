@@ -12,6 +12,7 @@ from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.transforms import as_tensor, differentiating, gradients
 from tinygrad_edu.support.arrays import Array, Shape, is_array
+from tinygrad_edu.support.devices import beside, on_host
 from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.support.random import seeded
 
@@ -103,7 +104,7 @@ def _derivative(function: Callable[[], Tensor], variables: list[Tensor]) -> Call
 
     def derivative() -> Tensor:
         y = function()
-        slopes = gradients(y, variables, _weights(y.shape), recorded=True)
+        slopes = gradients(y, variables, beside(y.data, _weights(y.shape)), recorded=True)
         return as_tensor(np.concatenate([slope.reshape(-1) for slope in slopes]))
 
     return derivative
@@ -114,10 +115,10 @@ def _compare(
 ) -> None:
     y = function()
     weights, centre = _weights(y.shape), y.numpy()
-    slopes = gradients(y, list(variables.values()), weights, recorded=False)
-    for (name, x), slope in zip(variables.items(), slopes, strict=True):
+    slopes = gradients(y, list(variables.values()), beside(y.data, weights), recorded=False)
+    for (name, x), slope in zip(variables.items(), map(on_host, slopes), strict=True):
         for place in _places(x.shape):
-            step = NUDGE * max(1.0, abs(x.data[place]) / 100)
+            step = NUDGE * max(1.0, abs(float(x.data[place])) / 100)
             right = (_nudged(function, x, place, step) - centre) / step
             left = (centre - _nudged(function, x, place, -step)) / step
             measured = (left + right) / 2
@@ -163,7 +164,7 @@ def _mismatch(y: Tensor, x: Tensor, name: str, place: Shape, measured: Array, or
     for output in itertools.islice(np.ndindex(y.shape), 10 * MOST_ELEMENTS):
         seed = np.zeros(y.shape)
         seed[output] = 1
-        slope = float(gradients(y, [x], seed, recorded=False)[0][place])
+        slope = float(gradients(y, [x], beside(y.data, seed), recorded=False)[0][place])
         worst = max(worst, (np.nan_to_num(abs(slope - measured[output]), nan=np.inf), output, slope))
     _, output, slope = worst
     where = name + (f", element {list(place)}" if place else "")

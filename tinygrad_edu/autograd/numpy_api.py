@@ -14,6 +14,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from tinygrad_edu.autograd.op import Function, Op, plain
 from tinygrad_edu.autograd.ops import arithmetic, elementary, linalg, piecewise, reductions, shapes
 from tinygrad_edu.support.arrays import Array, Axis, as_floats, is_array, peek
+from tinygrad_edu.support.devices import beside, is_on_gpu
 
 # What each NumPy function means for tensors. One that returns NotImplemented has been given
 # arguments for which we have no derivative.
@@ -41,6 +42,12 @@ def implements(*numpy_functions: Callable[..., Any]) -> Callable[[Function], Fun
 
 def _array(x: Any) -> Array:
     return x if is_array(x) else as_floats(x)
+
+
+def _with(x: Any, *others: Any) -> Any:
+    """CuPy's `where` and `clip` take nothing but its own arrays as their first argument."""
+    there = [each for each in map(plain, others) if is_on_gpu(each)]
+    return beside(there[0], np.asarray(x)) if there and not is_array(x) else x
 
 
 def _reduction(op: Op) -> Function:
@@ -80,12 +87,14 @@ def norm(x: Array, ord: Any = None, axis: Axis = None, keepdims: bool = False) -
 @implements(np.clip)
 def clip(a: Array, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = (min if a_min is None else a_min), (max if a_max is None else a_max)
-    return piecewise.clip(a, -np.inf if low is None else low, np.inf if high is None else high)
+    return piecewise.clip(
+        _with(a, low, high), -np.inf if low is None else low, np.inf if high is None else high
+    )
 
 
 @implements(np.where)
 def where(condition: Array, x: Array, y: Array) -> Array:
-    return piecewise.where(plain(condition), x, y)
+    return piecewise.where(_with(plain(condition), x, y), x, y)
 
 
 @implements(np.dot)
@@ -121,13 +130,15 @@ def einsum(subscripts: str, *operands: Array, optimize: Any = False) -> Array:
 
 
 @implements(np.reshape)
-def reshape(a: Array, shape: Any) -> Array:
-    return a.reshape(shape)
+def reshape(a: Array, shape: Any, order: str | None = "C") -> Array:
+    if order in ("F", "f"):  # column by column
+        return a.T.reshape(np.atleast_1d(shape)[::-1].tolist()).T
+    return a.reshape(shape) if order in ("C", "c", None) else NotImplemented
 
 
 @implements(np.ravel)
-def ravel(a: Array) -> Array:
-    return a.reshape(-1)
+def ravel(a: Array, order: str | None = "C") -> Array:
+    return reshape(a, -1, order)
 
 
 @implements(np.squeeze)
@@ -198,6 +209,8 @@ def split(ary: Array, indices_or_sections: Any, axis: int = 0) -> list[Array]:
 
 @implements(np.pad)
 def pad(array: Array, pad_width: Any, mode: Any = "constant", *, constant_values: Any = 0) -> Array:
+    if array.ndim == 0:  # there is no axis to pad
+        return array.reshape(())
     if mode == "constant" and not isinstance(pad_width, dict):
         widths = np.broadcast_to(pad_width, (array.ndim, 2)).tolist()
         return shapes.pad(array, widths=widths, fill=constant_values)

@@ -12,7 +12,7 @@ from tinygrad_edu import nn, training
 from tinygrad_edu.autograd.graph import scope, set_recording, switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compat import optimizers
-from tinygrad_edu.compat.modules import not_covered
+from tinygrad_edu.compat.modules import by_position, not_covered
 from tinygrad_edu.compat.tensors import Adapted, TensorShape, Variable, eager, only_if_tracking, tracking
 from tinygrad_edu.nn import activations
 from tinygrad_edu.nn.augmentation import Distortion
@@ -155,9 +155,7 @@ class BatchNormalization(Layer, nn.BatchNormalization):
         if args and isinstance(args[0], float):
             warn(f"In Keras, BatchNormalization's first argument is the axis. Write momentum={args[0]}.")
             del names[0]
-        if len(args) > len(names):
-            raise TypeError("BatchNormalization takes only axis, momentum and epsilon by position.")
-        super().__init__(**dict(zip(names, args, strict=False)), input_dim=input_dim, **options)
+        super().__init__(**by_position(args, *names), input_dim=input_dim, **options)
 
 
 _OURS = (getattr(nn, name) for name in nn.__all__ if name not in ("Layer", "Input", "BatchNormalization"))

@@ -8,6 +8,7 @@ import numpy as np
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.compat.modules import by_position
 from tinygrad_edu.compiler.kernels import adam
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number
@@ -59,19 +60,9 @@ class SGD(Optimizer, nn.SGD):
 class RMSprop(Optimizer, nn.RMSprop):
     _ours = nn.RMSprop
 
-    def __init__(
-        self,
-        learning_rate: float = 0.001,
-        rho: float = 0.9,
-        momentum: float = 0.0,
-        epsilon: float = 1e-7,
-        *,
-        lr: float | None = None,
-        **options: Any,
-    ) -> None:
-        super().__init__(
-            learning_rate=learning_rate, rho=rho, momentum=momentum, epsilon=epsilon, lr=lr, **options
-        )
+    def __init__(self, *args: Any, lr: float | None = None, **options: Any) -> None:
+        in_keras_order = by_position(args, "learning_rate", "rho", "momentum", "epsilon")
+        super().__init__(**in_keras_order, lr=lr, **options)
 
 
 @built_in

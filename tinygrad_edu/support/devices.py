@@ -33,15 +33,32 @@ def library_of(array: Any) -> Any:
     return import_extra("cupy", "gpu") if is_on_gpu(array) else np
 
 
+def in_range(array: Any, index: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The index, once NumPy has passed it. CuPy would take [5] among three elements to mean [2]."""
+    if is_on_gpu(array) and any(
+        is_on_gpu(part) or isinstance(part, list | tuple | range | np.ndarray) for part in index
+    ):
+        np.broadcast_to(False, array.shape)[tuple(map(on_host, index))]
+    return index
+
+
 def checked_device(name: str) -> str:
     """`"cpu"`, or `"cuda"` if there is a GPU to use."""
     device = look_up("device", name, {"cpu": "cpu", "cuda": "cuda"})
     if device == "cuda":
         cupy = import_extra("cupy", "gpu")
         try:
-            cupy.zeros(1)
-        except RuntimeError as error:
+            _try_out(cupy)
+        except (RuntimeError, ImportError, OSError) as error:
             raise RuntimeError(
-                f"CuPy is installed, but cannot use a GPU: {error}. Check nvidia-smi."
+                f"CuPy is installed, but cannot compute on a GPU: {error}. Check that nvidia-smi shows one. "
+                "If a library such as cuBLAS is missing, run this in the project's folder: pip install "
+                '".[gpu]"'
             ) from None
     return device
+
+
+def _try_out(cupy: Any) -> None:
+    """CuPy loads its compiler only for the first sum, and cuBLAS only for the first matrix product."""
+    ones = cupy.zeros((2, 2)) + 1
+    (ones @ ones).get()

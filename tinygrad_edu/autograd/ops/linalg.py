@@ -51,7 +51,10 @@ def _as_matrices(g: Array, a: Array, b: Array) -> tuple[Array, Array, Array]:
 
 @Op.define("linalg.solve(a, b)")
 def solve(a: Array, b: Array) -> Array:
-    if b.ndim > 1 and a.shape[:-2] != b.shape[:-2]:  # CuPy does not broadcast a stack by itself
+    # CuPy does not broadcast over a stack of matrices by itself.
+    if b.ndim == 1 and a.ndim > 2:
+        return solve.forward(a, b[:, None])[..., 0]
+    if b.ndim > 1 and a.shape[:-2] != b.shape[:-2]:
         stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
         a, b = (np.broadcast_to(each, stack + each.shape[-2:]) for each in (a, b))
     return np.linalg.solve(a, b)

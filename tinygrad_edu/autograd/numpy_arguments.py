@@ -1,0 +1,49 @@
+"""NumPy's functions take many arguments that change nothing, such as `out=None`. Ours leave those out."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from tinygrad_edu.autograd.op import Op, Options
+
+DEFAULTS = {"dtype": None, "out": None, "where": True}
+ABOUT_MEMORY = {"casting", "subok", "copy", "order"}  # no value depends on them, unless ours takes them too
+OTHER_NAMES = {"newshape": "shape", "correction": "ddof"}
+
+signature = functools.cache(inspect.signature)
+
+
+def accepts(ours: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> bool:
+    if isinstance(ours, Op):
+        return not kwargs
+    try:
+        signature(ours).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def simplified(
+    function: Callable[..., Any], ours: Callable[..., Any], args: tuple[Any, ...], kwargs: Options
+) -> tuple[tuple[Any, ...], Options]:
+    """The same call of NumPy's function, in the words that ours takes, as far as that is possible."""
+    wanted = signature(ours.forward if isinstance(ours, Op) else ours).parameters
+    positional = [name for name, p in wanted.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    try:
+        numpys = dict(signature(function).parameters)
+    except ValueError:  # older versions do not describe their functions that are written in C
+        numpys = {}
+    if len(args) <= len(numpys) and not any(p.kind is p.VAR_POSITIONAL for p in numpys.values()):
+        by_name = dict(zip(numpys, args, strict=False))
+        args, kwargs = args[: len(positional)], dict(list(by_name.items())[len(positional) :]) | kwargs
+
+    defaults = {name: p.default for name, p in numpys.items()} | DEFAULTS
+    kept = {
+        OTHER_NAMES.get(name, name): value
+        for name, value in kwargs.items()
+        if not (name in defaults and value is defaults[name]) and (name in wanted or name not in ABOUT_MEMORY)
+    }
+    while len(args) < len(positional) and positional[len(args)] in kept:
+        args += (kept.pop(positional[len(args)]),)
+    return args, kept
