@@ -1,8 +1,11 @@
 """Every file goes through one writer, which never loses the old one."""
 
+import errno
 import os
+import re
 import stat
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -45,3 +48,20 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     WRITERS["step.py"](path)
     assert b"forward_and_backward" in os.read(reader, 9999)
     os.close(reader)
+
+
+def test_nothing_else_in_the_library_writes_a_file():
+    writes = re.compile(
+        r"""write_(bytes|text)\(|open\([^)]*["'][wax]b?\+?["']|np\.save|save_file|\.savefig\(\w+\)[^`]"""
+    )
+    sources = Path(tg.__file__).parent.rglob("*.py")
+    assert [file.name for file in sources if writes.search(file.read_text(encoding="utf-8"))] == ["files.py"]
+
+
+def test_a_failure_names_the_file_that_was_asked_for(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match=r"No space left on device: '[^']*mine\.py'$"):
+        WRITERS["step.py"](tmp_path / "mine.py")

@@ -1,9 +1,11 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import joblib
+import numpy as np
 import pytest
 import threadpoolctl
 from numpy.testing import assert_array_equal
@@ -13,6 +15,8 @@ from tinygrad_edu import evaluation, nn
 from tinygrad_edu.support.parallel import run_jobs
 
 X, y = tg.data.make_blobs(200, spread=0.6)
+BACKENDS = ["loky", "threading", "multiprocessing"]
+pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded:DeprecationWarning")
 DATA = evaluation.split(X, y)
 
 
@@ -50,17 +54,45 @@ def assert_same_as_serial(results):
         assert_array_equal(found, expected)
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_two_workers_give_the_serial_result(backend):
     with joblib.parallel_config(backend=backend):
         assert_same_as_serial(sweep(2))
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_scikit_learns_forests_are_seeded_on_every_back_end(backend):
+    forest = pytest.importorskip("sklearn.ensemble").RandomForestClassifier
+
+    def results(n_jobs):
+        tg.set_seed(0)
+        chosen = evaluation.select_model(forest, range(3, 11), DATA, n_jobs=n_jobs, verbose=0)
+        return [*chosen.train_errors, *chosen.cv_errors, *chosen.model.feature_importances_]
+
+    with joblib.parallel_config(backend=backend):
+        assert results(2) == results(1)
+
+
+def test_jobs_inside_jobs_do_not_wait_for_each_other():
+    def draws(n_jobs):
+        def inner(_):
+            with joblib.parallel_config(backend="threading"):
+                return list(run_jobs(draw, range(3), "job", n_jobs, 0))
+
+        tg.set_seed(0)
+        return list(run_jobs(inner, range(3), "job", n_jobs, 0))
+
+    def draw(_):
+        time.sleep(0.002)  # so that another thread gets a turn
+        return np.random.random()  # noqa: NPY002
+
+    with joblib.parallel_config(backend="threading"):
+        assert draws(2) == draws(1)
+
+
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_a_job_has_its_own_seed_and_one_blas_thread(n_jobs):
     def job(_):
-        import numpy as np
-
         threads = [pool["num_threads"] for pool in tg.support.parallel.blas().info()]
         return max(threads, default=1), tg.support.random.generator().random(), np.random.random()  # noqa: NPY002
 

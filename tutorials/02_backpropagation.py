@@ -28,7 +28,7 @@ def cost(w, b, x=-2.0, y=2.0):
 
 nudge = 0.001
 by_nudging = (cost(2 + nudge, 8) - cost(2, 8)) / nudge
-print(f"J = {cost(2, 8)}, and ∂J/∂w is about {by_nudging:.3f}")
+print(f"J = {cost(2, 8)}, and dJ/dw is about {by_nudging:.3f}")
 
 # %% [markdown]
 # ## The quick way: go backwards
@@ -42,7 +42,7 @@ b = tg.Tensor(8.0, requires_grad=True)
 x, y = tg.Tensor(-2.0), tg.Tensor(2.0)
 J = cost(w, b, x, y)
 J.backward()
-print(f"∂J/∂w = {w.grad}, ∂J/∂b = {b.grad}")
+print(f"dJ/dw = {w.grad}, dJ/db = {b.grad}")
 print(tg.explain(J, w))
 
 # %% [markdown]

@@ -17,7 +17,7 @@ tg.set_seed(1)
 OUT = Path("output")
 OUT.mkdir(exist_ok=True)
 X, y = tg.data.make_coffee_roasting(600)
-print(f"{len(X)} roasts as (°C, minutes), such as {X[0].round(1)}; {y.mean():.0%} are good")
+print(f"{len(X)} roasts as (degrees Celsius, minutes), such as {X[0].round(1)}; {y.mean():.0%} are good")
 
 # %% [markdown]
 # ## Normalize first

@@ -59,7 +59,7 @@ def network(pixels):
 
 
 model = network(64)
-print(f"{model.count_params():,} parameters; on 20×20 images it would be {network(400).count_params():,}")
+print(f"{model.count_params():,} parameters; on 20x20 images it would be {network(400).count_params():,}")
 model.compile(nn.SGD(0.2), nn.SparseCategoricalCrossentropy(from_logits=True))
 model.fit(X_train, y_train, epochs=40, verbose=0)
 

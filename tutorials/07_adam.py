@@ -67,7 +67,7 @@ for plot, (name, path) in zip(plots, paths.items(), strict=True):
     first_steps[name] = steps[0]
     plot.semilogy(steps, label=["w₁, gentle", "w₂, steep"])
     plot.set(title=name, xlabel="step")
-    print(f"{name}: the first step moves w₁ by {steps[0, 0]:.3f} and w₂ by {steps[0, 1]:.3f}")
+    print(f"{name}: the first step moves w1 by {steps[0, 0]:.3f} and w2 by {steps[0, 1]:.3f}")
 plots[0].set_ylabel("size of the step")
 plots[0].legend()
 figure.savefig(OUT / "07_steps.png")

@@ -48,7 +48,7 @@ tg.plot(by_degree, baseline=baseline, xlabel="degree").savefig(OUT / "10_degree.
 lambdas = 10.0 ** np.arange(-8, 3)
 by_lambda = select_model(lambda lambda_: PolynomialRegression(12, lambda_), lambdas, few, verbose=0)
 tg.plot(by_lambda, baseline=baseline, xlabel="λ").savefig(OUT / "10_lambda.png")
-print(f"The best degree is {by_degree.best}. At degree 12, λ = {by_lambda.best:g} brings the cv error")
+print(f"The best degree is {by_degree.best}. At degree 12, lambda = {by_lambda.best:g} brings the cv error")
 print(f"from {by_degree.cv_errors[-1]:.3f} to {by_lambda.cv_errors.min():.3f}.")
 
 # %% [markdown]
@@ -89,7 +89,7 @@ blobs = evaluation.split(X, labels, (0.13, 0.87, 0))
 nearest = np.rint(np.arctan2(X[:, 1], X[:, 0]) / (np.pi / 3)) % 6
 best_possible, m = evaluation.eval_cat_err(labels, nearest), len(blobs.train[1])
 factor = nn.L2.from_lambda(3.0, m).l2
-print(f"Baseline {best_possible:.3f}. With m = {m}, λ = 3 is the factor {factor:g}.")
+print(f"Baseline {best_possible:.3f}. With m = {m}, lambda = 3 is the factor {factor:g}.")
 
 results = {}
 for name, model in [

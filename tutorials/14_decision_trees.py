@@ -91,7 +91,7 @@ weight_gains = {
     t: trees.compute_information_gain((weight <= t)[:, None], is_cat, everyone, 0) for t in (8, 9, 13)
 }
 for threshold, gain in weight_gains.items():
-    print(f"weight ≤ {threshold}? gain {gain:.2f}")
+    print(f"weight <= {threshold}? gain {gain:.2f}")
 
 # %% [markdown]
 # ## When to stop

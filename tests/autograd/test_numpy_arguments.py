@@ -62,3 +62,14 @@ def test_it_is_as_in_numpy(call):
 def test_an_argument_that_matters_is_never_dropped(call):
     with pytest.raises(TypeError, match="with these arguments"):
         eval(call, {"np": np, "x": tg.Tensor(X, requires_grad=True), "X": X})
+
+
+def test_a_function_that_writes_is_noticed():
+    x = tg.Tensor([1.0, 2.0], requires_grad=True)
+    y = (x * x).sum()
+    np.add.at(x, [0, 0], 1)
+    assert x.tolist() == [3, 2]
+    with pytest.raises(RuntimeError, match="was changed after"):
+        y.backward()
+    with pytest.warns(tg.MistakeWarning, match="out of the graph"):
+        np.add.at(np.zeros(2), [0, 0], x)

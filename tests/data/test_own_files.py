@@ -1,14 +1,16 @@
 """Photos and recordings, as people really have them."""
 
+import contextlib
 import unicodedata
 import wave
 
 import numpy as np
 import pytest
+import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from tinygrad_edu import data
+from tinygrad_edu import MistakeWarning, data
 
 
 def save(image, path, **options):
@@ -131,3 +133,100 @@ def test_characters_are_seeded_and_carry_their_labels():
     assert_array_equal(X.any(2).sum((1, 2)) > X.any(1).sum((1, 2)), y)
     with pytest.raises(ValueError, match="None of the fonts can draw '猫'"):
         data.make_characters(2, "a猫")
+
+
+RAMP = np.linspace(0, 1, 16).reshape(4, 4)
+
+
+@pytest.mark.parametrize(
+    "values", [RAMP.astype(np.float32), (255 * RAMP).astype(np.float32), (65535 * RAMP).astype(np.int32)]
+)
+def test_floats_and_32_bits_keep_their_shades(tmp_path, values):
+    save(Image.fromarray(values), tmp_path / "a/scan.tiff")
+    save(Image.fromarray(0 * values), tmp_path / "b/black.tiff")
+    assert_allclose(data.load_image_folder(tmp_path, 4)[0][..., 0], [RAMP, 0 * RAMP], atol=0.003)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        *((scale * RAMP).astype(np.float32) for scale in (-1, 1.5, 5, 4000, np.nan)),
+        *((scale * RAMP).astype(np.int32) for scale in (255, 2**30, -1000)),
+        (4095 * RAMP).astype(np.uint16),
+    ],
+)
+def test_a_range_that_would_be_lost_is_pointed_out(tmp_path, values):
+    save(Image.fromarray(values), tmp_path / "a/scan.tiff")
+    with pytest.warns(MistakeWarning, match=r"scan\.tiff holds values from"):
+        data.load_image_folder(tmp_path, 4)
+
+
+@pytest.mark.parametrize(
+    ("folders", "meant"),
+    [
+        ("train/cat train/dog test/cat test/dog", "train"),
+        ("seg_train/cat Testing", "seg_train"),
+        ("pets/cat pets/dog", "pets"),
+        ("train/steam train/diesel car/old car/new", None),
+        ("valid invalid", None),
+        ("cat/train cat/test dog/train dog/test", None),
+    ],
+)
+def test_the_folder_above_the_classes_is_pointed_out(tmp_path, folders, meant):
+    for folder in folders.split():
+        save(Image.new("RGB", (4, 4)), tmp_path / folder / "a.png")
+    with pytest.warns(MistakeWarning, match=f"such as .*{meant}'") if meant else contextlib.nullcontext():
+        names = data.load_image_folder(tmp_path, 4)[2]
+    assert len(data.load_image_folder(tmp_path, 4, class_names=names)[1]) == len(folders.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "tolerance"),
+    [
+        ("a.wav", {"format": "WAVEX", "subtype": "PCM_24"}, 1e-4),
+        ("a.wav", {"subtype": "FLOAT"}, 1e-4),
+        ("a.wav", {"format": "WAVEX", "subtype": "DOUBLE"}, 1e-4),
+        ("a.wav", {"subtype": "ULAW"}, 0.02),
+        ("音.flac", {}, 1e-4),
+        ("a.aiff", {}, 1e-4),
+        ("a.ogg", {}, 0.05),
+        ("a.MP3", {}, 0.05),
+    ],
+)
+def test_every_format_gives_the_same_clip(tmp_path, name, options, tolerance):
+    (tmp_path / "la").mkdir()
+    soundfile.write(tmp_path / "la" / name, np.column_stack([tone(440, 16000)] * 2), 16000, **options)
+    assert_allclose(data.load_sound_folder(tmp_path)[0][0, 400:-400], tone(440)[400:-400], atol=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda content: content[:40] + bytes(4) + content[44:], "holds no sound"),
+        (lambda content: content[:44], "holds no sound"),
+        (lambda content: content[:24] + (2**30).to_bytes(4, "little") + content[28:], "over the limit"),
+        (lambda content: b"", ""),
+    ],
+)
+def test_a_broken_recording_is_named_and_never_silence(tmp_path, damage, cause):
+    (tmp_path / "la").mkdir()
+    soundfile.write(file := tmp_path / "la/cut.wav", tone(440), 8000)
+    file.write_bytes(damage(file.read_bytes()))
+    with pytest.raises(ValueError, match=rf"cut\.wav: .*{cause}"):
+        data.load_sound_folder(tmp_path)
+
+
+def test_no_recording_is_skipped_in_silence_or_read_twice(tmp_path):
+    (folder := tmp_path / "la").mkdir()
+    (folder / "memo.m4a").write_text("sound")
+    with pytest.raises(ValueError, match=r"memo\.m4a cannot be read"):
+        data.load_sound_folder(tmp_path)
+    for name in "one.wav", "one.flac", "two.flac":
+        soundfile.write(folder / name, tone(440), 8000)
+    with pytest.warns(MistakeWarning, match=r"memo\.m4a cannot be read"):
+        assert len(data.load_sound_folder(tmp_path)[1]) == 2
+    soundfile.write(folder / "memo.wav", tone(440), 8000)
+    assert len(data.load_sound_folder(tmp_path)[1]) == 3
+    soundfile.write(folder / "memo.wav", 32768 * tone(440), 8000, "FLOAT")
+    with pytest.warns(MistakeWarning, match=r"memo\.wav reaches"):
+        data.load_sound_folder(tmp_path)

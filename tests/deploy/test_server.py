@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -126,3 +127,60 @@ def test_trees_take_text_gaps_and_names(start):
             in ask(connection, "/predict", [["Biscoe", "long", 15, 220, 1, "male"]])[1]["error"]
         )
         assert ask(connection, "/health")[1]["classes"] == ["Adelie", "Chinstrap", "Gentoo"]
+
+
+def connection_to(url):
+    return closing(http.client.HTTPConnection(url.removeprefix("http://"), timeout=60))
+
+
+def test_in_the_background_a_models_own_failure_is_counted_and_the_port_is_freed():
+    class Fragile(tg.Model):
+        def call(self, x):
+            if x.sum() > 5:
+                raise MemoryError("a secret")
+            return x
+
+    model = Fragile()
+    model.build((None, 2))
+    with tg.deploy.serve(model, port=0, background=True) as server:
+        with connection_to(server.url) as connection:
+            status, answer = ask(connection, "/predict", [[9, 9]])
+        assert (status, "MemoryError" in answer["error"], "secret" in answer["error"]) == (500, True, False)
+        with connection_to(server.url) as connection:
+            assert ask(connection, "/predict", [[1, 2]]) == (200, {"predictions": [[1, 2]]})
+            assert ask(connection, "/monitor")[1]["refused"] == 1
+    with tg.deploy.serve(model, port=int(server.url.rpartition(":")[2]), background=True) as again:
+        assert (again.url, "stopped" in repr(server)) == (server.url, True)
+
+
+def test_in_a_jupyter_kernel_it_serves_and_stops(network, tmp_path):
+    pytest.importorskip("ipykernel")
+    from jupyter_client.manager import start_new_kernel
+
+    def next_url():
+        while True:
+            message = client.get_iopub_msg(timeout=60)
+            assert message["msg_type"] != "error", message["content"]
+            if found := re.search(r"http://127\.0\.0\.1:\d+", message["content"].get("text", "")):
+                return found[0]
+
+    def assert_serves_until(stop):
+        with connection_to(url := next_url()) as connection:
+            assert_allclose(
+                ask(connection, "/predict", [[1, 2]])[1]["predictions"], network.predict([[1, 2]])
+            )
+        stop()
+        assert client.execute("model.predict([[1, 2]])", reply=True, timeout=60)["content"]["status"] == "ok"
+        with connection_to(url) as connection, pytest.raises(ConnectionRefusedError):
+            ask(connection, "/health")
+
+    network.save(tmp_path / "model")
+    kernel, client = start_new_kernel(cwd=tmp_path)
+    try:
+        client.execute("import tinygrad_edu as tg; model = tg.load('model'); tg.deploy.serve(model, port=0)")
+        assert_serves_until(kernel.interrupt_kernel)
+        client.execute("server = tg.deploy.serve(model, port=0, background=True); print(server.url)")
+        assert_serves_until(lambda: client.execute("server.stop()"))
+    finally:
+        client.stop_channels()
+        kernel.shutdown_kernel(now=True)

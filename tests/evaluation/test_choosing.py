@@ -193,3 +193,18 @@ def test_a_class_too_small_to_share_out_is_named():
     pairs = np.repeat(np.arange(50), 2)
     halves = tg.evaluation.split(pairs, pairs, (0.5, 0, 0.5), stratify=True)
     assert sorted(halves.train[1]) == sorted(halves.test[1]) == list(range(50))
+
+
+@pytest.mark.parametrize("lambda_", [0, 3])
+def test_a_polynomial_fitted_in_blocks_is_scikit_learns(lambda_, monkeypatch, rng):
+    pytest.importorskip("sklearn")
+    from sklearn import linear_model, pipeline, preprocessing
+
+    X, y = rng.normal(5, size=(203, 3)), rng.normal(size=(203, 2))
+    X[:, 2], scale = 0.1, preprocessing.StandardScaler
+    theirs = pipeline.make_pipeline(
+        scale(), preprocessing.PolynomialFeatures(3), scale(), linear_model.Ridge(lambda_ + 1e-10)
+    )
+    monkeypatch.setattr(tg.evaluation.polynomial, "BLOCK_VALUES", 500)
+    ours = tg.evaluation.PolynomialRegression(3, lambda_).fit(X, y)
+    assert np.allclose(ours.predict(X), theirs.fit(X[:, :2], y).predict(X[:, :2]))

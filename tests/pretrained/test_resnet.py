@@ -1,3 +1,6 @@
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -89,3 +92,14 @@ def test_wrong_weights_and_wrong_images(tmp_path):
     with pytest.raises(TypeError, match=r"Image\.open"):
         pretrained.preprocess("cat.jpg")
     assert pretrained.preprocess(Image.new("L", (30, 500))).shape == (224, 224, 3)
+
+
+def test_the_download_is_pinned_and_checked(tmp_path, monkeypatch):
+    def download(repository, name, revision):
+        assert len(revision) == 40
+        safetensors.numpy.save_file({"a": np.ones(1)}, tmp_path / name)
+        return tmp_path / name
+
+    monkeypatch.setitem(sys.modules, "huggingface_hub", SimpleNamespace(hf_hub_download=download))
+    with pytest.raises(ValueError, match="checksum differs"):
+        pretrained.resnet18()

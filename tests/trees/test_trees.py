@@ -250,3 +250,16 @@ def test_the_branch_that_takes_gaps_says_so_and_advice_suits_a_tree():
     assert "├─ yes or missing: a" in model.to_text()
     assert "yes or missing" in words(tg.draw(model))
     assert "use a forest" in tg.evaluation.diagnose_model(model, [(X, y), (X, y[::-1]), (X, y)], 0).advice
+
+
+@pytest.mark.parametrize(
+    "model", [tg.trees.RandomForestRegressor(), tg.evaluation.PolynomialRegression(2)], ids=repr
+)
+def test_an_unfitted_model_raises_scikit_learns_own_error(model):
+    import pickle
+
+    theirs = pytest.importorskip("sklearn.exceptions").NotFittedError
+    with pytest.raises(theirs, match="Call fit") as caught:
+        model.predict([[1]])
+    for error in caught.value, pickle.loads(pickle.dumps(caught.value)):
+        assert isinstance(error, theirs) and isinstance(error, RuntimeError)

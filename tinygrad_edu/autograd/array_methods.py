@@ -24,6 +24,7 @@ from tinygrad_edu.support.arrays import (
     peek,
 )
 from tinygrad_edu.support.devices import beside, in_range, on_host
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.support.temporaries import is_nameless
 
 Result = TypeVar("Result", bound="ArrayMethods[Any]")  # Tensor, which is built on this class
@@ -51,6 +52,10 @@ class ArrayMethods(Recorder, Generic[Result]):
         raise NotImplementedError
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
+        if method == "at" and args[0] is self:  # it writes even to a read-only array
+            changed = self._data.copy()
+            ufunc.at(changed, *args[1:])
+            return self.__setitem__(..., changed)
         return call_numpy(ufunc if method == "__call__" else getattr(ufunc, method), args, kwargs)
 
     def __array_function__(self, function: Callable[..., Any], _: Any, args: Any, kwargs: Any) -> Any:
@@ -243,6 +248,7 @@ class ArrayMethods(Recorder, Generic[Result]):
         mistakes.check_leaving_graph(self._node, "np.asarray()")
         return np.array(on_host(self._data), dtype)
 
+    @for_printing
     def __repr__(self) -> str:
         details = [np.array2string(on_host(peek(self._data)), separator=", ", prefix="Tensor(")]
         details += [f"dtype={self.dtype}"] * (self.dtype != np.float64)

@@ -12,6 +12,7 @@ from tinygrad_edu.autograd.op import Options, Recorder
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import is_array
 from tinygrad_edu.support.devices import is_on_gpu
+from tinygrad_edu.support.errors import warn
 
 # These look at their first argument's shape and dtype, never at its values.
 _BLIND = (np.zeros_like, np.ones_like, np.empty_like, np.full_like)
@@ -30,6 +31,11 @@ def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Opti
             "it. Write `total = total + tensor`, or use tensor.numpy() if you want only the value."
         )
     result = _on_the_values(function, args, kwargs)
+    if at_stake and result is None:  # it has put the values somewhere, as np.copyto does
+        warn(
+            f"np.{function.__name__} has taken a tensor's values out of the graph, so no gradient will flow "
+            "through what you compute from them. If you want only the values, pass tensor.numpy()."
+        )
     if at_stake and any(map(_is_inexact, nested.leaves(result))):
         how = " with these arguments" if function in (*RECORDED, *_BLIND) else ""
         raise TypeError(

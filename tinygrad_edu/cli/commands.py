@@ -1,7 +1,6 @@
 """Reading the command line, and the commands that are only a few lines."""
 
 import argparse
-import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -13,12 +12,11 @@ from tinygrad_edu import deploy, viz
 from tinygrad_edu.cli.demo import run_demo
 from tinygrad_edu.cli.formula import evaluate, read_values
 from tinygrad_edu.loading import load
+from tinygrad_edu.support.printing import printable
 from tinygrad_edu.viz.graphs.notation import figure
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not otherwise carry ∂
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words[:1] == ["draw"]:  # a leading space keeps the formula -x**2 from being read as an option
         words = [f" {w}" if w.startswith("-") and w != "-h" and not w.startswith("--") else w for w in words]
@@ -71,4 +69,4 @@ def _draw(formula: str, assignments: Sequence[str], out: Path) -> None:
     (viz.to_python if out.suffix == ".py" else viz.draw)(result).save(out)
     print(viz.explain(result, next(iter(inputs.values()))))
     slopes = (f"∂{result.name}/∂{x.name} = {figure(x.grad)}" for x in inputs.values())
-    print(f"\nAll the derivatives: {', '.join(slopes)}\nWrote {out}")
+    print(printable(f"\nAll the derivatives: {', '.join(slopes)}\nWrote {out}"))

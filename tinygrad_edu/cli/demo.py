@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tinygrad_edu import data, evaluation, nn, viz
+from tinygrad_edu.support.printing import printable
 from tinygrad_edu.support.random import set_seed
 from tinygrad_edu.training import Sequential
 
@@ -24,4 +25,4 @@ def run_demo(out: Path) -> None:
     forward, both_ways = out / "forward.svg", out / "backward.html"
     viz.draw(model, X_test[:8]).save(forward)
     viz.draw(model, X_test[:8], y_test[:8]).save(both_ways)
-    print(f"Open {forward} for the forward pass, and {both_ways} to step through backpropagation")
+    print(printable(f"Open {forward} for the forward pass, and {both_ways} to step through backpropagation"))

@@ -36,22 +36,37 @@ FUNCTIONS: dict[str, Any] = {
     "min": np.minimum,
 }
 CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
-TYPOGRAPHY = str.maketrans(
-    {"^": "**", "÷": "/", "½": "0.5"} | dict.fromkeys("×·⋅∗", "*") | dict.fromkeys("−–—", "-")
+TYPOGRAPHY = str.maketrans({"^": "**", "÷": "/"} | dict.fromkeys("×·⋅∗", "*") | dict.fromkeys("−–—", "-"))
+FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}  # as East Asian keyboards type
+FRACTION = re.compile(
+    r"(?P<before>[\w.]*?)(?:(?<![\w.])(?P<whole>\d+) ?)?(?P<part>[¼-¾⅐-⅞])(?P<after>[\d.]?)"
 )
 
 
+def _fraction(match: re.Match[str]) -> str:
+    if match["before"] or match["after"]:
+        raise ValueError(f"Cannot tell what {match[0]!r:.40} means. Write the product with *, as in x * 0.5.")
+    return f"{float(match['whole'] or 0) + unicodedata.numeric(match['part'])} "
+
+
 def _as_python(text: str) -> str:
-    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", r"**\g<0>", text)
+    text = FRACTION.sub(_fraction, " ".join(text.translate(FULL_WIDTH).split()))
+    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+", r"**(\g<0>)", text)
+    for typed in re.findall(r"(?<![\w.])[\d.][\w.]*|#", text):  # Python would read 2₁ as 21, and 0x10 as 16
+        if not typed.isascii() or re.match("#|0[xob]", typed.lower()):
+            raise ValueError(f"Cannot read {typed!r:.40} as a number. Write each product with *, as in 2*x.")
     text = unicodedata.normalize("NFKC", text.translate(TYPOGRAPHY)).translate(TYPOGRAPHY)
     # A keyword such as lambda is a fine name in mathematics.
-    return re.sub(r"\w+", lambda word: word[0] + "_" * keyword.iskeyword(word[0]), " ".join(text.split()))
+    return re.sub(r"\w+", lambda word: word[0] + "_" * keyword.iskeyword(word[0]), text)
 
 
 def read_values(assignments: Sequence[str]) -> dict[str, Tensor]:
     """A tensor for each `name=value`."""
     inputs: dict[str, Tensor] = {}
-    for assignment in re.sub(r"\s*=\s*", "=", " ".join(assignments)).split():
+    typed = " ".join(" ".join(assignments).translate(FULL_WIDTH).split())
+    if len(typed) > 10 * LONGEST:
+        raise ValueError(f"The values have {len(typed):,} characters, over the limit of {10 * LONGEST:,}.")
+    for assignment in re.sub(" ?= ?", "=", typed).split():
         name, _, value = _as_python(assignment.rstrip(",;")).partition("=")
         try:
             number = float(value)

@@ -1,58 +1,19 @@
-"""Sound: reading recordings, spoiling them on purpose, and turning them into pictures to train on.
+"""Sound: spoiling recordings on purpose, and turning them into pictures to train on.
 
 Clips are arrays `(m, samples)`, or one clip `(samples,)`, with values from -1 to 1.
 """
 
-import wave
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.data.folders import labelled_files, room_for
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import number, whole_number
-from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.random import generator
 from tinygrad_edu.support.tables import as_numbers
 
 PHONE_BAND = (300, 3400)  # Hz
 PACKET = 0.02  # seconds
-
-
-def load_sound_folder(
-    path: PathLike, seconds: float = 1.0, rate: int = 8000, *, class_names: Sequence[str] | None = None
-) -> tuple[Array, Array, list[str]]:
-    """`(clips, y, class_names)` from a folder that holds a folder of WAV files for each class.
-
-    Each recording is mixed to mono, resampled to `rate`, and cut or padded with silence to `seconds`.
-    """
-    files, y, names = labelled_files(path, {".wav"}, class_names)
-    X = room_for(len(files), (round(number("seconds", seconds, low=0.01) * whole_number("rate", rate)),))
-    for row, file in zip(X, files, strict=True):
-        clip = _read_wav(file, seconds, rate)[: len(row)]
-        row[: len(clip)] = clip
-    return X, y, names
-
-
-def _read_wav(file: Path, seconds: float, rate: int) -> Array:
-    try:
-        with wave.open(str(file)) as sound:
-            channels, width, own_rate, *_ = sound.getparams()
-            raw = np.frombuffer(sound.readframes(round(seconds * own_rate)), np.uint8).reshape(
-                -1, channels, width
-            )
-        top = (
-            raw[..., -1] - 128.0 if width == 1 else raw[..., -1].view(np.int8)
-        )  # only 8-bit sound is unsigned
-        clip = (top + raw[..., :-1] @ 256.0 ** np.arange(1 - width, 0)).mean(1) / 128
-        length = round(len(clip) * rate / own_rate)
-        return clip if own_rate == rate else np.fft.irfft(np.fft.rfft(clip), length) * length / len(clip)
-    except (wave.Error, EOFError, ValueError, ZeroDivisionError) as error:
-        raise ValueError(
-            f"Cannot read the recording {file}: {error}. Save it as a 16-bit PCM WAV file."
-        ) from None
 
 
 def _clips(clips: Any, name: str = "clips") -> Array:

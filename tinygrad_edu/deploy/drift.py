@@ -11,6 +11,7 @@ from tinygrad_edu.evaluation.predictions import outputs_of
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import number, whole_number
 from tinygrad_edu.support.input_summary import Histograms, as_features
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.support.text import format_table
 
 FEWEST_ROWS = 30
@@ -33,6 +34,7 @@ class DriftReport:
     def drifted(self) -> bool:
         return bool(self.features or self.predictions)
 
+    @for_printing
     def __repr__(self) -> str:
         if self.rows < FEWEST_ROWS:
             return f"Too few examples to judge: {self.rows} of the {FEWEST_ROWS} needed."

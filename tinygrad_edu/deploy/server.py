@@ -2,36 +2,79 @@
 
 import contextlib
 import json
-from typing import Any
+import threading
+from typing import Any, Self
 
 from tinygrad_edu.deploy.service import RequestError, Service
 from tinygrad_edu.support.errors import import_extra
+from tinygrad_edu.support.printing import printable
 
 MOST_BYTES = 16_000_000  # in one request: about five photos
 
 
-def serve(model: Any, host: str = "127.0.0.1", port: int = 8000) -> None:
+def serve(model: Any, host: str = "127.0.0.1", port: int = 8000, *, background: bool = False) -> Any:
     """Answer `POST /predict`, `GET /health` and `GET /monitor` until interrupted. Port 0 picks a free one.
+
+    Ctrl-C stops it, and so does the stop button of a notebook. To send it requests from the same notebook or
+    script, write `server = serve(model, background=True)`. That returns at once, with the address in
+    `server.url`, and `server.stop()` ends it.
 
     There is no login, so think before you choose a host that other machines can reach.
     """
+    server = Server(model, host, port)
+    if background:
+        return server
+    with server, contextlib.suppress(KeyboardInterrupt), server._uvicorn.capture_signals():
+        print(
+            printable(f"Serving {model} on {server.url} (Ctrl-C or a notebook's stop button stops it)"),
+            flush=True,
+        )
+        while server._thread.is_alive():
+            server._thread.join(0.1)  # on Windows, Ctrl-C cannot break into a wait that has no end
+    return None
+
+
+class Server:
+    """A running server. It has a thread of its own, because a notebook's thread is busy with the notebook."""
+
+    def __init__(self, model: Any, host: str, port: int) -> None:
+        uvicorn, app = import_extra("uvicorn", "serve"), make_app(Service(model))
+        self._listener = _listen(host, port)
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._listener.getsockname()[1]}"
+        self._uvicorn = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5))
+        self._thread = threading.Thread(target=self._uvicorn.run, args=([self._listener],), daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Finish the requests in hand, and free the port."""
+        self._uvicorn.should_exit = True
+        self._thread.join()
+        self._listener.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def __repr__(self) -> str:
+        return f"<Server on {self.url}; {'end it with .stop()' if self._thread.is_alive() else 'stopped'}>"
+
+
+def _listen(host: str, port: int) -> Any:
     import socket
 
-    uvicorn, app = import_extra("uvicorn", "serve"), make_app(Service(model))
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except (OSError, OverflowError) as error:
         raise OSError(
-            f"Cannot listen on {host}, port {port}: {error}. Choose another port or host."
+            f"Cannot listen on {host}, port {port}: {error}. Choose another port or host, or stop the server "
+            "that is already there."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small answer waits 40 ms
-    address = f"[{host}]" if ":" in host else host
-    with listener, contextlib.suppress(KeyboardInterrupt):
-        print(
-            f"Serving {model} on http://{address}:{listener.getsockname()[1]} (Ctrl-C stops it)", flush=True
-        )
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    return listener
 
 
 def make_app(service: Service) -> Any:
@@ -71,9 +114,14 @@ def make_app(service: Service) -> Any:
             {"error": f"{error.detail}. Use POST /predict, GET /health or GET /monitor."}, error.status_code
         )
 
+    def failure(request: Request, error: Exception) -> Response:
+        """The model's own fault. Starlette goes on to log the details, which a client should not see."""
+        service.count_refusal()
+        return answer({"error": f"The model failed with {type(error).__name__}. See the server's log."}, 500)
+
     routes = [
         Route("/predict", predict, methods=["POST"]),
         Route("/health", lambda request: answer(service.health())),
         Route("/monitor", lambda request: answer(service.monitor())),
     ]
-    return Starlette(routes=routes, exception_handlers={HTTPException: wrong_address})
+    return Starlette(routes=routes, exception_handlers={HTTPException: wrong_address, Exception: failure})

@@ -6,6 +6,7 @@ from typing import Any
 from tinygrad_edu.evaluation.predictions import Error, error_on, is_made_of_trees
 from tinygrad_edu.evaluation.splits import Split, as_split
 from tinygrad_edu.support.errors import number, warn
+from tinygrad_edu.support.printing import for_printing
 
 FOR_BIAS = (
     "add features",
@@ -66,6 +67,7 @@ class Diagnosis:
             return list(FOR_BIAS_IN_TREES if self.of_trees else FOR_BIAS)
         return list(FOR_VARIANCE_IN_TREES if self.of_trees else FOR_VARIANCE) if self.high_variance else []
 
+    @for_printing
     def __repr__(self) -> str:
         lines = [
             f"{self.verdict.capitalize()}. A gap above {self.limit:.3g} counts as high.",

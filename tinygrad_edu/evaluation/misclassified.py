@@ -11,6 +11,7 @@ from tinygrad_edu.evaluation import predictions
 from tinygrad_edu.evaluation.labels import label_pair
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.support.text import format_table
 
 MOST_PRINTED = 5
@@ -43,6 +44,7 @@ class ErrorAnalysis:
         """The most that accuracy could rise if every error with a tag were fixed."""
         return {tag: count / self.total for tag, count in self.tag_counts.items()}
 
+    @for_printing
     def __repr__(self) -> str:
         wrong = len(self.indices)
         parts = [f"{wrong:,} of {self.total:,} examples are misclassified ({wrong / self.total:.1%})."]

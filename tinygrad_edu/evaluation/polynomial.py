@@ -8,9 +8,10 @@ import numpy as np
 
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.errors import not_fitted, number, whole_number
 
 MOST_TERMS = 5_000
+BLOCK_VALUES = 2**21
 
 
 class PolynomialRegression:
@@ -38,33 +39,54 @@ class PolynomialRegression:
                 f"That makes {count:,} terms, over the limit of {MOST_TERMS:,}. Lower the degree."
             )
         self._names, self._input_scale = names, _scale(inputs)
-        terms = self._terms(inputs)
-        mean, std = self._term_scale = _scale(terms)
-        self.intercept_ = targets.mean(0)
+        self._term_scale, self.intercept_ = self._scale_of_terms(inputs), targets.mean(0)
         # The penalty is the squared error of one made-up example for each weight. Solving by least squares
         # keeps the digits that the normal equations, which square the matrix, would lose.
-        penalty_rows = math.sqrt(self.lambda_) * np.eye(terms.shape[1])
-        wanted = np.concatenate([targets - self.intercept_, np.zeros((terms.shape[1], *targets.shape[1:]))])
-        self.coef_ = np.linalg.lstsq(np.vstack([(terms - mean) / std, penalty_rows]), wanted)[0]
+        n, wanted = count - 1, (targets - self.intercept_).reshape(len(targets), -1)
+        equations: Array = math.sqrt(self.lambda_) * np.eye(n, n + wanted.shape[1])  # terms, and then targets
+        for rows in self._blocks(inputs):
+            if rows.start:  # the same solution, from no more equations than there are columns
+                equations = np.linalg.qr(equations, "r")
+            equations = np.vstack([np.hstack([self._scaled_terms(inputs[rows]), wanted[rows]]), equations])
+        negligible = np.finfo(float).eps * (len(inputs) + n)
+        weights = np.linalg.lstsq(equations[:, :n], equations[:, n:], negligible)[0]
+        self.coef_ = weights.reshape(n, *targets.shape[1:])
         return self
 
     def predict(self, X: Any) -> Array:
         if not hasattr(self, "coef_"):
-            raise RuntimeError("Call fit(X, y) before predict.")
+            raise not_fitted(self)
         inputs = _columns(tables.in_column_order(X, self._names))
         if inputs.shape[1] != (expected := len(self._input_scale[0])):
             raise ValueError(f"The model was fitted on {expected} features, but X has shape {inputs.shape}.")
+        parts = [self._scaled_terms(inputs[rows]) @ self.coef_ for rows in self._blocks(inputs)]
+        return np.concatenate(parts) + self.intercept_
+
+    def _blocks(self, inputs: Array) -> list[slice]:
+        """A few rows at a time, as the terms of all of them can take hundreds of times the data's memory."""
+        terms = math.comb(inputs.shape[1] + self.degree, self.degree)
+        size = max(BLOCK_VALUES // terms, terms)
+        return [slice(start, start + size) for start in range(0, len(inputs), size)]
+
+    def _scale_of_terms(self, inputs: Array) -> tuple[Array, Array]:
+        blocks, first = self._blocks(inputs), self._terms(inputs[:1])[0]
+        # Measured from the first row, a term that never varies has a spread of exactly 0.
+        shift = sum((self._terms(inputs[rows]) - first).sum(0) for rows in blocks) / len(inputs)
+        squares = sum(((self._terms(inputs[rows]) - first - shift) ** 2).sum(0) for rows in blocks)
+        return first + shift, np.where(squares > 0, np.sqrt(squares / len(inputs)), 1)
+
+    def _scaled_terms(self, inputs: Array) -> Array:
         mean, std = self._term_scale
-        return (self._terms(inputs) - mean) / std @ self.coef_ + self.intercept_
+        return (self._terms(inputs) - mean) / std
 
     def _terms(self, inputs: Array) -> Array:
         mean, std = self._input_scale
-        columns = ((inputs - mean) / std).T
+        columns = np.ascontiguousarray(((inputs - mean) / std).T)
         known: dict[tuple[int, ...], Array] = {(): np.ones(len(inputs))}
         for degree in range(1, self.degree + 1):
             for factors in itertools.combinations_with_replacement(range(len(columns)), degree):
                 known[factors] = known[factors[:-1]] * columns[factors[-1]]
-        return np.column_stack(list(known.values()))[:, 1:]
+        return np.array(list(known.values()))[1:].T
 
     def __repr__(self) -> str:
         return f"PolynomialRegression(degree={self.degree}, lambda_={self.lambda_:g})"
@@ -76,4 +98,6 @@ def _columns(X: Any) -> Array:
 
 
 def _scale(columns: Array) -> tuple[Array, Array]:
-    return columns.mean(0), np.where(np.ptp(columns, axis=0) > 0, columns.std(0), 1)
+    """A column that never varies must become exactly 0, and its mean may be off by a rounding error."""
+    varies = np.ptp(columns, axis=0) > 0
+    return np.where(varies, columns.mean(0), columns[0]), np.where(varies, columns.std(0), 1)

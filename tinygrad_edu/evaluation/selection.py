@@ -13,6 +13,7 @@ from tinygrad_edu.evaluation.splits import Split, as_split, mixed_order
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import warn, whole_number
 from tinygrad_edu.support.parallel import run_jobs
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.support.tables import take_rows
 from tinygrad_edu.support.text import format_table
 
@@ -28,6 +29,7 @@ class Selection:
     model: Any
     test_error: float | None
 
+    @for_printing
     def __repr__(self) -> str:
         rows = [
             [name_of(c), f"{train:.4g}", f"{cv:.4g}", ""]
@@ -50,6 +52,7 @@ class LearningCurve:
     train_errors: Array
     cv_errors: Array
 
+    @for_printing
     def __repr__(self) -> str:
         rows = zip(self.sizes, self.train_errors, self.cv_errors, strict=True)
         return format_table(

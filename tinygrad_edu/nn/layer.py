@@ -18,6 +18,7 @@ from tinygrad_edu.support.allocator import keep_freed_memory
 from tinygrad_edu.support.arrays import Array, as_floats, float_dtype, peek
 from tinygrad_edu.support.devices import checked_device, is_on_gpu, to_device
 from tinygrad_edu.support.errors import suggestion, warn
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.support.tables import as_numbers
 from tinygrad_edu.support.temporaries import Listing
 
@@ -290,5 +291,6 @@ class Layer(Holder):
         added = calls.added_losses(self, layers)
         return [regularizer(weight) for weight, regularizer in regularizers.items()] + added
 
+    @for_printing
     def __repr__(self) -> str:
         return type(self).__name__ + (f" {self.name!r}" if self.name else "")

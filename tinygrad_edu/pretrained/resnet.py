@@ -17,6 +17,8 @@ from tinygrad_edu.training import Sequential
 from tinygrad_edu.training.file_names import built_in
 
 REPOSITORY = "timm/resnet18.a1_in1k"
+REVISION = "491b427b45c94c7fb0e78b5474cc919aff584bbf"
+SHA256 = "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
 SHORT_SIDE, CROP = 235, 224
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -51,7 +53,8 @@ def resnet18(include_top: bool = True, weights: PathLike | None = "imagenet") ->
     """A network from images `(m, 224, 224, 3)`, made by `preprocess`, to logits for ImageNet's 1,000 classes.
 
     Without its top it gives 512 features for each image, ready for a new head. `weights` is `"imagenet"`
-    (47 MB, downloaded once from Hugging Face), the path of that `model.safetensors`, or None for random ones.
+    (47 MB, downloaded once from Hugging Face, and checked), the path of that `model.safetensors`, or None for
+    random ones.
     """
     layers = [*_convolution(64, 7, 2), nn.Activation("relu"), nn.MaxPooling2D(3, 2, padding=1)]
     for filters, strides in (64, 1), (128, 2), (256, 2), (512, 2):
@@ -89,18 +92,25 @@ def _timm_names(include_top: bool) -> Iterator[str]:
 
 
 def _read(weights: PathLike) -> dict[str, Array]:
+    import hashlib
+
     import safetensors.numpy
 
     if weights == "imagenet":
         hub = import_extra("huggingface_hub", "pretrained")
         try:
-            weights = hub.hf_hub_download(REPOSITORY, "model.safetensors")
+            weights = hub.hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION)
         except OSError as error:
             raise ConnectionError(
                 "Cannot download the weights. "
                 f"Get model.safetensors from https://huggingface.co/{REPOSITORY} "
                 "on a machine that is online, and pass its path: resnet18(weights=path)."
             ) from error
+        if hashlib.sha256(Path(weights).read_bytes()).hexdigest() != SHA256:
+            raise ValueError(
+                f"The downloaded weights are not the published ones: their checksum differs. Delete "
+                f"{Path(weights).resolve()} and try again."
+            )
     path = Path(weights).expanduser()
     try:
         return safetensors.numpy.load_file(path / "model.safetensors" if path.is_dir() else path)

@@ -1,10 +1,12 @@
 """How the library tells you that something is wrong."""
 
 import difflib
+import functools
 import importlib
 import inspect
 import math
 import numbers
+import sys
 import warnings
 from collections.abc import Iterable, Mapping
 from types import FrameType
@@ -18,6 +20,29 @@ class MistakeWarning(UserWarning):
 
     Where you did mean it, `warnings.simplefilter("ignore", tg.MistakeWarning)` silences it.
     """
+
+
+class NotFittedError(RuntimeError, ValueError, AttributeError):
+    """A model was used before `fit`."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _not_fitted, self.args, vars(self)
+
+
+def not_fitted(model: object) -> Exception:
+    return _not_fitted(f"This {type(model).__name__} has learnt nothing yet. Call fit(X, y) first.")
+
+
+def _not_fitted(*args: Any) -> Exception:
+    """Whoever wants to catch scikit-learn's error has imported it, so we never need to."""
+    theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
+    error: Exception = (_also(theirs) if theirs else NotFittedError)(*args)
+    return error
+
+
+@functools.cache
+def _also(theirs: type) -> type:
+    return type("NotFittedError", (NotFittedError, theirs), {"__module__": __name__})
 
 
 def is_the_librarys(function: Any) -> bool:

@@ -24,5 +24,9 @@ def write_file(path: PathLike, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(destination)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None  # not the draft's name
     finally:
         draft.unlink(missing_ok=True)

@@ -1,8 +1,11 @@
 """Running independent jobs: here, on other cores, or on whatever cluster joblib has been told of."""
 
 import functools
+import pickle
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,9 +15,17 @@ from tinygrad_edu.support.random import generator, seeded
 
 T = TypeVar("T")
 
+_numpys_generator = threading.RLock()
+_has_numpys_generator: ContextVar[bool] = ContextVar("has_numpys_generator", default=False)
+
 
 def run_jobs(
-    job: Callable[[Any], T], items: Sequence[Any], unit: str, n_jobs: int | None, verbose: int
+    job: Callable[[Any], T],
+    items: Sequence[Any],
+    unit: str,
+    n_jobs: int | None,
+    verbose: int,
+    runs_users_code: bool = True,
 ) -> Iterator[T]:
     """Yield `job(item)` for each item, in order.
 
@@ -24,16 +35,33 @@ def run_jobs(
     import joblib
 
     seeds = generator().integers(2**32, size=len(items)).tolist()
-    calls = (joblib.delayed(_run)(job, item, seed, unit) for item, seed in zip(items, seeds, strict=True))
+    if runs_users_code and _has_numpys_generator.get():  # other threads would wait for this one for ever
+        n_jobs = 1
+    # The "multiprocessing" back end gives its results all at once, and cannot send a lambda by itself.
+    is_limited = not joblib.parallel.get_active_backend()[0].supports_return_generator
+    tasks = ((job, unit, runs_users_code, item, seed) for item, seed in zip(items, seeds, strict=True))
+    calls = (
+        joblib.delayed(_run_packed)(_packed(t)) if is_limited else joblib.delayed(_run)(*t) for t in tasks
+    )
     with Progress(unit, len(items), verbose) as progress, blas().limit(limits=1):
-        for result in joblib.Parallel(n_jobs, return_as="generator")(calls):
+        for result in joblib.Parallel(n_jobs, return_as="list" if is_limited else "generator")(calls):
             progress.finish_round()
-            yield result
+            yield pickle.loads(result) if is_limited else result
 
 
-def _run(job: Callable[[Any], T], item: Any, seed: int, unit: str) -> T:
+def _packed(thing: Any) -> bytes:
+    import joblib
+
+    return pickle.dumps(joblib.wrap_non_picklable_objects(thing, keep_wrapper=False))
+
+
+def _run_packed(task: bytes) -> bytes:
+    return _packed(_run(*pickle.loads(task)))
+
+
+def _run(job: Callable[[Any], T], unit: str, runs_users_code: bool, item: Any, seed: int) -> T:
     try:
-        with blas().limit(limits=1), seeded(seed), _numpy_seeded(seed):
+        with _numpy_seeded(seed) if runs_users_code else nullcontext(), blas().limit(limits=1), seeded(seed):
             return job(item)
     except Exception as error:
         message = f"The {unit} {item!r:.80} failed"
@@ -46,13 +74,15 @@ def _run(job: Callable[[Any], T], item: Any, seed: int, unit: str) -> T:
 
 @contextmanager
 def _numpy_seeded(seed: int) -> Iterator[None]:
-    """scikit-learn's estimators draw from NumPy's own generator."""
-    state = np.random.get_state()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        np.random.set_state(state)  # noqa: NPY002
+    """scikit-learn draws from NumPy's own generator. A process has only one, so its threads take turns."""
+    with _numpys_generator:
+        state, token = np.random.get_state(), _has_numpys_generator.set(True)  # noqa: NPY002
+        np.random.seed(seed)  # noqa: NPY002
+        try:
+            yield
+        finally:
+            np.random.set_state(state)  # noqa: NPY002
+            _has_numpys_generator.reset(token)
 
 
 @functools.cache

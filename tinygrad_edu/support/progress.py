@@ -4,6 +4,8 @@ import math
 import sys
 from typing import Any, Self
 
+from tinygrad_edu.support.printing import printable
+
 MOST_LINES = 20
 
 
@@ -34,7 +36,7 @@ class Progress:
             self.bar.update(count)
 
     def finish_round(self, news: str = "") -> None:
-        self.done += 1
+        self.done, news = self.done + 1, printable(news)
         if self.bar is not None:
             self.bar.set_description_str(self._count(), refresh=False)
             self.bar.set_postfix_str(news, refresh=False)

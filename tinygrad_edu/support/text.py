@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from tinygrad_edu.support.printing import printable
+
 
 def format_table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> str:
     """Columns in line, the first `left` of them flush left and the others flush right.
@@ -11,7 +13,7 @@ def format_table(header: Sequence[object], rows: Iterable[Sequence[object]], lef
     ─────────
     a     100
     """
-    lines = [[str(cell) for cell in row] for row in (header, *rows)]
+    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     padded = [
         "  ".join(
@@ -20,7 +22,7 @@ def format_table(header: Sequence[object], rows: Iterable[Sequence[object]], lef
         ).rstrip()
         for line in lines
     ]
-    return "\n".join([padded[0], "─" * (sum(widths) + 2 * len(widths) - 2), *padded[1:]])
+    return "\n".join([padded[0], printable("─") * (sum(widths) + 2 * len(widths) - 2), *padded[1:]])
 
 
 def shorten(words: str, longest: int = 80) -> str:

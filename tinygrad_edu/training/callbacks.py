@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from tinygrad_edu.evaluation.directions import higher_is_better, is_probably_a_score
 from tinygrad_edu.support.errors import look_up, number, suggestion, warn, whole_number
 from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.training.replay_report import Replay
 
 Logs: TypeAlias = dict[str, float]
@@ -62,6 +63,7 @@ class History(Callback):
         for name, value in logs.items():
             self.history.setdefault(name, []).append(value)
 
+    @for_printing
     def __repr__(self) -> str:
         last = {name: values[-1] for name, values in self.history.items()}
         return f"History of {len(self.epoch)} epochs, ending with {format_logs(last)}"

@@ -16,6 +16,7 @@ from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import look_up, whole_number
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
+from tinygrad_edu.support.printing import printable
 from tinygrad_edu.support.temporaries import Listing
 from tinygrad_edu.training import loop, preparation, saving, summary
 from tinygrad_edu.training.callbacks import Callback, History, format_logs
@@ -191,7 +192,7 @@ class Model(Layer):
         size = None if batch_size is None else whole_number("batch_size", batch_size)
         results = loop.score(self, preparation.checked(self, x, y, sample_weight).examples, size)
         if verbose:
-            print(format_logs(results))
+            print(printable(format_logs(results)))
         if return_dict:
             return results
         del results["data_loss"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.compiler import passes
 from tinygrad_edu.support.errors import look_up
+from tinygrad_edu.support.printing import for_printing
 
 
 @dataclass(repr=False)
@@ -39,6 +40,7 @@ class Replay:
         """Why any steps were taken plainly."""
         return self._why() if callable(self._why) else self._why
 
+    @for_printing
     def __repr__(self) -> str:
         if not self.replayed:
             return f"No step was replayed, because {self.reason or 'none was taken'}."

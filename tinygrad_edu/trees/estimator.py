@@ -13,7 +13,7 @@ from tinygrad_edu.evaluation.metrics import accuracy
 from tinygrad_edu.evaluation.predictions import labels_from
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import look_up, number, suggestion, whole_number
+from tinygrad_edu.support.errors import look_up, not_fitted, number, suggestion, whole_number
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
 from tinygrad_edu.support.random import generator, seeded
@@ -23,10 +23,6 @@ from tinygrad_edu.trees.criteria import Criterion, Entropy, Gini, Variance
 from tinygrad_edu.trees.growth import Rules
 from tinygrad_edu.trees.nodes import Nodes
 from tinygrad_edu.trees.runs import RankedTable
-
-
-class NotFittedError(RuntimeError, ValueError, AttributeError):
-    """A model was used before `fit`. It is each of the errors that scikit-learn's users would catch."""
 
 
 class Learnt:
@@ -133,7 +129,7 @@ class Estimator(Learnt):
 
     def __getattr__(self, name: str) -> Any:
         if name.endswith("_") and not name.startswith("_") and "nodes_" not in vars(self):
-            raise NotFittedError(f"This {type(self).__name__} has learnt nothing yet. Call fit(X, y) first.")
+            raise not_fitted(self)
         return object.__getattribute__(self, name)
 
     # What scikit-learn's clone, Pipeline and cross_val_score ask for.

@@ -28,7 +28,7 @@ class RandomForest(Estimator):
     def _grow(self, table: RankedTable, y: Array, rules: Rules, **options: Any) -> list[Nodes]:
         job = functools.partial(_grow_on_a_sample, table, y, self._criterion(len(y)), rules)
         trees = range(whole_number("n_estimators", self.n_estimators))
-        return list(run_jobs(job, trees, "tree", self.n_jobs, self.verbose))
+        return list(run_jobs(job, trees, "tree", self.n_jobs, self.verbose, runs_users_code=False))
 
     @property
     def estimators_(self) -> list[DecisionTree]:

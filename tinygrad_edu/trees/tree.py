@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.printing import printable
 from tinygrad_edu.trees import working
 from tinygrad_edu.trees.estimator import Classifier, Estimator, Regressor
 from tinygrad_edu.trees.growth import Rules, grow
@@ -36,7 +37,7 @@ class DecisionTree(Estimator):
 
     def to_text(self, max_depth: int = 10) -> str:
         """The tree as indented questions and answers."""
-        return working.as_text(self, max_depth)
+        return printable(working.as_text(self, max_depth))
 
     def gain_table(self, X: Any, y: Any, node: int = 0) -> working.GainTable:
         """Each feature's best question at a node, with the arithmetic of its gain. Pass the training set."""

@@ -9,6 +9,7 @@ from tinygrad_edu.evaluation.predictions import classifies, labels_from
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.support.text import format_table
 from tinygrad_edu.trees.columns import TEXT, YES_NO, Columns
 from tinygrad_edu.trees.criteria import Criterion
@@ -136,6 +137,7 @@ class GainTable:
     arithmetic: list[str]
     gains: Array
 
+    @for_printing
     def __repr__(self) -> str:
         rows = (
             [self.questions[j], self.arithmetic[j], f"{self.gains[j]:.3f}"]

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from tinygrad_edu.support.errors import look_up
 from tinygrad_edu.support.files import PathLike, write_file
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.viz import page
 from tinygrad_edu.viz.rendering import render
 
@@ -45,6 +46,7 @@ class Picture:
     def _repr_svg_(self) -> str:
         return self._svg
 
+    @for_printing
     def __repr__(self) -> str:
         return f'<Picture of {self.title}; write it with .save("picture.svg")>'
 

@@ -7,6 +7,7 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compiler.program import CompileError
 from tinygrad_edu.nn import Layer
 from tinygrad_edu.support.files import PathLike, write_file
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.viz.code.of_models import model_source
 from tinygrad_edu.viz.code.of_tensors import tensor_source
 from tinygrad_edu.viz.graphs.names import caller_variables
@@ -27,6 +28,7 @@ class Listing:
         write_file(path, self.source.encode())
         return self
 
+    @for_printing
     def __repr__(self) -> str:
         return self.source.rstrip()
 

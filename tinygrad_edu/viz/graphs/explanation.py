@@ -14,6 +14,7 @@ from tinygrad_edu.compiler.from_graph import from_graph
 from tinygrad_edu.compiler.terms import constant
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.notation import factor, figure, symbol
 from tinygrad_edu.viz.graphs.trace import Trace, Use, is_scalar
@@ -45,6 +46,7 @@ class Explanation:
     gradient: Array = None
     measured: float | None = None
 
+    @for_printing
     def __repr__(self) -> str:
         return "\n".join("".join(map(str, line)) for line in self.lines)
 

@@ -18,6 +18,7 @@ from tinygrad_edu.viz.plots.canvas import image_grid, literal, new_figure, show_
 
 RESOLUTION = 250
 MOST_FILTERS, MOST_MAPS = 64, 8
+MOST_CLASSES = 100
 MARKERS = "os^DvP*X<>"
 
 
@@ -32,6 +33,11 @@ def plot_decision_boundary(model: Any, X: Any, y: Any, *, axes: Any = None) -> A
         raise ValueError(
             "A boundary needs a trained classifier of two features and one label; "
             f"X has shape {points.shape}."
+        )
+    if (classes := len(np.unique(labels))) > MOST_CLASSES:
+        raise ValueError(
+            f"y has {classes:,} classes, and a picture can tell at most {MOST_CLASSES} apart. Plot a few of "
+            "them. If y is a quantity, there is no boundary to draw."
         )
     margin = 0.06 * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
     grid = np.meshgrid(*np.linspace(points.min(0) - margin, points.max(0) + margin, RESOLUTION).T)

@@ -1,6 +1,7 @@
 """`tg.plot`: the right plot for each kind of result."""
 
 import functools
+import math
 import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,6 +20,7 @@ from tinygrad_edu.viz.plots.canvas import literal, new_figure, use_log_if_wide
 from tinygrad_edu.viz.plots.images import as_images, plot_images
 
 MOST_LABELLED = 25  # classes on an axis, or bars
+MOST_CELLS = 200  # along a side of a confusion matrix; any more would be too small to see
 
 
 def plot(result: Any, **options: Any) -> Any:
@@ -147,8 +149,11 @@ def _confusion(result: ConfusionMatrix) -> Any:
     n = len(result.labels)
     side = min(2.8 + 0.3 * n, 9)
     figure, (axes,) = new_figure(size=(side + 0.4, side))
-    shares = result.counts / np.maximum(result.counts.sum(1, keepdims=True), 1)  # so that a rare class shows
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    group = math.ceil(n / MOST_CELLS)  # of classes that share one row and one column of the picture
+    starts = np.arange(0, n, group)
+    counts = np.add.reduceat(np.add.reduceat(result.counts, starts, 0), starts, 1)
+    shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)  # so that a rare class shows
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, extent=(-0.5, n - 0.5, n - 0.5, -0.5))
     if n <= MOST_LABELLED:
         names = [literal(label) for label in result.labels]
         axes.set_xticks(
@@ -160,7 +165,11 @@ def _confusion(result: ConfusionMatrix) -> Any:
             axes.text(
                 j, i, f"{count:,}", ha="center", va="center", color=colour, fontsize=10 if n <= 10 else 7
             )
-    axes.set(xlabel="predicted", ylabel="actual", title="Shaded by share of the row")
+    axes.set(
+        xlabel="predicted",
+        ylabel="actual",
+        title="Shaded by share of the row" + f", in groups of {group} classes" * (group > 1),
+    )
     return figure
 
 

@@ -1,0 +1,64 @@
+"""Reading recordings as people really have them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tinygrad_edu.data.folders import labelled_files, room_for
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import number, warn, whole_number
+from tinygrad_edu.support.files import PathLike
+
+SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".au", ".caf", ".w64"}
+UNREADABLE = {".m4a", ".aac", ".mp4", ".wma", ".amr", ".3gp", ".webm"}
+HIGHEST_RATE = 1_000_000  # samples a second; recordings of bats reach half of it
+
+
+def load_sound_folder(
+    path: PathLike, seconds: float = 1.0, rate: int = 8000, *, class_names: Sequence[str] | None = None
+) -> tuple[Array, Array, list[str]]:
+    """`(clips, y, class_names)` from a folder that holds a folder of recordings for each class.
+
+    They may be WAV, FLAC, MP3, Ogg or AIFF files. Each is mixed to mono, resampled to `rate` samples a
+    second, and cut or padded with silence to `seconds`. A file with a WAV file of the same name beside it
+    is taken to be the same recording, and is left out. For a test folder, pass the training folder's
+    `class_names`, so that the numbers agree.
+    """
+    files, y, names = labelled_files(path, SUFFIXES, UNREADABLE, class_names, converted_to=".wav")
+    X = room_for(len(files), (round(number("seconds", seconds, low=0.01) * whole_number("rate", rate)),))
+    for row, file in zip(X, files, strict=True):
+        clip = _resampled(*_read(file, seconds), rate)[: len(row)]
+        row[: len(clip)] = clip
+    return X, y, names
+
+
+def _read(file: Path, seconds: float) -> tuple[Array, int]:
+    """The start of a recording, in mono, and its own rate."""
+    import soundfile
+
+    try:
+        with soundfile.SoundFile(file) as sound:
+            if (rate := sound.samplerate) > HIGHEST_RATE:
+                raise ValueError(f"it claims {rate:,} samples a second, over the limit of {HIGHEST_RATE:,}")
+            clip = sound.read(max(round(seconds * rate), 1), always_2d=True).mean(1)
+        if not len(clip):
+            raise ValueError("its header says that it holds no sound, as happens when recording is cut off")
+        if not np.isfinite(clip).all():
+            raise ValueError("it holds NaN or infinity")
+    except (soundfile.SoundFileError, ValueError) as error:
+        cause = str(getattr(error, "error_string", error)).rstrip(".")
+        raise ValueError(
+            f"Cannot read the recording {file}: {cause}. Save it again as WAV or FLAC, or remove it."
+        ) from None
+    if (peak := np.abs(clip).max()) > 10:
+        warn(
+            f"The recording {file} reaches {peak:g}, but sound runs from -1 to 1. It was probably saved as "
+            "floats without being scaled. Divide it by its full scale, such as 32,768, and save it again."
+        )
+    return clip, rate
+
+
+def _resampled(clip: Array, own_rate: int, rate: int) -> Array:
+    length = max(round(len(clip) * rate / own_rate), 1)
+    return clip if own_rate == rate else np.fft.irfft(np.fft.rfft(clip), length) * length / len(clip)
