@@ -1,5 +1,6 @@
 """The Python blocks of the README and the docs run, a page at a time, and their links lead somewhere."""
 
+import os
 import re
 import subprocess
 import sys
@@ -32,9 +33,14 @@ def test_the_examples_run_with_no_warning(page, tmp_path):
         code for excuse, code in blocks if not excuse
     )
     done = subprocess.run(
-        [sys.executable, "-X", "utf8", "-c", program], cwd=tmp_path, capture_output=True, encoding="utf-8"
+        [sys.executable, "-"],
+        input=program.encode(),
+        cwd=tmp_path,
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},  # what prints here, prints anywhere
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stderr.decode()
+    assert b"\\u" not in done.stdout
 
 
 def test_links_lead_somewhere():

@@ -1,6 +1,8 @@
 """Each tutorial runs, gives no warning but those it means to, and shows what its text says."""
 
+import io
 import runpy
+import sys
 import warnings
 from pathlib import Path
 from types import SimpleNamespace
@@ -19,8 +21,11 @@ def test_tutorial(script, tmp_path, monkeypatch):
     if number == "16":
         pytest.importorskip("uvicorn")
     monkeypatch.chdir(tmp_path)
+    output = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)  # what prints here, prints anywhere
+    monkeypatch.setattr(sys, "stdout", output)
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         variables = runpy.run_path(str(script))
+    assert b"\\u" not in output.buffer.getvalue()
     found = [str(warning.message) for warning in caught if issubclass(warning.category, UserWarning)]
     assert len(found) == len(DELIBERATE.get(number, [])), found
     assert all(words in message for words, message in zip(DELIBERATE.get(number, []), found, strict=True))

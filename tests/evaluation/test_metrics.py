@@ -124,3 +124,10 @@ def test_text_labels_need_to_be_told_which_is_positive():
 def test_precision_with_no_positive_prediction():
     with pytest.warns(tg.MistakeWarning, match="never predicted"):
         assert ev.precision([0, 1], [0, 0]) == 0
+
+
+def test_one_huge_label_is_refused_but_long_labels_are_not():
+    with pytest.raises(ValueError, match="Row 20000 of y has 5,000 characters"):
+        tg.evaluation.accuracy(labels := ["a"] * 20_000 + ["x" * 5_000], labels)
+    assert tg.evaluation.accuracy(["x" * 5_000, "a", 1], ["x" * 5_000, "b", "1"]) == pytest.approx(2 / 3)
+    assert tg.support.tables.as_array([[1, "x" * 5_000]], "X").nbytes == 16  # no cell is padded

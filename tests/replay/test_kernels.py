@@ -149,3 +149,15 @@ def test_two_fits_at_once_do_not_leave_blas_with_one_thread():
     for limit in first, second:  # the first to begin is the first to end
         limit.__exit__(None, None, None)
     assert blas().info() == before
+
+
+def test_hundreds_of_classes_need_no_table_of_one_hot_rows(rng):
+    X, y, weights = rng.normal(size=(40, 3)), rng.integers(300, size=40), []
+    for jit_compile in False, True:
+        tg.set_seed(0)
+        model = tg.Sequential([tg.nn.Dense(300)])
+        model.compile("sgd", tg.nn.SparseCategoricalCrossentropy(from_logits=True), jit_compile=jit_compile)
+        replay = model.fit(X, y, batch_size=8, verbose=0).replay
+        weights.append(model.get_weights()[0])
+    assert replay.replayed == 5 and "eye" not in replay.source
+    assert np.allclose(*weights, atol=1e-6)

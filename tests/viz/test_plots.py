@@ -91,3 +91,14 @@ def test_filters_and_feature_maps_are_the_models_own(rng):
 def test_other_things_are_sent_to_draw():
     with pytest.raises(TypeError, match=r"tg\.draw"):
         tg.plot(tg.Tensor(1.0))
+
+
+def test_many_classes_are_shown_in_groups_or_refused(rng):
+    y = np.arange(1000)
+    (image,) = tg.plot(tg.evaluation.confusion_matrix(y, y // 10 * 10)).axes[0].images
+    expected = np.zeros((200, 200))
+    expected[np.arange(200), np.arange(200) // 2 * 2] = 1
+    assert (image.get_array() == expected).all()
+    X = rng.normal(size=(1000, 2))
+    with pytest.raises(ValueError, match="1,000 classes"):
+        tg.viz.plot_decision_boundary(tg.trees.DecisionTreeClassifier().fit(X, y > 5), X, y)

@@ -31,7 +31,7 @@ MOST_VALUES = 2**17  # in a trial batch, unless the examples are so large that f
 
 def for_any_batch(function: Callable[..., Any], examples: Callable[[int], Sequence[Array]]) -> Tracing:
     """The program of `function(*examples(m))`, where `examples` gives other values for each `m`."""
-    most = max(MOST_VALUES // max(examples(1)[0].size, 1), 5)
+    most = most_examples(examples)
     sizes = 2, 3, min(67, most)
     traces = [trace(function, *examples(m)) for m in sizes]
     doubts = list(dict.fromkeys(doubt for each in traces for doubt in each.doubts))
@@ -41,7 +41,7 @@ def for_any_batch(function: Callable[..., Any], examples: Callable[[int], Sequen
         cause = doubts[0] if doubts else OTHER_CAUSES
         raise CompileError(f"{error} changes from one batch to the next: {cause}") from None
     for m in 1, min(1031, most):
-        if not _agrees(program, function, examples(m)):
+        if not agrees(program, function, examples(m)):
             doubts.append(
                 f"on a batch of {m:,} it gives other numbers than its trace does, as happens with a "
                 "min() or an if on len(x). Compute in the same way for every batch size"
@@ -49,15 +49,19 @@ def for_any_batch(function: Callable[..., Any], examples: Callable[[int], Sequen
     return Tracing(program, doubts)
 
 
-def _agrees(program: Program, function: Callable[..., Any], arrays: Sequence[Array]) -> bool:
-    """Compare with an ordinary run, at a size that was not traced."""
+def most_examples(examples: Callable[[int], Sequence[Array]]) -> int:
+    return int(max(MOST_VALUES // max(examples(1)[0].size, 1), 5))
+
+
+def agrees(program: Program, function: Callable[..., Any], arrays: Sequence[Array]) -> bool:
+    """Compare with an ordinary run, on inputs that were not traced."""
     results = []
     for run in function, program.run:
         try:
             with seeded(0), warnings.catch_warnings(action="ignore"):
                 results.append(np.concatenate([np.ravel(y) for y in run(*(x.copy() for x in arrays))]))
-        except (ValueError, IndexError, ArithmeticError):
-            return run is function  # then the model itself does not take this size
+        except (ValueError, IndexError, ArithmeticError, AssertionError):
+            return run is function  # then the model itself does not take these
     expected, found = results
     return found.shape == expected.shape and np.allclose(found, expected, 1e-6, 1e-8, equal_nan=True)
 

@@ -1,6 +1,6 @@
 """Collecting the nodes and constants of an ONNX graph. Every value in it is known by a name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,14 +45,21 @@ class Builder:
     def number(self, n: Any) -> str:
         if not isinstance(n, Size):
             return self.floats(n)
-        m = self.as_floats(self.add("Gather", self.add("Shape", "input"), self.integers(0)))
+        m = self.cast(self.add("Gather", self.add("Shape", "input"), self.integers(0)))
         size = self.add("Add", self.add("Mul", m, self.floats(n.slope)), self.floats(n.offset))
         return self.add("Reciprocal", size) if n.inverted else size
 
-    def as_floats(self, x: str, through: str | None = None) -> str:
-        """Every value is held as floats, masks too. `through` may be `"BOOL"` or `"INT64"`, to round."""
-        x = self.add("Cast", x, to=getattr(self.onnx.TensorProto, through)) if through else x
-        return self.add("Cast", x, to=self.onnx.TensorProto.FLOAT)
+    def cast(self, x: str, *dtypes: Any) -> str:
+        """To each dtype in turn; by default to float32, in which every value is held, masks too."""
+        for dtype in dtypes or [np.float32]:
+            x = self.add("Cast", x, to=self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+        return x
+
+    def rounded(self, x: str, dtype: np.dtype[Any]) -> str:
+        """What is left of these floats once they are stored in this dtype. True + True is 1, for example."""
+        if dtype.kind in "iu":  # by way of a wide integer, so that a narrow one wraps round as in NumPy
+            return self.cast(x, np.int64, dtype, np.float32)
+        return self.cast(x, dtype, np.float32) if dtype.itemsize < 4 else x
 
 
 class Step(NamedTuple):
@@ -61,6 +68,7 @@ class Step(NamedTuple):
     builder: Builder
     step: program.Step
     constants: dict[Value, Any]
+    name_of: Callable[[Value], str]
 
     def __call__(self, operator: str, *inputs: str | float, **attributes: Any) -> str:
         """Add an ONNX node. An input is a value's name, or a number."""
@@ -70,13 +78,14 @@ class Step(NamedTuple):
     def integers(self, value: Any) -> str:
         return self.builder.integers(value)
 
-    def option(self, name: str) -> Any:
-        """A setting of the op, which ONNX needs to be fixed."""
+    def option(self, name: str, may_be_computed: bool = False) -> Any:
+        """A setting of the op, which ONNX needs to be fixed. Only an array in an index may be computed."""
         option = nested.mapped(
             lambda part: self.constants.get(part, part) if isinstance(part, Value) else part,
             self.step.options[name],
         )
-        if any(isinstance(part, Value | Size) for part in parts(option)):
+        fixed = [part for part in option if not isinstance(part, Value)] if may_be_computed else option
+        if any(isinstance(part, Value | Size) for part in parts(fixed)):
             raise CompileError(f"the {name} of {self.step.op.name} depends on the batch")
         return option
 

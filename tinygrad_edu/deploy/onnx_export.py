@@ -1,5 +1,6 @@
 """Exporting a model to ONNX: trace its forward pass into a program, and translate that step by step."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,19 +8,22 @@ import numpy as np
 
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.compiler.any_batch import for_any_batch
+from tinygrad_edu.compiler.any_batch import agrees, for_any_batch, most_examples
 from tinygrad_edu.compiler.numpy_calls import NumPyCall
 from tinygrad_edu.compiler.program import CompileError, Program, Size, Value
 from tinygrad_edu.compiler.tracing import Tracing
 from tinygrad_edu.deploy.onnx_builder import Builder, Step
 from tinygrad_edu.deploy.onnx_ops import NUMPY_CALLS, TRANSLATIONS
 from tinygrad_edu.nn.holder import copy_of
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import import_extra, warn
 from tinygrad_edu.support.files import PathLike, write_file
 from tinygrad_edu.training import Model
 from tinygrad_edu.training.summary import ANY_SIZE
 
 OPSET, IR_VERSION = 17, 8  # ONNX's defaults are newer than ONNX Runtime accepts
+BATCH_SIZES = 1, 1031
+FAR_INPUTS = [(1, 0), (0, 0), (1e-3, 0), (1e6, 0), (0.1, 0.5), (1, 100), (1, -100)]  # a scale and a shift
 
 
 def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None = None) -> None:
@@ -70,11 +74,27 @@ def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None 
 
 def _forward_pass(model: Model, shape: tuple[int, ...]) -> Tracing:
     twin = copy_of(model).to("cpu")
+
+    def forward(X: Array) -> list[Array]:
+        return [twin(Tensor._wrap(X), training=False)._data]
+
+    def numbers(m: int) -> list[Array]:
+        return [np.random.default_rng(m).standard_normal((m, *shape)).astype(twin.input_dtype)]
+
+    def row_numbers(m: int) -> list[Array]:
+        return [(numbers(m)[0] > 0).astype(twin.input_dtype)]
+
     with set_recording(True), np.errstate(all="ignore"):
-        return for_any_batch(
-            lambda X: [twin(Tensor._wrap(X), training=False)._data],
-            lambda m: [np.random.default_rng(m).standard_normal((m, *shape)).astype(twin.input_dtype)],
-        )
+        try:
+            traced = for_any_batch(forward, examples := numbers)
+        except IndexError:  # the model looks its inputs up in a table
+            traced = for_any_batch(forward, examples := row_numbers)
+        # A doubt may be harmless, as a check for NaN is. Other inputs may show that it is not.
+        for m, (scale, shift) in itertools.product(BATCH_SIZES if traced.doubts else (), FAR_INPUTS):
+            X = examples(min(m, most_examples(examples)))[0] * scale + shift
+            if not agrees(traced.program, forward, [X]):
+                raise CompileError(f"what it does is not the same for all inputs: {traced.doubts[0]}")
+    return traced
 
 
 def _translate(program: Program, builder: Builder) -> None:
@@ -104,8 +124,6 @@ def _translate(program: Program, builder: Builder) -> None:
             raise NotImplementedError(
                 f"The op {step.op.name} has no ONNX form. Write it with built-in ops instead."
             )
-        result = translation(Step(builder, step, program.constants), *map(name_of, step.inputs))
-        names[step.result] = (
-            builder.as_floats(result, through="BOOL") if step.result.dtype == bool else result
-        )
+        result = translation(Step(builder, step, program.constants, name_of), *map(name_of, step.inputs))
+        names[step.result] = builder.rounded(result, step.result.dtype)
     builder.nodes.append(builder.onnx.helper.make_node("Identity", [name_of(program.outputs[0])], ["output"]))

@@ -25,11 +25,10 @@ from tinygrad_edu.autograd.ops import (
     shapes,
 )
 from tinygrad_edu.compiler.program import CompileError
+from tinygrad_edu.deploy import onnx_formulas, onnx_indexing
 from tinygrad_edu.deploy.onnx_builder import Step
 
 Translation: TypeAlias = Callable[..., str]
-
-FAR = 2**62  # beyond either end of any axis
 
 
 def _same(operator: str) -> Translation:
@@ -42,6 +41,8 @@ def _axes(step: Step) -> list[int]:
 
 
 def _reduce(step: Step, operator: str, x: str, keep: bool | None = None) -> str:
+    if not _axes(step):  # to ONNX, no axes means all of them
+        return x
     keepdims = int(step.option("keepdims") if keep is None else keep)
     if operator == "ReduceSum":  # at this opset, it alone takes its axes as an input
         return step(operator, x, step.integers(_axes(step)), keepdims=keepdims)
@@ -61,40 +62,6 @@ def _variance(step: Step, x: str) -> str:
 def _norm(step: Step, x: str) -> str:
     order = step.option("order")
     return step("Pow", _reduce(step, "ReduceSum", step("Pow", step("Abs", x), order)), 1 / order)
-
-
-def _slice(step: Step, x: str, slices: dict[int, slice]) -> str:
-    if not slices:
-        return x
-    strides = [part.step or 1 for part in slices.values()]
-    ends = [(0, FAR) if stride > 0 else (FAR, -FAR) for stride in strides]
-    starts = [
-        first if part.start is None else part.start
-        for part, (first, _) in zip(slices.values(), ends, strict=True)
-    ]
-    stops = [
-        last if part.stop is None else part.stop
-        for part, (_, last) in zip(slices.values(), ends, strict=True)
-    ]
-    return step("Slice", x, *map(step.integers, (starts, stops, list(slices), strides)))
-
-
-def _gather(step: Step, x: str) -> str:
-    parts = [part for part in step.option("index") if part is not None]
-    if dots := [i for i, part in enumerate(parts) if part is Ellipsis]:
-        parts[dots[0] : dots[0] + 1] = [slice(None)] * (len(step.input_shape) - len(parts) + 1)
-    picks = {axis: np.asarray(part) for axis, part in enumerate(parts) if not isinstance(part, slice)}
-    if any(pick.ndim for pick in picks.values()) and (
-        len(picks) > 1 or any(p.dtype == bool and p.ndim > 1 for p in picks.values())
-    ):
-        raise NotImplementedError(
-            "The op gather has an ONNX form for only one array in an index. Index in steps."
-        )
-    x = _slice(step, x, {axis: part for axis, part in enumerate(parts) if isinstance(part, slice)})
-    for axis, pick in reversed(picks.items()):
-        x = step("Gather", x, step.integers(np.flatnonzero(pick) if pick.dtype == bool else pick), axis=axis)
-    adds_axes = any(part is None for part in step.option("index"))
-    return step("Reshape", x, step.output_shape()) if adds_axes else x
 
 
 def _windowed(step: Step, operator: str, x: str, *others: str, **attributes: Any) -> str:
@@ -130,10 +97,6 @@ def _pad(step: Step, x: str) -> str:
     return step("Pad", x, step.integers(np.transpose(step.option("widths")).ravel()), step.option("fill"))
 
 
-def _logaddexp(step: Step, a: str, b: str) -> str:
-    return step("Add", step("Max", a, b), step("Softplus", step("Neg", step("Abs", step("Sub", a, b)))))
-
-
 def _einsum(step: Step, *factors: str) -> str:
     subscripts = step.option("subscripts")
     letters = sorted(set(filter(str.isalpha, subscripts)))  # ONNX has only the lower case
@@ -144,13 +107,8 @@ def _einsum(step: Step, *factors: str) -> str:
     )
 
 
-def _astype(step: Step, x: str) -> str:
-    is_rounded = step.step.result.dtype.kind in "iu" and step.step.inputs[0].dtype.kind == "f"
-    return step.builder.as_floats(x, through="INT64") if is_rounded else x
-
-
 def _comparison(operator: str) -> Translation:
-    return lambda step, a, b: str(step.builder.as_floats(step(operator, a, b)))
+    return lambda step, a, b: step.builder.cast(step(operator, a, b))
 
 
 def _logic(translation: Translation) -> Translation:
@@ -159,7 +117,17 @@ def _logic(translation: Translation) -> Translation:
     def translate(step: Step, *masks: str) -> str:
         if step.step.result.dtype.kind != "b":
             raise CompileError(f"{step.step.op.name} has an ONNX form only for masks")
-        return translation(step, *(step.builder.as_floats(mask, through="BOOL") for mask in masks))
+        return translation(step, *(step.builder.cast(mask, bool, np.float32) for mask in masks))
+
+    return translate
+
+
+def _position_of(operator: str) -> Translation:
+    def translate(step: Step, x: str, *ignored: str) -> str:
+        axis = step.step.inputs[1] if ignored else step.step.options.get("axis")
+        if axis is None:
+            x, axis = step("Reshape", x, step.integers([-1])), 0
+        return step("Reshape", step.builder.cast(step(operator, x, axis=int(axis))), step.output_shape())
 
     return translate
 
@@ -179,9 +147,11 @@ NUMPY_CALLS: dict[Any, Translation] = {
     **dict.fromkeys([np.bitwise_and, np.logical_and], _logic(_same("Mul"))),
     **dict.fromkeys([np.bitwise_or, np.logical_or], _logic(_same("Max"))),
     **dict.fromkeys([np.invert, np.logical_not], _logic(lambda step, mask: step("Sub", 1, mask))),
-    np.isnan: lambda step, x: step("IsNaN", x),
-    np.isinf: lambda step, x: step("IsInf", x),
-    np.isfinite: lambda step, x: step("Less", step("Abs", x), np.inf),
+    np.isnan: lambda step, x: step.builder.cast(step("IsNaN", x)),
+    np.isinf: lambda step, x: step.builder.cast(step("IsInf", x)),
+    np.isfinite: lambda step, x: _comparison("Less")(step, step("Abs", x), np.inf),
+    np.argmax: _position_of("ArgMax"),
+    np.argmin: _position_of("ArgMin"),
     np.sign: _same("Sign"),
     np.floor: _same("Floor"),
     np.ceil: _same("Ceil"),
@@ -202,14 +172,14 @@ TRANSLATIONS: dict[Op, Translation] = {
     elementary.square: lambda step, x: step("Mul", x, x),
     elementary.sqrt: _same("Sqrt"),
     elementary.exp: _same("Exp"),
-    elementary.expm1: lambda step, x: step("Sub", step("Exp", x), 1),
+    elementary.expm1: onnx_formulas.expm1,
     elementary.log: _same("Log"),
-    elementary.log1p: lambda step, x: step("Log", step("Add", x, 1)),
+    elementary.log1p: onnx_formulas.log1p,
     elementary.log2: lambda step, x: step("Div", step("Log", x), math.log(2)),
     elementary.sin: _same("Sin"),
     elementary.cos: _same("Cos"),
     elementary.tanh: _same("Tanh"),
-    elementary.logaddexp: _logaddexp,
+    elementary.logaddexp: onnx_formulas.logaddexp,
     piecewise.absolute: _same("Abs"),
     piecewise.maximum: _same("Max"),
     piecewise.minimum: _same("Min"),
@@ -217,8 +187,8 @@ TRANSLATIONS: dict[Op, Translation] = {
     piecewise.where: lambda step, mask, a, b: step("Where", step("Greater", step("Abs", mask), 0), a, b),
     activations.relu: _same("Relu"),
     activations.leaky_relu: lambda step, x: step("LeakyRelu", x, alpha=step.option("slope")),
-    activations.sigmoid: _same("Sigmoid"),
-    activations.softplus: _same("Softplus"),
+    activations.sigmoid: onnx_formulas.sigmoid,
+    activations.softplus: onnx_formulas.softplus,
     activations.softmax: lambda step, x: step("Softmax", x, axis=step.option("axis")),
     activations.log_softmax: lambda step, x: step("LogSoftmax", x, axis=step.option("axis")),
     reductions.sum: lambda step, x: _reduce(step, "ReduceSum", x),
@@ -233,18 +203,22 @@ TRANSLATIONS: dict[Op, Translation] = {
     reductions.cumsum: lambda step, x: step("CumSum", x, step.integers(step.option("axis"))),
     linalg.matmul: _same("MatMul"),
     linalg.einsum: _einsum,
-    shapes.astype: _astype,
+    shapes.astype: lambda step, x: x,  # every result is rounded to its dtype
     shapes.broadcast_to: lambda step, x: step("Expand", x, step.output_shape()),
-    shapes.reshape: lambda step, x: step("Reshape", x, step.builder.shape(step.step.options["shape"])),
+    shapes.reshape: lambda step, x: step(
+        "Reshape", x, step.builder.shape(step.step.options["shape"]), allowzero=1
+    ),
     shapes.transpose: lambda step, x: step(
         "Transpose", x, perm=[a % len(step.input_shape) for a in step.option("axes")]
     ),
-    shapes.flip: lambda step, x: _slice(step, x, dict.fromkeys(_axes(step), slice(None, None, -1))),
+    shapes.flip: lambda step, x: onnx_indexing.sliced(
+        step, x, dict.fromkeys(_axes(step), slice(None, None, -1))
+    ),
     shapes.pad: _pad,
     shapes.tile: _tile,
     shapes.concatenate: lambda step, *parts: step("Concat", *parts, axis=step.option("axis")),
     shapes.stack: _stack,
-    indexing.gather: _gather,
+    indexing.gather: onnx_indexing.gather,
     convolution.conv: _conv,
     pooling.max_pool: lambda step, x: _windowed(step, "MaxPool", x),
     pooling.avg_pool: lambda step, x: _windowed(step, "AveragePool", x),
