@@ -65,7 +65,7 @@ W1, b1, W2, b2, W3, b3 = models["linear"].get_weights()
 w, b = W1 @ W2 @ W3, (b1 @ W2 + b2) @ W3 + b3
 collapse_error = np.abs(x @ w + b - models["linear"].predict(x)).max()
 print(
-    f"{models['linear'].count_params():,} parameters act as {w.item():.3f}·x + {b.item():.3f}, "
+    f"{models['linear'].count_params():,} parameters act as {w.item():.3f} * x + {b.item():.3f}, "
     f"to within {collapse_error:.0e}"
 )
 

@@ -11,6 +11,7 @@ from tinygrad_edu.nn.convolutional import Conv
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import is_on_gpu
 from tinygrad_edu.support.errors import MistakeWarning
+from tinygrad_edu.support.printing import printable
 from tinygrad_edu.training.callbacks import Callback, watch_each_step
 from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.preparation import has_own_step
@@ -128,7 +129,7 @@ class Replayer:
         step.load()
         self._compiled[len(rows)], self._inventory = step, inventory
         if len(rows) == self.batch_size or not self.report.source:
-            self.report.source = step.source
+            self.report.source = printable(step.source)
         self.report.compile_seconds += time.perf_counter() - start
         return None
 
