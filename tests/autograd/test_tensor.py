@@ -54,7 +54,7 @@ def test_other_numpy_functions_work_or_say_why_not():
         np.sort,
         np.arctan,
         np.add.reduce,
-        lambda x: np.sum(x, where=True),
+        lambda x: np.sum(x, where=[True, False, True]),
         lambda x: np.hstack([x, x]),
     ):
         with pytest.raises(TypeError, match=r"\.numpy\(\)"):

@@ -260,3 +260,9 @@ def test_an_adapted_normalization_remembers_its_input_shape(axis):
     scaler.adapt(np.array([1.0, 3.0]))
     model = tf.keras.Sequential([scaler, tf.keras.layers.Dense(1)])
     assert (model.input_shape, model.count_params()) == ((None, 1), 5)
+
+
+def test_an_epsilon_given_third_to_rmsprop_still_works():
+    with pytest.warns(tg.MistakeWarning, match="epsilon=0.001"):
+        optimizer = tf.keras.optimizers.RMSprop(0.1, 0.9, 1e-3)
+    assert (optimizer.epsilon, optimizer.momentum) == (1e-3, 0)

@@ -230,3 +230,11 @@ def test_no_recording_is_skipped_in_silence_or_read_twice(tmp_path):
     soundfile.write(folder / "memo.wav", 32768 * tone(440), 8000, "FLOAT")
     with pytest.warns(MistakeWarning, match=r"memo\.wav reaches"):
         data.load_sound_folder(tmp_path)
+
+
+def test_a_recording_whose_sound_is_all_cut_off_is_pointed_out(tmp_path):
+    (tmp_path / "la").mkdir()
+    soundfile.write(tmp_path / "la/late.wav", np.pad(tone(440), (12_000, 0)), 8000)
+    with pytest.warns(MistakeWarning, match="silent for its first 1 s"):
+        data.load_sound_folder(tmp_path)
+    assert data.load_sound_folder(tmp_path, seconds=2)[0].any()

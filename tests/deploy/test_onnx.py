@@ -161,7 +161,8 @@ def test_masks_and_sizes_are_exported_as_they_are_computed(check, function):
 
 def test_a_value_that_leaves_the_graph_without_changing_any_trial_is_pointed_out(check):
     def careful(x):
-        assert x.max() < 50
+        if x.max() > 50:
+            raise RuntimeError("Scale the inputs.")
         return 2 * x
 
     with pytest.warns(tg.MistakeWarning, match=r"an if or bool\(\), in line \d+ of .*test_onnx"):
@@ -175,6 +176,7 @@ def test_a_value_that_leaves_the_graph_without_changing_any_trial_is_pointed_out
         lambda x: x / 255 if x.max() > 100 else x,
         lambda x: x + 1 if x.min() >= 0 else x,
         lambda x: x if len(x) > 1 else -x,
+        lambda x: x if len(x) != 32 else -x,
         lambda x: x[: len(x) - 1],
         lambda x: x + np.random.default_rng().normal(),
         lambda x: tg.Tensor([[1.0]]),

@@ -34,6 +34,7 @@ def exported(model, folder):
 @pytest.mark.parametrize(
     ("text", "row", "expected"),
     [
+        ("(x > 6).astype(float)", [1, 7, 200], [0, 1, 1]),
         ("x * (x < 6)", [1, 7, 200], [1, 0, 0]),
         ("np.log(tg.sigmoid(x))", [-30, -60, 0], [-30, -60, -np.log(2)]),
         ("np.log(tg.softplus(x))", [-30, -60, 100], [-30, -60, np.log(100)]),

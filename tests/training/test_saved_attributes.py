@@ -80,7 +80,9 @@ class Stack(tg.Model):
 def saved(model, path, *custom):
     with warnings.catch_warnings(record=True, action="always") as caught:
         model.save(path / "model")
-    return tg.load(path / "model", custom), " ".join(str(each.message) for each in caught)
+    message = " ".join(str(each.message) for each in caught)
+    with warnings.catch_warnings(action="ignore" if message else "error"):
+        return tg.load(path / "model", custom), message
 
 
 def assert_trains_alike(model, loaded):
@@ -167,6 +169,7 @@ def test_what_the_constructor_read_from_outside_is_kept_though_it_has_changed_si
         (lambda model: setattr(model, "extra", object()), "model.extra"),
         (lambda model: setattr(model, "log", list(range(10**5 + 1))), "model.log"),
         (lambda model: setattr(model.loss, "helper", object()), "model.loss"),
+        (lambda model: setattr(model, "log", ["word " * 60] * 70_000), "model.log"),
         (lambda model: delattr(model, "lock"), "model.lock"),
     ],
 )
@@ -273,3 +276,27 @@ def test_a_constructors_arguments_come_back_as_they_were(setting, tmp_path):
     model(X)
     loaded, message = saved(model, tmp_path, Given)
     assert (message, type(loaded.setting), loaded.setting) == ("", type(setting), setting)
+
+
+def test_load_notices_that_a_shared_object_has_changed_and_keeps_a_dicts_order(tmp_path):
+    scaler, names = types.SimpleNamespace(mean=np.zeros(3), title="one"), ["a", "b"]
+
+    class Shares(tg.Model):
+        settings = {"t": 1.0}  # noqa: RUF012
+
+        def __init__(self):
+            self.scaler, self.steps = scaler, {name: nn.Dense(3, "tanh") for name in names}
+
+        def call(self, x):
+            for step in self.steps.values():
+                x = step(x - self.scaler.mean)
+            return x * self.settings["t"]
+
+    expected = (model := Shares()).predict(X)
+    model.save(tmp_path / "model")
+    scaler.title, Shares.settings = "two", {"t": 5.0}
+    names.reverse()
+    assert_array_equal(tg.load(tmp_path / "model", [Shares]).predict(X), expected)
+    scaler.mean = np.ones(3)
+    with pytest.warns(tg.MistakeWarning, match="model.scaler holds other numbers"):
+        tg.load(tmp_path / "model", [Shares])

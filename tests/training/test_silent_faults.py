@@ -45,6 +45,8 @@ def test_a_known_figure_needs_no_mode(mode, names):
         ("neg_mse", "max"),
         ("one_minus_acc", "min"),
         ("<lambda>", "min"),
+        ("val_accuracy_gap", "min"),
+        ("loss_reduction", "min"),
     ],
 )
 def test_any_other_asks_for_one(name, guess):
@@ -108,6 +110,15 @@ def test_several_labels_at_once_are_each_a_yes_or_no():
     y[3, 0] = 1
     model.compile(loss="binary_crossentropy", metrics=["accuracy"])
     assert model.evaluate(np.log(P / (1 - P)), y)[1] == pytest.approx(9 / 12)
+
+
+def test_a_model_trained_on_several_labels_is_scored_so_on_rows_that_happen_to_have_one(tmp_path):
+    model = tg.Sequential([nn.Dense(3, "sigmoid")])
+    model.compile(loss="binary_crossentropy", metrics=["accuracy", "binary_accuracy"])
+    model.fit(X, X > 0, verbose=0)
+    model.save(tmp_path / "model")
+    _, accuracy, by_output = tg.load(tmp_path / "model").evaluate(X[:4], ONE_HOT)
+    assert accuracy == by_output != np.mean(model.predict(X[:4]).argmax(1) == ONE_HOT.argmax(1))
 
 
 @pytest.mark.parametrize("jit_compile", [False, True])
@@ -180,6 +191,18 @@ def test_a_layer_with_no_weights_or_one_made_once_is_fine(hidden):
     assert_array_equal(model.predict(X), model.predict(X))
 
 
+def test_a_tensor_made_in_call_is_pointed_out_unless_it_is_there_for_a_derivative(rng):
+    def slope(model, x):
+        return x * tg.grad(lambda z: (z**2).sum())(tg.Tensor([1, 2, 3], requires_grad=True))
+
+    model = Uses(slope)
+    model.compile(loss="mse")
+    model.fit(X, X[:, 0], verbose=0)
+    model.hidden = lambda model, x: x @ tg.Tensor(rng.normal(size=(3, 3)), requires_grad=True)
+    with pytest.warns(tg.MistakeWarning, match=r"shape \(3, 3\) each time"):
+        model.fit(X, X[:, 0], verbose=0)
+
+
 def test_a_layer_that_fit_cannot_find_is_pointed_out_unless_it_is_frozen():
     hidden = types.SimpleNamespace(dense=nn.Dense(3, "tanh"))
     model = Uses(lambda model, x: hidden.dense(x))
@@ -225,11 +248,35 @@ def test_a_write_to_a_passing_copy_is_pointed_out(code):
         *("W.data = W.data + 1", "box.W.data += 1", "row = W[0]; row[1] = 5; W[0] = row"),
         "t = tg.Tensor([1, 2]); t[0] = 5; t.data = t.data; W[0] = t",
         "model.weights[0][0, 0] = 5; W[0] = model.layers[0].kernel[0, 0]",
+        "model.weights[1] += 1; W[0] = model.weights[1] + 1",
         "mine = model.layers; mine[0] = 5; mine.append(1); W[0] = mine.pop(0); del mine[0]",
     ],
 )
 def test_a_write_that_lands_is_quiet(code):
     assert run_often(code)[0].numpy().max() > 1
+
+
+def test_a_write_to_a_row_of_a_loop_is_pointed_out_unless_it_is_put_back():
+    W = tg.Tensor(np.ones((2, 2)))
+    with pytest.warns(tg.MistakeWarning, match="changes nothing"):
+        for row in W:
+            row[0] = 5
+    for i, row in enumerate(W):
+        row[0] = 5
+        W[i] = row
+    assert W.tolist() == [[5, 1], [5, 1]]
+    for row in W:
+        row.requires_grad = True
+
+
+def test_replacing_a_weight_or_setting_lr_is_pointed_out():
+    first, second = tg.Sequential([nn.Input(2), nn.Dense(2), nn.Dense(2)]).layers
+    second.kernel = first.kernel
+    second.bias = tg.Tensor([1, 2], requires_grad=True)
+    with pytest.warns(tg.MistakeWarning, match="no longer be trained"), tg.no_grad():
+        first.bias = first.bias * 0.5
+    with pytest.warns(tg.MistakeWarning, match="learning_rate"):
+        nn.Adam().lr = 0.1
 
 
 # One example by itself

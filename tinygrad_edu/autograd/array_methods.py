@@ -104,7 +104,6 @@ class ArrayMethods(Recorder, Generic[Result]):
 
     def __bool__(self) -> bool: return bool(self._data)
     def __len__(self) -> int: return len(self._data)
-    def __iter__(self) -> Iterator[Result]: return (self[i] for i in range(len(self)))
 
     def exp(self) -> Result: return self.record(elementary.exp, (self,), {})
     def log(self) -> Result: return self.record(elementary.log, (self,), {})
@@ -117,6 +116,17 @@ class ArrayMethods(Recorder, Generic[Result]):
     def argmin(self, axis: int | None = None) -> Array: return self._data.argmin(axis)
     def argmax(self, axis: int | None = None) -> Array: return self._data.argmax(axis)
     # fmt: on
+
+    def __iter__(self) -> Iterator[Result]:
+        return self._rows(len(self))
+
+    def _rows(self, count: int) -> Iterator[Result]:
+        for i in range(count):
+            yield (row := self[i])
+            if (
+                row._node.written > self._node.written and not row._node.needs_grad
+            ):  # as in `for row in W: row[0] = 5`
+                mistakes.warn_of_lost_write()
 
     def __xor__(self, other: Any) -> NoReturn:
         raise TypeError("In Python a power is written **, as in w ** 2.")

@@ -1,17 +1,18 @@
 """What happens when a NumPy function is given a tensor: it is recorded, or it is safe, or it fails."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd.graph import recording
 from tinygrad_edu.autograd.numpy_api import RECORDED
-from tinygrad_edu.autograd.numpy_arguments import accepts, simplified
+from tinygrad_edu.autograd.numpy_arguments import accepts, call_in_other_words
 from tinygrad_edu.autograd.op import Options, Recorder
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import is_array
-from tinygrad_edu.support.devices import is_on_gpu
+from tinygrad_edu.support.devices import read_only
 from tinygrad_edu.support.errors import warn
 
 # These look at their first argument's shape and dtype, never at its values.
@@ -31,15 +32,15 @@ def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Opti
             "it. Write `total = total + tensor`, or use tensor.numpy() if you want only the value."
         )
     result = _on_the_values(function, args, kwargs)
-    if at_stake and result is None:  # it has put the values somewhere, as np.copyto does
+    if at_stake and result is None and args and is_array(args[0]):  # it filled that array, as np.copyto does
         warn(
-            f"np.{function.__name__} has taken a tensor's values out of the graph, so no gradient will flow "
+            f"{_name(function)} has taken a tensor's values out of the graph, so no gradient will flow "
             "through what you compute from them. If you want only the values, pass tensor.numpy()."
         )
     if at_stake and any(map(_is_inexact, nested.leaves(result))):
         how = " with these arguments" if function in (*RECORDED, *_BLIND) else ""
         raise TypeError(
-            f"np.{function.__name__} has no derivative here{how}, so the gradient would be lost. "
+            f"{_name(function)} has no derivative here{how}, so the gradient would be lost. "
             "If you want only the value, pass tensor.numpy(); to differentiate it, define a tg.Op."
         )
     return result.copy() if isinstance(result, np.ndarray) and result.base is not None else result
@@ -51,16 +52,15 @@ def through_our_ops(function: Callable[..., Any], args: tuple[Any, ...], kwargs:
         return NotImplemented
     if accepts(ours, args, kwargs):
         return ours(*args, **kwargs)
-    args, kwargs = simplified(function, ours, args, kwargs)
-    dtype = kwargs.pop("dtype", None)
-    if not accepts(ours, args, kwargs) or np.dtype(dtype).kind != "f":
-        return NotImplemented
-    if dtype is not None:
-        args = nested.mapped(lambda x: x.astype(dtype) if is_array(x) else x, args)
-    result = ours(*args, **kwargs)
-    return (
-        result if dtype is None or result is NotImplemented or result.dtype == dtype else result.astype(dtype)
-    )
+    return call_in_other_words(function, ours, args, kwargs)
+
+
+def _name(function: Any) -> str:
+    """As it is typed, such as `np.linalg.norm` or `np.add.at`."""
+    owner = getattr(function, "__self__", None)
+    if isinstance(owner, np.ufunc):
+        return f"np.{owner.__name__}.{function.__name__}"
+    return f"{(getattr(function, '__module__', None) or 'numpy').replace('numpy', 'np')}.{function.__name__}"
 
 
 def _is_inexact(value: Any) -> bool:
@@ -69,17 +69,15 @@ def _is_inexact(value: Any) -> bool:
 
 def _on_the_values(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> Any:
     """Call it on the tensors' arrays, which it must not change, as the graph would never hear of that."""
-    copies = []
+    with ExitStack() as loans:
 
-    def lend(value: Any) -> Any:
-        if not isinstance(value, Recorder):
-            return value
-        if not is_on_gpu(value._data) or function in (*_BLIND, np.shape, np.ndim):
-            return np.broadcast_to(value._data, value._data.shape)  # a read-only view
-        copies.append((value._data.copy(), value._data))  # CuPy has no read-only arrays
-        return copies[-1][0]
+        def lend(value: Any) -> Any:
+            if not isinstance(value, Recorder):
+                return value
+            return (
+                value._data
+                if function in (np.shape, np.ndim)
+                else loans.enter_context(read_only(value._data))
+            )
 
-    result = function(*nested.mapped(lend, args), **nested.mapped(lend, kwargs))
-    if any(((copy != array) & ((copy == copy) | (array == array))).any() for copy, array in copies):
-        raise ValueError(f"To np.{function.__name__}, a tensor is read-only. Write t[...] = values instead.")
-    return result
+        return function(*nested.mapped(lend, args), **nested.mapped(lend, kwargs))

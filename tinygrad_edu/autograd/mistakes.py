@@ -66,9 +66,9 @@ def check_leaving_graph(node: Node, how: str) -> None:
 
 def warn_of_lost_write() -> None:
     warn(
-        "This assignment changes nothing, because it writes to a copy that is thrown away at once. Unlike in "
-        "NumPy, W[0], W.T and W.reshape(...) are new tensors with values of their own. Index the tensor "
-        "itself, in one step: write W[0, 1] = 5 in place of W[0][1] = 5."
+        "This assignment changes nothing, because it writes to a copy that is then thrown away. Unlike in "
+        "NumPy, W[0], W.T, W.reshape(...) and the rows of a for loop are new tensors with values of their "
+        "own. Index the tensor itself, in one step: write W[0, 1] = 5 in place of W[0][1] = 5."
     )
 
 

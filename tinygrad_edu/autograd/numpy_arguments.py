@@ -5,7 +5,11 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from tinygrad_edu.autograd.op import Op, Options
+from tinygrad_edu.support import nested
+from tinygrad_edu.support.arrays import is_array
 
 DEFAULTS = {"dtype": None, "out": None, "where": True}
 ABOUT_MEMORY = {"casting", "subok", "copy", "order"}  # no value depends on them, unless ours takes them too
@@ -24,7 +28,23 @@ def accepts(ours: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) ->
     return True
 
 
-def simplified(
+def call_in_other_words(
+    function: Callable[..., Any], ours: Callable[..., Any], args: tuple[Any, ...], kwargs: Options
+) -> Any:
+    """The result, from our function; or NotImplemented, if that lacks an argument that matters."""
+    args, kwargs = _simplified(function, ours, args, kwargs)
+    dtype = kwargs.pop("dtype", None)
+    if not accepts(ours, args, kwargs):
+        return NotImplemented
+    if dtype is None:
+        return ours(*args, **kwargs)
+    if np.dtype(dtype).kind != "f":
+        return NotImplemented
+    result = ours(*nested.mapped(lambda x: x.astype(dtype) if is_array(x) else x, args), **kwargs)
+    return result if result is NotImplemented or result.dtype == dtype else result.astype(dtype)
+
+
+def _simplified(
     function: Callable[..., Any], ours: Callable[..., Any], args: tuple[Any, ...], kwargs: Options
 ) -> tuple[tuple[Any, ...], Options]:
     """The same call of NumPy's function, in the words that ours takes, as far as that is possible."""

@@ -29,6 +29,7 @@ OPERATORS: dict[type, Any] = {
 FUNCTIONS: dict[str, Any] = {
     **{name: getattr(np, name) for name in ("exp", "log", "log2", "sqrt", "sin", "cos", "tanh", "abs")},
     "ln": np.log,
+    "log10": lambda x: np.log(x) / math.log(10),
     "relu": relu,
     "sigmoid": sigmoid,
     "softplus": softplus,
@@ -51,7 +52,8 @@ def _fraction(match: re.Match[str]) -> str:
 
 def _as_python(text: str) -> str:
     text = FRACTION.sub(_fraction, " ".join(text.translate(FULL_WIDTH).split()))
-    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+", r"**(\g<0>)", text)
+    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ]+", r"**(\g<0>)", text)
+    text = re.sub(r"√ ?([\w.]+)(?![\w.(])", r"√(\1)", text).replace("√(", " sqrt(").strip()
     for typed in re.findall(r"(?<![\w.])[\d.][\w.]*|#", text):  # Python would read 2₁ as 21, and 0x10 as 16
         if not typed.isascii() or re.match("#|0[xob]", typed.lower()):
             raise ValueError(f"Cannot read {typed!r:.40} as a number. Write each product with *, as in 2*x.")
@@ -108,6 +110,8 @@ def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
                 return np.float64(str(n))  # by way of text, so that a huge integer becomes infinity
             case ast.Name(word) if word in inputs or word in CONSTANTS:
                 return inputs[word] if word in inputs else CONSTANTS[word]
+            case ast.Name(word) if word in FUNCTIONS:
+                raise ValueError(f"{word} is a function. Its brackets come first, as in {word}(x)^2.")
             case ast.Name(word):
                 raise ValueError(f"{word} has no value. Give it one after the formula, as in {word}=1.")
             case ast.BinOp(left, op, right) if type(op) in OPERATORS:

@@ -12,7 +12,7 @@ from tinygrad_edu import nn, training
 from tinygrad_edu.autograd.graph import scope, set_recording, switched
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compat import optimizers
-from tinygrad_edu.compat.modules import by_position, not_covered
+from tinygrad_edu.compat.modules import not_covered
 from tinygrad_edu.compat.tensors import Adapted, TensorShape, Variable, eager, only_if_tracking, tracking
 from tinygrad_edu.nn import activations
 from tinygrad_edu.nn.augmentation import Distortion
@@ -65,6 +65,12 @@ def InputLayer(input_shape: Any = None, shape: Any = None, **options: Any) -> Sy
     return Input(input_shape if shape is None else shape, **options)
 
 
+def _outer_calls_left_training_unsaid(is_called_by_the_library: bool) -> bool:
+    if scope.get() is None:  # the library never means a model to distort unless it says so
+        return not is_called_by_the_library
+    return _training_is_unsaid.get()
+
+
 class Layer(nn.Layer):
     input: Symbol
     output: Symbol
@@ -97,9 +103,7 @@ class Layer(nn.Layer):
         if isinstance(x, Symbol):
             return x.through(self)
         is_ours = type(x) is Tensor  # fit, predict or draw is calling
-        is_unsaid = options.get("training") is None and (
-            _training_is_unsaid.get() if scope.get() else not is_ours
-        )
+        is_unsaid = options.get("training") is None and _outer_calls_left_training_unsaid(is_ours)
         if is_unsaid and isinstance(self, Distortion):  # in Keras, these alone then act as in training
             options["training"] = True
         with switched(_training_is_unsaid, is_unsaid):
@@ -155,7 +159,9 @@ class BatchNormalization(Layer, nn.BatchNormalization):
         if args and isinstance(args[0], float):
             warn(f"In Keras, BatchNormalization's first argument is the axis. Write momentum={args[0]}.")
             del names[0]
-        super().__init__(**by_position(args, *names), input_dim=input_dim, **options)
+        if len(args) > len(names):
+            raise TypeError("BatchNormalization takes only axis, momentum and epsilon by position.")
+        super().__init__(**dict(zip(names, args, strict=False)), input_dim=input_dim, **options)
 
 
 _OURS = (getattr(nn, name) for name in nn.__all__ if name not in ("Layer", "Input", "BatchNormalization"))

@@ -50,10 +50,3 @@ def install_as_tensorflow(root: Module) -> None:
     sys.modules.update(found)
     if _Refuser not in sys.meta_path:
         sys.meta_path.insert(0, _Refuser)
-
-
-def by_position(args: tuple[Any, ...], *names: str) -> dict[str, Any]:
-    """Name the arguments, for a class of ours that takes them in another order than Keras's does."""
-    if len(args) > len(names):
-        raise TypeError(f"Only {', '.join(names)} can be given by position here.")
-    return dict(zip(names, args, strict=False))

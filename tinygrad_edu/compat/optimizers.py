@@ -8,10 +8,10 @@ import numpy as np
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
-from tinygrad_edu.compat.modules import by_position
 from tinygrad_edu.compiler.kernels import adam
+from tinygrad_edu.nn.optimizers import RMSpropWithMomentum
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import look_up, number
+from tinygrad_edu.support.errors import look_up, number, warn
 from tinygrad_edu.training.file_names import built_in
 
 
@@ -56,13 +56,20 @@ class SGD(Optimizer, nn.SGD):
     _ours = nn.SGD
 
 
-@built_in
-class RMSprop(Optimizer, nn.RMSprop):
-    _ours = nn.RMSprop
+class RMSprop(Optimizer, RMSpropWithMomentum):
+    _ours = RMSpropWithMomentum
 
     def __init__(self, *args: Any, lr: float | None = None, **options: Any) -> None:
-        in_keras_order = by_position(args, "learning_rate", "rho", "momentum", "epsilon")
-        super().__init__(**in_keras_order, lr=lr, **options)
+        if len(args) == 3 and 0 < args[2] < 0.05 and "epsilon" not in options:
+            warn(
+                f"In Keras, RMSprop's third argument is the momentum. Write epsilon={args[2]}, as it is "
+                "taken here."
+            )
+            args, options["epsilon"] = args[:2], args[2]
+        super().__init__(*args, lr=lr, **options)
+
+
+built_in(RMSprop, saved_as=RMSpropWithMomentum)
 
 
 @built_in

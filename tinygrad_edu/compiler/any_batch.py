@@ -60,7 +60,7 @@ def agrees(program: Program, function: Callable[..., Any], arrays: Sequence[Arra
         try:
             with seeded(0), warnings.catch_warnings(action="ignore"):
                 results.append(np.concatenate([np.ravel(y) for y in run(*(x.copy() for x in arrays))]))
-        except (ValueError, IndexError, ArithmeticError, AssertionError):
+        except Exception:
             return run is function  # then the model itself does not take these
     expected, found = results
     return found.shape == expected.shape and np.allclose(found, expected, 1e-6, 1e-8, equal_nan=True)

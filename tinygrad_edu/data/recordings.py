@@ -41,16 +41,22 @@ def _read(file: Path, seconds: float) -> tuple[Array, int]:
         with soundfile.SoundFile(file) as sound:
             if (rate := sound.samplerate) > HIGHEST_RATE:
                 raise ValueError(f"it claims {rate:,} samples a second, over the limit of {HIGHEST_RATE:,}")
+            frames = sound.frames
             clip = sound.read(max(round(seconds * rate), 1), always_2d=True).mean(1)
         if not len(clip):
             raise ValueError("its header says that it holds no sound, as happens when recording is cut off")
         if not np.isfinite(clip).all():
             raise ValueError("it holds NaN or infinity")
     except (soundfile.SoundFileError, ValueError) as error:
-        cause = str(getattr(error, "error_string", error)).rstrip(".")
+        cause = error if isinstance(error, ValueError) else "it is damaged, or is not what its name says"
         raise ValueError(
             f"Cannot read the recording {file}: {cause}. Save it again as WAV or FLAC, or remove it."
         ) from None
+    if not clip.any() and frames > len(clip):
+        warn(
+            f"The recording {file} is silent for its first {seconds:g} s, which is all that is read. Give a "
+            "larger seconds=, or cut the silence off its start."
+        )
     if (peak := np.abs(clip).max()) > 10:
         warn(
             f"The recording {file} reaches {peak:g}, but sound runs from -1 to 1. It was probably saved as "

@@ -1,12 +1,12 @@
 """Exporting a model to ONNX: trace its forward pass into a program, and translate that step by step."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd.graph import set_recording
+from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compiler.any_batch import agrees, for_any_batch, most_examples
 from tinygrad_edu.compiler.numpy_calls import NumPyCall
@@ -22,7 +22,7 @@ from tinygrad_edu.training import Model
 from tinygrad_edu.training.summary import ANY_SIZE
 
 OPSET, IR_VERSION = 17, 8  # ONNX's defaults are newer than ONNX Runtime accepts
-BATCH_SIZES = 1, 1031
+USUAL_BATCHES = 8, 16, 32, 64, 100, 128, 256
 FAR_INPUTS = [(1, 0), (0, 0), (1e-3, 0), (1e6, 0), (0.1, 0.5), (1, 100), (1, -100)]  # a scale and a shift
 
 
@@ -76,7 +76,7 @@ def _forward_pass(model: Model, shape: tuple[int, ...]) -> Tracing:
     twin = copy_of(model).to("cpu")
 
     def forward(X: Array) -> list[Array]:
-        return [twin(Tensor._wrap(X), training=False)._data]
+        return [plain(twin(Tensor._wrap(X), training=False))]
 
     def numbers(m: int) -> list[Array]:
         return [np.random.default_rng(m).standard_normal((m, *shape)).astype(twin.input_dtype)]
@@ -85,15 +85,20 @@ def _forward_pass(model: Model, shape: tuple[int, ...]) -> Tracing:
         return [(numbers(m)[0] > 0).astype(twin.input_dtype)]
 
     with set_recording(True), np.errstate(all="ignore"):
+        examples = numbers
         try:
-            traced = for_any_batch(forward, examples := numbers)
+            traced = for_any_batch(forward, examples)
         except IndexError:  # the model looks its inputs up in a table
-            traced = for_any_batch(forward, examples := row_numbers)
+            examples = row_numbers
+            traced = for_any_batch(forward, examples)
         # A doubt may be harmless, as a check for NaN is. Other inputs may show that it is not.
-        for m, (scale, shift) in itertools.product(BATCH_SIZES if traced.doubts else (), FAR_INPUTS):
-            X = examples(min(m, most_examples(examples)))[0] * scale + shift
-            if not agrees(traced.program, forward, [X]):
-                raise CompileError(f"what it does is not the same for all inputs: {traced.doubts[0]}")
+        trials = [(m, 1.0, 0.0) for m in USUAL_BATCHES]
+        trials += [(m, scale, shift) for m in (1, 1031) for scale, shift in FAR_INPUTS if traced.doubts]
+        most = most_examples(examples)
+        for m, scale, shift in dict.fromkeys((min(m, most), scale, shift) for m, scale, shift in trials):
+            if not agrees(traced.program, forward, [examples(m)[0] * scale + shift]):
+                cause = traced.doubts[0] if traced.doubts else f"it treats a batch of {m} in a way of its own"
+                raise CompileError(f"what it does is not the same for all inputs: {cause}")
     return traced
 
 

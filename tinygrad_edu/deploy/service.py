@@ -61,6 +61,11 @@ def read_instances(body: bytes) -> list[Any]:
 
 class Service:
     def __init__(self, model: Any) -> None:
+        if not hasattr(model, "_input_summary"):
+            raise TypeError(
+                f"serve takes one of our networks or trees, not a {type(model).__name__}. For a file, write "
+                "serve(tg.load(path))."
+            )
         self.model, self.is_network = model, is_network(model)
         self.classes = None if self.is_network else classes_of(model)
         if self.is_network and not model.built:

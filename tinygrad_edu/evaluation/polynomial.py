@@ -40,17 +40,7 @@ class PolynomialRegression:
             )
         self._names, self._input_scale = names, _scale(inputs)
         self._term_scale, self.intercept_ = self._scale_of_terms(inputs), targets.mean(0)
-        # The penalty is the squared error of one made-up example for each weight. Solving by least squares
-        # keeps the digits that the normal equations, which square the matrix, would lose.
-        n, wanted = count - 1, (targets - self.intercept_).reshape(len(targets), -1)
-        equations: Array = math.sqrt(self.lambda_) * np.eye(n, n + wanted.shape[1])  # terms, and then targets
-        for rows in self._blocks(inputs):
-            if rows.start:  # the same solution, from no more equations than there are columns
-                equations = np.linalg.qr(equations, "r")
-            equations = np.vstack([np.hstack([self._scaled_terms(inputs[rows]), wanted[rows]]), equations])
-        negligible = np.finfo(float).eps * (len(inputs) + n)
-        weights = np.linalg.lstsq(equations[:, :n], equations[:, n:], negligible)[0]
-        self.coef_ = weights.reshape(n, *targets.shape[1:])
+        self.coef_ = self._least_squares(inputs, targets - self.intercept_)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -61,6 +51,22 @@ class PolynomialRegression:
             raise ValueError(f"The model was fitted on {expected} features, but X has shape {inputs.shape}.")
         parts = [self._scaled_terms(inputs[rows]) @ self.coef_ for rows in self._blocks(inputs)]
         return np.concatenate(parts) + self.intercept_
+
+    def _least_squares(self, inputs: Array, wanted: Array) -> Array:
+        """Each example is an equation, `terms @ w = wanted`. The penalty adds one for each weight, `√λ·w = 0`.
+
+        Solving these directly keeps the digits that the normal equations, which square the matrix, would
+        lose.
+        """
+        n, columns = len(self._term_scale[0]), wanted.reshape(len(wanted), -1)
+        equations: Array = math.sqrt(self.lambda_) * np.eye(n, n + columns.shape[1])  # left sides, then right
+        for rows in self._blocks(inputs):
+            if rows.start:  # QR boils the equations so far down to a few with the same best solution
+                equations = np.linalg.qr(equations, "r")
+            equations = np.vstack([np.hstack([self._scaled_terms(inputs[rows]), columns[rows]]), equations])
+        negligible = np.finfo(float).eps * (len(inputs) + n)
+        w = np.linalg.lstsq(equations[:, :n], equations[:, n:], negligible)[0]
+        return w.reshape(n, *wanted.shape[1:])
 
     def _blocks(self, inputs: Array) -> list[slice]:
         """A few rows at a time, as the terms of all of them can take hundreds of times the data's memory."""

@@ -59,6 +59,11 @@ def classifies(model: Any) -> bool:
     return task_of(model) in ("binary", "categorical")
 
 
+def has_one_label_each(model: Any, y: Array) -> bool:
+    """Whether a network with a yes-or-no loss is really choosing one class, as a few rows alone cannot show."""
+    return task_of(model) == "binary" and not getattr(model, "_has_several_labels", False) and is_one_hot(y)
+
+
 def probabilities(model: Any, X: Any) -> Array:
     """A classifier's probability for each class, or each yes-or-no output; None if it has none."""
     if is_network(model):
@@ -72,7 +77,7 @@ def answers(model: Any, X: Any, y: Any = None) -> Array:
         return without_column_axis(np.asarray(model.predict(X)))
     one_of_many = task_of(model) == "categorical"
     chances = probabilities(model, X)
-    if not one_of_many and y is not None and is_one_hot(as_array(y, "y")):  # exactly one answer is yes
+    if y is not None and has_one_label_each(model, as_array(y, "y")):
         return (chances.argmax(-1)[..., None] == np.arange(chances.shape[-1])).astype(int)
     labels = labels_from(chances, one_of_many)
     return labels if one_of_many else without_column_axis(labels)

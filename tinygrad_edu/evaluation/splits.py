@@ -53,10 +53,17 @@ def split(
         raise ValueError(
             f"{len(y)} examples are too few to split as {tuple(fractions)}: a set would be empty."
         )
-    if stratify and _warn_of_rare_classes(y, parts):
-        # The classes were dealt in sorted order, which matters now that they do not all reach every set.
-        names, classes, _ = _classes(y)
-        parts = np.split(mixed_order(len(y), rng, rng.permutation(len(names))[classes]), ends[:2])
+    if stratify:
+        names, classes, sizes = _classes(y)
+        is_rare = ~np.all(
+            [np.bincount(classes[rows], minlength=len(names)) for rows in parts if len(rows)], 0
+        )
+        if 2 * sizes[is_rare].sum() > len(y):
+            _warn_of_no_classes(len(names), len(y))
+            # Classes are dealt in sorted order, which would sort the sets now that few reach them all.
+            parts = np.split(mixed_order(len(y), rng, rng.permutation(len(names))[classes]), ends[:2])
+        elif is_rare.any():
+            _warn_of_rare_classes(names[is_rare].tolist(), sizes[is_rare].min())
     return Split(*((take_rows(X, rows), take_rows(y, rows)) for rows in map(rng.permutation, parts)))
 
 
@@ -81,24 +88,20 @@ def _classes(y: Any) -> tuple[Array, Array, Array]:
     return names, classes.ravel(), sizes
 
 
-def _warn_of_rare_classes(y: Any, parts: Sequence[Array]) -> bool:
-    """Warn if a class is missing from a set, and return whether most examples are of such classes."""
-    names, classes, sizes = _classes(y)
-    counts = [np.bincount(classes[rows], minlength=len(names)) for rows in parts if len(rows)]
-    is_rare = ~np.all(counts, axis=0)
-    if most_are_rare := bool(2 * sizes[is_rare].sum() > len(classes)):
-        warn(
-            f"stratify=True shares each class out among the sets, but y has {len(names):,} different values "
-            f"in {len(classes):,} rows, so most are too rare to reach every set. If y is a quantity, such as "
-            "a price, it has no classes: leave stratify out. Otherwise, collect more examples of each class."
-        )
-    elif rare := names[is_rare].tolist():
-        warn(
-            f"The classes {rare[:5]}{' and more' * (len(rare) > 5)} have too few examples to share out, as "
-            f"few as {sizes[is_rare].min()}, so a set has none of them, and its scores will say nothing "
-            "about them. Collect more of them, merge them with other classes, or make the small sets larger."
-        )
-    return most_are_rare
+def _warn_of_no_classes(values: int, rows: int) -> None:
+    warn(
+        f"stratify=True shares each class out among the sets, but y has {values:,} different values "
+        f"in {rows:,} rows, so most are too rare to reach every set. If y is a quantity, such as "
+        "a price, it has no classes: leave stratify out. Otherwise, collect more examples of each class."
+    )
+
+
+def _warn_of_rare_classes(names: list[Any], fewest: int) -> None:
+    warn(
+        f"The classes {names[:5]}{' and more' * (len(names) > 5)} have too few examples to share out, as "
+        f"few as {fewest}, so a set has none of them, and its scores will say nothing "
+        "about them. Collect more of them, merge them with other classes, or make the small sets larger."
+    )
 
 
 def as_split(data: Any) -> Split:

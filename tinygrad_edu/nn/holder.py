@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
+from tinygrad_edu.autograd.graph import scope
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support import nested
+from tinygrad_edu.support.arrays import is_array
+from tinygrad_edu.support.errors import warn
 
 
 class Holder(Settings):
@@ -47,7 +50,18 @@ class Holder(Settings):
             value._become(value._data)
             self._declared = self._declared - {old} | {value}
             self._frozen = frozenset(value if weight is old else weight for weight in self._frozen)
+        elif isinstance(old, Tensor) and old in self._declared and old.requires_grad and _is_fixed(value):
+            warn(
+                f"{self}'s weight {name!r} is being replaced by plain values, so it will no longer be "
+                f"trained. To change its values, write layer.{name}.data = values. To freeze it, write "
+                f"layer.{name}.requires_grad = False."
+            )
         super().__setattr__(name, value)
+
+
+def _is_fixed(value: Any) -> bool:
+    """Inside a call, a weight may be tied to another by a result that only lacks a gradient for now."""
+    return is_array(value) and not getattr(value, "requires_grad", False) and scope.get() is None
 
 
 @dataclass(slots=True)

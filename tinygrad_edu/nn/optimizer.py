@@ -125,6 +125,14 @@ class Optimizer(Settings):
         optimizer._states = {}  # here, so that a subclass need not call super().__init__()
         return optimizer
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "lr" and is_the_librarys(type(self)) and not hasattr(type(self), name):
+            warn(
+                f"{type(self).__name__} has no setting lr, so this changes nothing. It is called "
+                "learning_rate."
+            )
+        super().__setattr__(name, value)
+
     @property
     def _formula(self) -> Any:
         return self._hidden_update or self.update

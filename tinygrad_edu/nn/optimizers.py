@@ -36,25 +36,31 @@ class SGD(Optimizer):
 
 
 class RMSprop(Optimizer):
-    """`w = w - learning_rate · g / sqrt(v + ε)`, where `v` is a moving average of `g²`.
+    """`w = w - learning_rate · g / sqrt(v + ε)`, where `v` is a moving average of `g²`."""
 
-    With `momentum`, past steps carry on, as in `SGD`.
-    """
-
-    def __init__(
-        self, learning_rate: float = 0.001, rho: float = 0.9, epsilon: float = 1e-7, momentum: float = 0.0
-    ) -> None:
+    def __init__(self, learning_rate: float = 0.001, rho: float = 0.9, epsilon: float = 1e-7) -> None:
         super().__init__(learning_rate)
         self.rho = number("rho", rho, below=1)
         self.epsilon = number("epsilon", epsilon, low=1e-30)
+
+    def update(self, w: Array, g: Array, t: int, v: Array) -> tuple[Array, Array]:
+        v = self.rho * v + (1 - self.rho) * g**2
+        return w - self.learning_rate * g / np.sqrt(v + self.epsilon), v
+
+
+class RMSpropWithMomentum(RMSprop):
+    """Keras's RMSprop, in which past steps may carry on as they do in `SGD`."""
+
+    def __init__(
+        self, learning_rate: float = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: float = 1e-7
+    ) -> None:
+        super().__init__(learning_rate, rho, epsilon)
         self.momentum = number("momentum", momentum, below=1)
 
-    def update(self, w: Array, g: Array, t: int, v: Array, velocity: Array) -> tuple[Array, Array, Array]:
+    def update(self, w: Array, g: Array, t: int, v: Array, velocity: Array) -> tuple[Array, ...]:  # type: ignore[override]
         v = self.rho * v + (1 - self.rho) * g**2
-        step = self.learning_rate * g / np.sqrt(v + self.epsilon)
-        if self.momentum:
-            step = velocity = self.momentum * velocity + step
-        return w - step, v, velocity
+        velocity = self.momentum * velocity + self.learning_rate * g / np.sqrt(v + self.epsilon)
+        return w - velocity, v, velocity
 
 
 class Adam(Optimizer):

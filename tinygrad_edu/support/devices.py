@@ -3,6 +3,8 @@
 CuPy's arrays answer NumPy's functions, so ops need no change.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -40,6 +42,17 @@ def in_range(array: Any, index: tuple[Any, ...]) -> tuple[Any, ...]:
     ):
         np.broadcast_to(False, array.shape)[tuple(map(on_host, index))]
     return index
+
+
+@contextmanager
+def read_only(array: Any) -> Iterator[Any]:
+    """Lend an array that must not be changed. CuPy has no read-only views, so it gets a copy that we check."""
+    if not is_on_gpu(array):
+        yield np.broadcast_to(array, array.shape)
+        return
+    yield (copy := array.copy())
+    if ((copy != array) & ~(np.isnan(copy) & np.isnan(array))).any():
+        raise ValueError("To NumPy's functions, a tensor is read-only. Write t[...] = values instead.")
 
 
 def checked_device(name: str) -> str:

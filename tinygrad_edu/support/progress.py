@@ -22,7 +22,8 @@ class Progress:
         self.unit, self.rounds, self.verbose, self.steps = unit, rounds, verbose, steps
         self.done, self.unprinted = 0, ""
         self.bar: Any = None
-        if verbose in (1, "auto") and (sys.stdout.isatty() or "ipykernel" in sys.modules):
+        in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
+        if verbose in (1, "auto") and (sys.stdout.isatty() or in_notebook):
             from tqdm import tqdm
 
             layout = "{desc} {percentage:3.0f}%|{bar:16}| {elapsed}<{remaining}{postfix}"

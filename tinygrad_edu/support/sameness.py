@@ -35,6 +35,24 @@ def same(first: Any, second: Any, stand_in: Callable[[Any], Any] = lambda thing:
     return True
 
 
+def checksum_of_numbers(thing: Any, stand_in: Callable[[Any], Any]) -> str | None:
+    """A hash of the numbers in an object, if it has any. Code and text may differ harmlessly between runs."""
+    import hashlib
+
+    found, seen, numbers = [thing], set[int](), list[bytes]()
+    for part in found:
+        if type(part) in (int, float):
+            numbers.append(repr(part).encode())
+        elif type(part) not in PLAIN and id(part) not in seen:
+            seen.add(id(part))
+            part = stand_in(part)
+            if isinstance(part, np.ndarray | np.generic) and part.dtype.kind in "biuf":
+                numbers.append(part.tobytes())
+            elif part is not None:
+                found += _parts(part)
+    return hashlib.sha256(b" ".join(numbers)).hexdigest()[:16] if numbers else None
+
+
 def _parts(thing: Any) -> list[Any]:
     if type(thing) in (list, tuple):
         return list(thing)

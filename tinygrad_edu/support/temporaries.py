@@ -4,7 +4,6 @@ Python counts the references to each object. A nameless one has only those of th
 that is differs between versions of Python, so we measure it on a sample.
 """
 
-import functools
 import sys
 from typing import Any, SupportsIndex, TypeVar
 
@@ -41,7 +40,6 @@ _Sample().append(None)
 
 
 def _guarded(method: Any) -> Any:
-    @functools.wraps(method)
     def change(self: "Listing[Any]", *arguments: Any, **options: Any) -> Any:
         if is_nameless(self, "method"):
             warn(self.complaint)
@@ -56,7 +54,7 @@ class Listing(list[T]):
     complaint = ""
 
     def __setitem__(self, index: SupportsIndex | slice, value: Any) -> None:
-        if is_nameless(self, "item"):
+        if is_nameless(self, "item") and self[index] is not value:  # `weights[0] -= step` puts the same back
             warn(self.complaint)
         super().__setitem__(index, value)
 

@@ -10,7 +10,7 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
-from tinygrad_edu.support.tables import text_array
+from tinygrad_edu.support.tables import MOST_PADDING, text_array
 from tinygrad_edu.training import file_names
 
 DEEPEST = 40  # levels of nesting
@@ -29,7 +29,8 @@ def is_storable(value: Any) -> bool:
     """Whether this is a number, a text or an array of them, which a file gives back exactly."""
     if type(value := on_host(value)) is np.ndarray or isinstance(value, np.generic):
         kind = value.dtype.kind
-        return kind == "U" or (kind in "biuf" and value.dtype.isnative and value.dtype.itemsize <= 8)
+        is_text = kind == "U" and value.nbytes <= 4 * MOST_PADDING
+        return is_text or (kind in "biuf" and value.dtype.isnative and value.dtype.itemsize <= 8)
     return value is None or type(value) in (bool, int, float, str)
 
 

@@ -6,6 +6,7 @@ Calling the constructors again would not bring these back. So the file keeps eac
 
 import inspect
 import itertools
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -17,7 +18,7 @@ from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import is_the_librarys
-from tinygrad_edu.support.sameness import same
+from tinygrad_edu.support.sameness import checksum_of_numbers, same
 from tinygrad_edu.support.temporaries import Listing
 from tinygrad_edu.training.architecture import AS_MADE, DEEPEST, Encoder, is_storable
 from tinygrad_edu.training.file_names import built_in_name
@@ -25,7 +26,9 @@ from tinygrad_edu.training.preparation import has_own_step
 
 COMPILED = ("optimizer", "loss", "metrics")
 MOST_ITEMS = 100_000  # in the lists and dicts of one attribute; an array counts as one
-ABSENT = "(absent)", object()
+MOST_TEXT = 10_000_000  # characters of JSON, for all the attributes together
+ON_THE_CLASS = (int, float, np.ndarray, Tensor, *nested.CONTAINERS)  # what may be data, and is no method
+ABSENT = type("Absent", (), {})()  # of a class of its own, so that it is the same as nothing else
 
 
 def attributes_of(part: Settings, model: Any) -> dict[str, Any]:
@@ -34,7 +37,7 @@ def attributes_of(part: Settings, model: Any) -> dict[str, Any]:
         name: value
         for kind in reversed(type(part).__mro__)
         for name, value in vars(kind).items()
-        if not is_the_librarys(kind) and name[0] != "_" and isinstance(value, int | float | np.ndarray)
+        if not is_the_librarys(kind) and name[0] != "_" and isinstance(value, ON_THE_CLASS)
     }
     # How an inner model was once trained matters only if a train_step of the user's may train it again.
     is_retired = part is not model and hasattr(part, "compile") and not has_own_step(model)
@@ -60,13 +63,14 @@ def parts_of(model: Any) -> dict[str, Any]:
 def to_keep(model: Any, encoder: Encoder) -> dict[str, dict[str, Any]]:
     """For each part, the attributes that hold data, unless they are already stored as its settings."""
     weights, kept = set(model.weights), dict[str, dict[str, Any]]()
+    room = MOST_TEXT
     for path, part in parts_of(model).items():
         has_settings = id(part) in encoder.numbers and built_in_name(type(part))
         stored = {*(part._setting_names() if has_settings else ()), *(COMPILED if part is model else ())}
         for name, value in attributes_of(part, model).items():
             data = AS_MADE if name in stored else _data_in(value, weights, itertools.count())
-            if data is not AS_MADE:
-                kept.setdefault(path, {})[name] = encoder.encode(data)
+            if data is not AS_MADE and (size := len(json.dumps(encoded := encoder.encode(data)))) <= room:
+                kept.setdefault(path, {})[name], room = encoded, room - size
     return kept
 
 
@@ -79,9 +83,11 @@ def _data_in(value: Any, weights: set[Tensor], count: Iterator[int], depth: int 
     if isinstance(value, dict) and not all(map(is_storable, nested.leaves(list(value)))):
         return AS_MADE
     items = {key: _data_in(item, weights, count, depth + 1) for key, item in nested.items(value)}
-    if items and all(item is AS_MADE for item in items.values()):
-        return AS_MADE
-    return items if isinstance(value, dict) else type(value)(items.values())
+    if isinstance(value, dict):
+        return items  # even if it holds only layers, their order may matter
+    return (
+        AS_MADE if items and all(item is AS_MADE for item in items.values()) else type(value)(items.values())
+    )
 
 
 def _is_data(value: Any, weights: set[Tensor]) -> bool:
@@ -121,6 +127,8 @@ def _merged(made: Any, stored: Any) -> Any:
     items = {key: _merged(old.get(key, ABSENT), item) for key, item in nested.items(stored)}
     if any(item is ABSENT for item in items.values()):
         return ABSENT
+    if type(made) is type(stored) and list(items) == list(old) and all(items[key] is old[key] for key in old):
+        return made  # which other attributes may share
     return items if isinstance(stored, dict) else type(stored)(items.values())
 
 
@@ -151,6 +159,25 @@ def differences(model: Any, rebuilt: Any) -> list[str]:
             ours, theirs = (inspect.getattr_static(each, name, ABSENT) for each in (layer, twins[path]))
             if not same(ours, theirs, stand_in):
                 found.append(f"{path}.{name}".removeprefix("."))
+    return found
+
+
+def checksums(model: Any) -> dict[str, str]:
+    """Of the numbers in objects that the file cannot hold. Another day, a global one may have changed."""
+    weights, found = set(model.weights), {}
+
+    def stand_in(thing: Any) -> Any:
+        if isinstance(thing, Tensor):
+            return None if thing in weights else on_host(thing.data)
+        return None if isinstance(thing, Settings) else thing  # which has its own turn
+
+    for path, part in parts_of(model).items():
+        for name, value in attributes_of(part, model).items():
+            has_gaps = any(
+                each is AS_MADE for each in nested.leaves(_data_in(value, weights, itertools.count()))
+            )
+            if has_gaps and (checksum := checksum_of_numbers(value, stand_in)):
+                found[f"{path}.{name}".removeprefix(".")] = checksum
     return found
 
 

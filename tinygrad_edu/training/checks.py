@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -109,6 +110,20 @@ def check_layers_are_held(model: Layer, outputs: Tensor) -> None:
                 "store it. Keep it in an attribute, as in self.hidden = layer, or in a list or dict that is "
                 "one. If it is meant to stay as it is, say so with layer.trainable = False."
             )
+
+
+def check_no_tensor_is_made_afresh(model: Layer, outputs: Tensor, run_again: Callable[[], Tensor]) -> None:
+    """A tensor made in `call` may need a gradient for a derivative there. But then it is not random."""
+    nodes, held = ancestors(outputs._node), {weight._node for weight in model.weights}
+    if any(layer._made_in_calls for layer in filter(None, map(_layer, nodes))):
+        return  # a layer made in `call` has had its own warning
+    made = [node for node in nodes if node.needs_grad and not node.op and node.scope and node not in held]
+    if made and not np.array_equal(outputs.numpy(), run_again().numpy(), equal_nan=True):
+        warn(
+            f"{model} gets new values for {made[0]} each time that it is called, because that is created "
+            "inside call(). So it can never learn, and each prediction will differ. Create it once, in "
+            "__init__ or build, keep it in an attribute, and use that in call()."
+        )
 
 
 def check_inner_penalties(model: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd import functions
-from tinygrad_edu.nn import activations, initializers, losses
+from tinygrad_edu.nn import activations, initializers, losses, optimizers
 
 Kind = TypeVar("Kind", bound=type)
 
@@ -16,10 +16,10 @@ BY_NAME: dict[str, Any] = {
 _class_names: dict[type, str] = {}
 
 
-def built_in(kind: Kind) -> Kind:
+def built_in(kind: Kind, saved_as: type | None = None) -> Kind:
     """Let files name a class. A later class of the same name is saved under it, and loads as the first."""
-    BY_NAME.setdefault(kind.__name__, kind)
-    _class_names[kind] = kind.__name__
+    _class_names[kind] = name = (saved_as or kind).__name__
+    BY_NAME.setdefault(name, kind)
     return kind
 
 
@@ -48,6 +48,6 @@ for each in (
     *(nn.RandomFlip, nn.RandomRotation, nn.RandomTranslation, nn.RandomWarp, nn.RandomZoom),
     *(nn.MeanSquaredError, nn.MeanAbsoluteError, nn.BinaryCrossentropy, losses.FunctionLoss),
     *(nn.CategoricalCrossentropy, nn.SparseCategoricalCrossentropy),
-    *(nn.SGD, nn.RMSprop, nn.Adam, nn.L1, nn.L2),
+    *(nn.SGD, nn.RMSprop, optimizers.RMSpropWithMomentum, nn.Adam, nn.L1, nn.L2),
 ):
     built_in(each)

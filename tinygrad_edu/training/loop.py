@@ -43,7 +43,7 @@ def train(
         notify("on_train_begin", {})
         for epoch in range(epochs):
             notify("on_epoch_begin", epoch, {})
-            scores, step, dtype = Scoreboard(model, training.y), 0, model.input_dtype
+            scores, step, dtype = Scoreboard(model), 0, model.input_dtype
             order = generator().permutation(m) if shuffle else np.arange(m)
             while len(rows := order[step * batch_size :]):
                 replayed = replayer.take_steps(rows, epoch, scores)  # the same as the plain step, but quicker

@@ -6,8 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tinygrad_edu.evaluation import metrics
-from tinygrad_edu.evaluation.labels import is_one_hot
-from tinygrad_edu.evaluation.predictions import labels_from
+from tinygrad_edu.evaluation.predictions import has_one_label_each, labels_from
 from tinygrad_edu.nn.loss import Loss
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up
@@ -96,12 +95,12 @@ def check_suitable(chosen: Mapping[str, Metric], loss: Loss, targets: Array, out
                 )
 
 
-def suited_to(chosen: Mapping[str, Metric], loss: Loss, targets: Array) -> dict[str, Metric]:
+def suited_to(model: Any, targets: Array) -> dict[str, Metric]:
     """With a yes-or-no loss on one-hot rows, answering no to all ten classes would be 90 % accurate."""
-    by_class = loss.task == "binary" and targets is not None and is_one_hot(targets)
+    by_class = has_one_label_each(model, targets)
     return {
         name: "categorical_accuracy" if by_class and metric == "accuracy" else metric
-        for name, metric in chosen.items()
+        for name, metric in model.metrics.items()
     }
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from tinygrad_edu.nn import Adam
 from tinygrad_edu.nn.optimizer import State
 from tinygrad_edu.support.arrays import Array
@@ -18,14 +16,9 @@ def restore_version_1(
     # It named ResNet's block as it did a user's own classes, and kept one optimizer and no attributes.
     custom = {"ResidualBlock": file_names.BY_NAME["ResidualBlock"], **custom}
     optimizers = {"optimizer": {"steps": description["optimizer_steps"]}}
-    # Its RMSprop had no momentum, and so no velocity.
-    velocities = {
-        name.replace("/v/", "/velocity/", 1): np.zeros_like(v)
-        for name, v in arrays.items()
-        if name.startswith("optimizer/v/")
-    }
-    description = {**description, "attributes": {}, "optimizers": optimizers}
-    model = saving.restore(description, {**velocities, **arrays}, custom)
+    model = saving.restore(
+        {**description, "attributes": {}, "checksums": {}, "optimizers": optimizers}, arrays, custom
+    )
     # It stored every kind of accuracy as one.
     model.metrics = {name: ALIASES[name] if isinstance(m, str) else m for name, m in model.metrics.items()}
     if isinstance(adam := model.optimizer, Adam):

@@ -8,6 +8,7 @@ import numpy as np
 from tinygrad_edu.autograd.graph import scope, set_recording
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.evaluation.labels import is_one_hot
 from tinygrad_edu.nn import Layer, Loss, Optimizer, losses, optimizers
 from tinygrad_edu.nn.holder import walk
 from tinygrad_edu.support import tables
@@ -164,6 +165,8 @@ class Model(Layer):
         training, validation = preparation.training_and_validation(
             self, (x, y, sample_weight), class_weight, validation_split, validation_data
         )
+        if training.y is not None and self.loss and self.loss.task == "binary" and training.y[0].size > 1:
+            self._has_several_labels = not is_one_hot(training.y)
         self._training_sample = training.X[sample_rows(training.X)]
         self.history, self.stop_training = History(), False
         listeners.append(self.history)
@@ -205,7 +208,7 @@ class Model(Layer):
             parts = [
                 on_host(outputs.data) for _, outputs in outputs_in_batches(self, self._read_inputs(x), size)
             ]
-        return np.concatenate(parts)
+        return np.concatenate([np.atleast_1d(part) for part in parts])  # call() may squeeze a batch of one
 
     def summary(self) -> None:
         """Print each layer's output shape and number of parameters."""
@@ -215,8 +218,9 @@ class Model(Layer):
         """Write the architecture, the weights and the optimizer's state to one file, for `tg.load`.
 
         Numbers, text, arrays and tensors that you keep in attributes, such as `model.scale = 5`, are saved
-        too. Before it writes, `save` builds the model again as `tg.load` will, and warns of anything that
-        does not come out the same, such as a function that you attached after creating the model.
+        too, so delete any private data from them before you share the file. Before it writes, `save` builds
+        the model again as `tg.load` will, and warns of anything that does not come out the same, such as a
+        function that you attached after creating the model.
         """
         saving.save(self, path)
 
@@ -265,6 +269,7 @@ class Model(Layer):
     _saved_summary: InputSummary | None = None
     _training_sample: Array = None
     _design_checked = False
+    _has_several_labels = False  # whether an example in training had more than one label, or none
 
     def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
         if self.feature_names and not isinstance(x, Tensor):

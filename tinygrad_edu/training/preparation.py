@@ -19,6 +19,7 @@ from tinygrad_edu.training.checks import (
     check_design,
     check_inner_penalties,
     check_layers_are_held,
+    check_no_tensor_is_made_afresh,
 )
 from tinygrad_edu.training.examples import Batch, class_labels, hold_out, weights_by_class
 from tinygrad_edu.training.metrics import check_suitable
@@ -76,13 +77,18 @@ def checked(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Checked:
             "rebuild X, give X twice. A train_step of your own needs no y, but then there is no validation."
         )
     X, y, _ = examples = read(model, x, y, sample_weight)
-    few = np.linspace(0, len(X) - 1, min(len(X), max(PROBE_VALUES // X[0].size, 2), PROBE_ROWS), dtype=int)
-    with set_recording(True):
-        probe = model(model._as_tensor(X[few]), training=False)
+    probe = _probe(model, X)
     model.loss.check_outputs(probe)
     targets = model.loss._targets(y, (len(X), *probe.shape[1:]), probe.dtype)
     check_suitable(model.metrics, model.loss, targets, probe)
     return Checked(examples, targets, probe)
+
+
+def _probe(model: Any, X: Array) -> Tensor:
+    few = np.linspace(0, len(X) - 1, min(len(X), max(PROBE_VALUES // X[0].size, 2), PROBE_ROWS), dtype=int)
+    with set_recording(True):
+        outputs: Tensor = model(model._as_tensor(X[few]), training=False)
+    return outputs
 
 
 def training_and_validation(
@@ -106,7 +112,7 @@ def training_and_validation(
         training = read(model, *given)
     else:
         training, targets, probe = checked(model, *given)
-        _check_trainable(model, probe)
+        _check_trainable(model, probe, training.X)
         if validation_split:
             labels = class_labels(targets, model.loss) if model.loss.task else None
             training, validation = hold_out(training, validation_split, labels)
@@ -120,7 +126,7 @@ def training_and_validation(
     return training, validation if validation_data is None else checked(model, *validation_data).examples
 
 
-def _check_trainable(model: Any, probe: Tensor) -> None:
+def _check_trainable(model: Any, probe: Tensor, X: Array) -> None:
     if not probe.requires_grad and not has_own_step(model):
         raise RuntimeError(
             "There is nothing to train: no trainable weight affects the outputs. Unfreeze a "
@@ -129,6 +135,7 @@ def _check_trainable(model: Any, probe: Tensor) -> None:
     check_design(model, probe)
     if not has_own_step(model) and is_the_librarys(model.parameters):
         check_layers_are_held(model, probe)
+        check_no_tensor_is_made_afresh(model, probe, lambda: _probe(model, X))
     model._design_checked = True
 
 

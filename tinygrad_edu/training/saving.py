@@ -12,6 +12,7 @@ from tinygrad_edu.nn.optimizer import Optimizer, State
 from tinygrad_edu.support import model_file
 from tinygrad_edu.support.arrays import Array, float_dtype
 from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import InputSummary
 from tinygrad_edu.support.random import undisturbed
@@ -27,25 +28,27 @@ def save(model: Any, path: PathLike) -> None:
         raise RuntimeError("The model has no weights to save yet. Build it or fit it first.")
     summary, encoder = model._input_summary(), Encoder()
     description, arrays = _describe(model, encoder)
-    _check(model, description, arrays, encoder.custom)
+    rebuilt = _rebuilt(description, arrays, encoder.custom)
+    model_file.warn_of_losses(
+        attributes.differences(model, rebuilt),
+        "A file keeps numbers, text, arrays of either, and plain lists and dicts of them, unless they are "
+        "huge. Everything else is made again by the constructor. So create it in __init__, always in the "
+        "same way, or keep what it holds in an array or a list, as in list(table.columns).",
+    )
+    description["checksums"] = attributes.checksums(rebuilt)
     model_file.write(path, description, arrays | (summary.to_arrays() if summary else {}))
 
 
-def _check(model: Any, description: Any, arrays: Mapping[str, Array], custom: Mapping[str, Any]) -> None:
-    """Find out now, while the model still exists, if the file would load as something else, or not at all."""
+def _rebuilt(description: Any, arrays: Mapping[str, Array], custom: Mapping[str, Any]) -> Any:
+    """What `load` will build. We find that out now, while the model still exists to compare it with."""
     try:
         with undisturbed():
-            rebuilt = restore(json.loads(json.dumps(description)), arrays, custom)
+            return restore(json.loads(json.dumps(description)), arrays, custom)
     except (ValueError, KeyError) as error:
         raise ValueError(
             f"The model cannot be saved, because its constructor would not make it again: {error}. "
             "Create every layer and weight in __init__ or build, or pass it to the constructor."
         ) from None
-    model_file.warn_of_losses(
-        attributes.differences(model, rebuilt),
-        "A file keeps numbers, text, arrays, and lists and dicts of them; everything else is made again by "
-        "the constructor. So create it in __init__, always in the same way, or keep its numbers in an array.",
-    )
 
 
 def _describe(model: Any, encoder: Encoder) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -64,6 +67,7 @@ def _describe(model: Any, encoder: Encoder) -> tuple[dict[str, Any], dict[str, A
         "compiled": encoder.encode([model.optimizer, model.loss, dict(model.metrics)]),
         "jit_compile": model.jit_compile,
         "attributes": attributes.to_keep(model, encoder),
+        "checksums": {},
         "optimizers": {},
         "feature_names": model.feature_names,
     }
@@ -134,7 +138,19 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], custom:
         optimizer.learning_rate = progress.get("learning_rate", optimizer.learning_rate)
     model.feature_names = description["feature_names"]
     model._saved_summary = InputSummary.from_arrays(arrays)
+    _warn_of_changes(model, description["checksums"])
     return model
+
+
+def _warn_of_changes(model: Any, then: Mapping[str, str]) -> None:
+    now = attributes.checksums(model) if then else {}
+    if changed := [name for name in then if now.get(name) != then[name]]:
+        warn(
+            f"model.{changed[0]} holds other numbers than it did when the model was saved, so the "
+            "predictions may differ. A file cannot hold that kind of object, so your constructor has "
+            "supplied it, perhaps from a global variable. Make it as it was then. To have it saved, keep its "
+            "numbers in an array."
+        )
 
 
 def _build_layers(model: Layer, states: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """Collecting what each batch gave, for the figures that `fit` and `evaluate` report."""
 
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
@@ -18,13 +19,10 @@ from tinygrad_edu.training.metrics import Metric
 
 
 class Scoreboard:
-    """Figures are averaged over the batches. Metrics are computed once, on all the outputs.
+    """Figures are averaged over the batches. Metrics are computed once, on all the outputs."""
 
-    `y` holds the targets of all the batches to come, which show what kind of accuracy suits them.
-    """
-
-    def __init__(self, model: Any, y: Array = None) -> None:
-        self.model, self.y = model, y
+    def __init__(self, model: Any) -> None:
+        self.model = model
         self.totals: dict[str, float] = {}
         self.rows: dict[str, int] = {}
         self.seen: list[tuple[Array, Array]] = []
@@ -71,7 +69,7 @@ class Scoreboard:
         if not self.seen:
             return {}
         targets, outputs = map(np.concatenate, zip(*self.seen, strict=True))
-        chosen = metrics.suited_to(self.model.metrics, self._loss, targets)
+        chosen = metrics.suited_to(self.model, targets)
         return {name: metrics.score(metric, self._loss, targets, outputs) for name, metric in chosen.items()}
 
     def metrics_so_far(self) -> dict[str, float]:
@@ -79,9 +77,7 @@ class Scoreboard:
         if not self.seen:
             return {}
         if self._running is None:
-            self._running = _RunningMetrics(
-                metrics.suited_to(self.model.metrics, self._loss, self.y), self._loss
-            )
+            self._running = _RunningMetrics(metrics.suited_to(self.model, self.seen[0][0]), self._loss)
         for targets, outputs in self.seen[self._running.batches :]:
             self._running.add(targets, outputs)
         return self._running.results()
@@ -92,7 +88,7 @@ class _RunningMetrics:
 
     def __init__(self, chosen: Mapping[str, Metric], loss: Loss) -> None:
         self.chosen, self.loss, self.batches = chosen, loss, 0
-        self.means = Scoreboard(None)
+        self.totals, self.rows = defaultdict[str, float](float), Counter[str]()
         self.counts: Array = 0
         self.average = "binary"
 
@@ -104,18 +100,19 @@ class _RunningMetrics:
             self.counts += np.array([np.bincount(part.astype(int), minlength=classes) for part in parts])
         for name, metric in self.chosen.items():
             if metric not in metrics.COUNTED and np.isfinite(value := self._score(metric, targets, outputs)):
-                self.means.add_figure(name, [value], len(outputs))
+                self.totals[name] += len(outputs) * value
+                self.rows[name] += len(outputs)
 
     def _score(self, metric: Metric, targets: Array, outputs: Array) -> float:
         """A metric such as AUC has no value on a batch of one class. Real errors show at the epoch's end."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 return metrics.score(metric, self.loss, targets, outputs)
-        except (ValueError, ArithmeticError, IndexError):
+        except Exception:
             return np.nan
 
     def results(self) -> dict[str, float]:
-        found = self.means.figures()
+        found = {name: total / self.rows[name] for name, total in self.totals.items()}
         for name, metric in self.chosen.items():
             if metric in metrics.COUNTED:
                 classes = [1] if self.average == "binary" else self.counts.any(0)

@@ -18,7 +18,7 @@ from tinygrad_edu.viz.plots.canvas import image_grid, literal, new_figure, show_
 
 RESOLUTION = 250
 MOST_FILTERS, MOST_MAPS = 64, 8
-MOST_CLASSES = 100
+MOST_CLASSES = 500
 MARKERS = "os^DvP*X<>"
 
 
@@ -36,7 +36,7 @@ def plot_decision_boundary(model: Any, X: Any, y: Any, *, axes: Any = None) -> A
         )
     if (classes := len(np.unique(labels))) > MOST_CLASSES:
         raise ValueError(
-            f"y has {classes:,} classes, and a picture can tell at most {MOST_CLASSES} apart. Plot a few of "
+            f"y has {classes:,} classes, over the limit of {MOST_CLASSES} for one picture. Plot a few of "
             "them. If y is a quantity, there is no boundary to draw."
         )
     margin = 0.06 * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
