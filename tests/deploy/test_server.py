@@ -153,6 +153,11 @@ def test_in_the_background_a_models_own_failure_is_counted_and_the_port_is_freed
         assert (again.url, "stopped" in repr(server)) == (server.url, True)
 
 
+def test_a_path_is_not_a_model():
+    with pytest.raises(TypeError, match=r"tg\.load"):
+        tg.deploy.serve("model.safetensors", port=0)
+
+
 def test_in_a_jupyter_kernel_it_serves_and_stops(network, tmp_path):
     pytest.importorskip("ipykernel")
     from jupyter_client.manager import start_new_kernel

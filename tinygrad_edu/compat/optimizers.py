@@ -65,7 +65,8 @@ class RMSprop(Optimizer, RMSpropWithMomentum):
                 f"In Keras, RMSprop's third argument is the momentum. Write epsilon={args[2]}, as it is "
                 "taken here."
             )
-            args, options["epsilon"] = args[:2], args[2]
+            options["epsilon"] = args[2]
+            args = args[:2]
         super().__init__(*args, lr=lr, **options)
 
 

@@ -55,8 +55,7 @@ class PolynomialRegression:
     def _least_squares(self, inputs: Array, wanted: Array) -> Array:
         """Each example is an equation, `terms @ w = wanted`. The penalty adds one for each weight, `√λ·w = 0`.
 
-        Solving these directly keeps the digits that the normal equations, which square the matrix, would
-        lose.
+        Solving them directly keeps digits that the normal equations, which square the matrix, would lose.
         """
         n, columns = len(self._term_scale[0]), wanted.reshape(len(wanted), -1)
         equations: Array = math.sqrt(self.lambda_) * np.eye(n, n + columns.shape[1])  # left sides, then right

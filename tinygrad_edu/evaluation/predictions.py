@@ -60,7 +60,7 @@ def classifies(model: Any) -> bool:
 
 
 def has_one_label_each(model: Any, y: Array) -> bool:
-    """Whether a network with a yes-or-no loss is really choosing one class, as a few rows alone cannot show."""
+    """Whether a network with a yes-or-no loss is really choosing one class, in training as well as here."""
     return task_of(model) == "binary" and not getattr(model, "_has_several_labels", False) and is_one_hot(y)
 
 

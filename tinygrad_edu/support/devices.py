@@ -46,7 +46,7 @@ def in_range(array: Any, index: tuple[Any, ...]) -> tuple[Any, ...]:
 
 @contextmanager
 def read_only(array: Any) -> Iterator[Any]:
-    """Lend an array that must not be changed. CuPy has no read-only views, so it gets a copy that we check."""
+    """Lend an array that must not be changed. CuPy has no read-only views, so it gets a copy to check."""
     if not is_on_gpu(array):
         yield np.broadcast_to(array, array.shape)
         return
