@@ -81,6 +81,13 @@ def test_a_version_1_file_still_opens():
     assert not model.layers[-2].trainable
 
 
+def test_version_1_stored_every_kind_of_accuracy_as_one():
+    description, arrays, _ = model_file.read(FILES / "network-v1.safetensors")
+    description["compiled"][2] = {"dict": [["binary_accuracy", "accuracy"]]}
+    model = tg.training.migration.restore_version_1(description, arrays, {})
+    assert model.evaluate(X, y)[1] == np.mean((model.predict(X) > 0.5) == np.eye(3)[y])
+
+
 def swish(x):
     return x * tg.sigmoid(x)
 

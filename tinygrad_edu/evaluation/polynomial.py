@@ -53,7 +53,7 @@ class PolynomialRegression:
         return np.concatenate(parts) + self.intercept_
 
     def _least_squares(self, inputs: Array, wanted: Array) -> Array:
-        """Each example is an equation, `terms @ w = wanted`. The penalty adds one for each weight, `√λ·w = 0`.
+        """Each example is an equation, `terms @ w = wanted`. The penalty adds `√λ·w = 0` for each weight.
 
         Solving them directly keeps digits that the normal equations, which square the matrix, would lose.
         """

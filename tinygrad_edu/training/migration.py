@@ -20,7 +20,9 @@ def restore_version_1(
         {**description, "attributes": {}, "checksums": {}, "optimizers": optimizers}, arrays, custom
     )
     # It stored every kind of accuracy as one.
-    model.metrics = {name: ALIASES[name] if isinstance(m, str) else m for name, m in model.metrics.items()}
+    model.metrics = {
+        name: ALIASES[name.strip()] if isinstance(m, str) else m for name, m in model.metrics.items()
+    }
     if isinstance(adam := model.optimizer, Adam):
         # Its m and v were weighted sums, m = β₁·m + g. The paper's are averages, m = β₁·m + (1 - β₁)·g.
         adam.load_states(
