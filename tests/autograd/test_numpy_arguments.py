@@ -64,6 +64,13 @@ def test_an_argument_that_matters_is_never_dropped(call):
         eval(call, {"np": np, "x": tg.Tensor(X, requires_grad=True), "X": X})
 
 
+def test_a_function_that_reads_no_value_or_only_stores_it_is_quiet(tmp_path):
+    x = tg.Tensor([1.0, 2.0], requires_grad=True)
+    assert (np.zeros_like(a=x).tolist(), np.full_like(a=x, fill_value=3).tolist()) == ([0, 0], [3, 3])
+    np.save(tmp_path / "x.npy", x)
+    assert np.load(tmp_path / "x.npy").tolist() == [1, 2]
+
+
 def test_a_function_that_writes_is_noticed():
     x = tg.Tensor([1.0, 2.0], requires_grad=True)
     y = (x * x).sum()
@@ -71,5 +78,5 @@ def test_a_function_that_writes_is_noticed():
     assert x.tolist() == [3, 2]
     with pytest.raises(RuntimeError, match="was changed after"):
         y.backward()
-    with pytest.warns(tg.MistakeWarning, match="out of the graph"):
+    with pytest.warns(tg.MistakeWarning, match=r"np\.add\.at has taken"):
         np.add.at(np.zeros(2), [0, 0], x)

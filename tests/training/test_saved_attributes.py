@@ -300,3 +300,19 @@ def test_load_notices_that_a_shared_object_has_changed_and_keeps_a_dicts_order(t
     scaler.mean = np.ones(3)
     with pytest.warns(tg.MistakeWarning, match="model.scaler holds other numbers"):
         tg.load(tmp_path / "model", [Shares])
+
+
+def test_a_flag_is_not_kept_if_it_would_stop_a_lost_attribute_from_being_made_again(tmp_path):
+    class Lazy(tg.Model):
+        def __init__(self):
+            self.ready, self.dense = False, nn.Dense(1)
+
+        def call(self, x):
+            if not self.ready:
+                self.double, self.ready = lambda z: 2 * z, True
+            return self.dense(self.double(x))
+
+    expected = (model := Lazy()).predict(X)
+    loaded, message = saved(model, tmp_path, Lazy)
+    assert "model.ready" in message and "model.double" in message
+    assert_array_equal(loaded.predict(X), expected)

@@ -300,3 +300,16 @@ def test_a_missing_batch_axis_is_named(shape, first):
     assert_allclose(model.predict(x[None]), model([x]).numpy())
     with pytest.raises(ValueError, match=r"^(?!.*no batch axis)"):
         model.predict(np.ones((4, *shape[:-1], 7)))
+
+
+def test_a_model_that_squeezes_its_output_predicts_for_one_example():
+    model = tg.Sequential([nn.Dense(1), nn.Activation(lambda x: x.squeeze())])
+    assert_allclose(model.predict(X, batch_size=19), model.predict(X), atol=1e-6)
+
+
+def test_batch_normalization_needs_an_axis_of_known_size():
+    (layer := nn.BatchNormalization()).build((5,))
+    assert layer.gamma.shape == (5,)
+    for axis in 0, 2, -2, -3:
+        with pytest.raises(ValueError, match="cannot find channels"):
+            nn.BatchNormalization(axis=axis)(X)

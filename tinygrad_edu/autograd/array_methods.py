@@ -123,9 +123,8 @@ class ArrayMethods(Recorder, Generic[Result]):
     def _rows(self, count: int) -> Iterator[Result]:
         for i in range(count):
             yield (row := self[i])
-            if (
-                row._node.written > self._node.written and not row._node.needs_grad
-            ):  # as in `for row in W: row[0] = 5`
+            # Has the loop's body written to it, as in `for row in W: row[0] = 5`, and not to W since?
+            if row._node.written > self._node.written and not row._node.needs_grad:
                 mistakes.warn_of_lost_write()
 
     def __xor__(self, other: Any) -> NoReturn:

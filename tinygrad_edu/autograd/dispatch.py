@@ -24,7 +24,8 @@ def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Opti
     if (result := through_our_ops(function, args, kwargs)) is not NotImplemented:
         return result
 
-    read = nested.leaves([args[1:] if function in _BLIND else args, kwargs])
+    fill = args[1:2], kwargs.get("fill_value")  # the only values that a blind function reads
+    read = nested.leaves(fill if function in _BLIND else (args, kwargs))
     at_stake = recording.get() and any(getattr(x, "requires_grad", False) for x in read)
     if at_stake and kwargs.get("out") is not None:
         raise TypeError(

@@ -96,7 +96,11 @@ class BatchNormalization(Layer):
         self.axis = whole_number("axis", axis, minimum=-64)
 
     def build(self, input_shape: Sequence[Any]) -> None:
-        if not 0 < abs(self.axis) < len(input_shape):
+        if (
+            not -len(input_shape) <= self.axis < len(input_shape)
+            or self.axis == 0
+            or input_shape[self.axis] is None
+        ):
             raise ValueError(
                 f"{self} cannot find channels on axis {self.axis} of shape {tuple(input_shape)}. Axis 0 "
                 "counts the examples, and the channels are usually on the last, axis=-1."

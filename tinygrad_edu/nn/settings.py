@@ -9,9 +9,8 @@ class Settings:
 
     __slots__ = ("__dict__", "__weakref__", "_created_with")  # a slot, so that `walk` passes it by
     _created_with: tuple[tuple[Any, ...], dict[str, Any]]
-    _bookkeeping: ClassVar[
-        tuple[str, ...]
-    ] = ()  # attributes that a file leaves out, or stores in a way of its own
+    # The attributes that a model file leaves out, or stores in a way of its own.
+    _bookkeeping: ClassVar[tuple[str, ...]] = ()
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         instance = super().__new__(cls)

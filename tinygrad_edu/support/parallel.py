@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tinygrad_edu.support.progress import Progress
-from tinygrad_edu.support.random import generator, seeded
+from tinygrad_edu.support.random import generator, seeded, undisturbed
 
 T = TypeVar("T")
 
@@ -75,13 +75,12 @@ def _run(job: Callable[[Any], T], unit: str, runs_users_code: bool, item: Any, s
 @contextmanager
 def _numpy_seeded(seed: int) -> Iterator[None]:
     """scikit-learn draws from NumPy's own generator. A process has only one, so its threads take turns."""
-    with _numpys_generator:
-        state, token = np.random.get_state(), _has_numpys_generator.set(True)  # noqa: NPY002
+    with _numpys_generator, undisturbed():
+        token = _has_numpys_generator.set(True)
         np.random.seed(seed)  # noqa: NPY002
         try:
             yield
         finally:
-            np.random.set_state(state)  # noqa: NPY002
             _has_numpys_generator.reset(token)
 
 

@@ -1,7 +1,7 @@
 """What a model holds besides its weights: a random matrix made in `__init__`, or a number that was set later.
 
 Calling the constructors again would not bring these back. So the file keeps each attribute that is data, and
-`save` compares all the rest with what `load` will build.
+`comparison.py` checks all the rest.
 """
 
 import inspect
@@ -18,7 +18,7 @@ from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import is_the_librarys
-from tinygrad_edu.support.sameness import checksum_of_numbers, same
+from tinygrad_edu.support.sameness import same
 from tinygrad_edu.support.temporaries import Listing
 from tinygrad_edu.training.architecture import AS_MADE, DEEPEST, Encoder, is_storable
 from tinygrad_edu.training.file_names import built_in_name
@@ -68,13 +68,13 @@ def to_keep(model: Any, encoder: Encoder) -> dict[str, dict[str, Any]]:
         has_settings = id(part) in encoder.numbers and built_in_name(type(part))
         stored = {*(part._setting_names() if has_settings else ()), *(COMPILED if part is model else ())}
         for name, value in attributes_of(part, model).items():
-            data = AS_MADE if name in stored else _data_in(value, weights, itertools.count())
+            data = AS_MADE if name in stored else data_in(value, weights, itertools.count())
             if data is not AS_MADE and (size := len(json.dumps(encoded := encoder.encode(data)))) <= room:
                 kept.setdefault(path, {})[name], room = encoded, room - size
     return kept
 
 
-def _data_in(value: Any, weights: set[Tensor], count: Iterator[int], depth: int = 0) -> Any:
+def data_in(value: Any, weights: set[Tensor], count: Iterator[int], depth: int = 0) -> Any:
     """The value, with `AS_MADE` in place of whatever the constructor has to supply, such as a layer."""
     if next(count) > MOST_ITEMS or depth > DEEPEST // 4:
         return AS_MADE
@@ -82,7 +82,7 @@ def _data_in(value: Any, weights: set[Tensor], count: Iterator[int], depth: int 
         return value if _is_data(value, weights) else AS_MADE
     if isinstance(value, dict) and not all(map(is_storable, nested.leaves(list(value)))):
         return AS_MADE
-    items = {key: _data_in(item, weights, count, depth + 1) for key, item in nested.items(value)}
+    items = {key: data_in(item, weights, count, depth + 1) for key, item in nested.items(value)}
     if isinstance(value, dict):
         return items  # even if it holds only layers, their order may matter
     return (
@@ -115,7 +115,7 @@ def put_back(model: Any, kept: Mapping[str, Mapping[str, Any]]) -> None:
 
 def _merged(made: Any, stored: Any) -> Any:
     """What the file holds, with its gaps filled from what the constructor made. ABSENT if they cannot be."""
-    if stored is AS_MADE or (not isinstance(stored, Settings) and same(made, stored, _by_value)):
+    if stored is AS_MADE or (not isinstance(stored, Settings) and same(made, stored, by_value)):
         return made
     if isinstance(made, Tensor) and isinstance(stored, Tensor):
         tensor = type(made)._wrap(stored.data)  # it may be compat's Variable
@@ -132,60 +132,8 @@ def _merged(made: Any, stored: Any) -> Any:
     return items if isinstance(stored, dict) else type(stored)(items.values())
 
 
-# Comparing.
-
-
-def differences(model: Any, rebuilt: Any) -> list[str]:
-    """The dotted name of each layer or attribute that is not the same in both."""
-    names = {
-        thing: name
-        for each in (model, rebuilt)
-        for name, thing in (each.named_layers() | each.named_weights()).items()
-    }
-
-    def stand_in(thing: Any) -> Any:
-        if isinstance(thing, Layer | Tensor) and thing in names:
-            return "the one at", names[thing]  # which is compared in its own turn
-        if isinstance(thing, Settings):
-            return _kind(thing), sorted(attributes_of(thing, model).items())
-        return _by_value(thing)
-
-    found, twins = [], rebuilt.named_layers()
-    for path, layer in model.named_layers().items():
-        if path not in twins or _kind(layer) != _kind(twins[path]):
-            found.append(path)
-            continue
-        for name in attributes_of(layer, model) | attributes_of(twins[path], rebuilt):
-            ours, theirs = (inspect.getattr_static(each, name, ABSENT) for each in (layer, twins[path]))
-            if not same(ours, theirs, stand_in):
-                found.append(f"{path}.{name}".removeprefix("."))
-    return found
-
-
-def checksums(model: Any) -> dict[str, str]:
-    """Of the numbers in objects that the file cannot hold. Another day, a global one may have changed."""
-    weights, found = set(model.weights), {}
-
-    def stand_in(thing: Any) -> Any:
-        if isinstance(thing, Tensor):
-            return None if thing in weights else on_host(thing.data)
-        return None if isinstance(thing, Settings) else thing  # which has its own turn
-
-    for path, part in parts_of(model).items():
-        for name, value in attributes_of(part, model).items():
-            has_gaps = any(
-                each is AS_MADE for each in nested.leaves(_data_in(value, weights, itertools.count()))
-            )
-            if has_gaps and (checksum := checksum_of_numbers(value, stand_in)):
-                found[f"{path}.{name}".removeprefix(".")] = checksum
-    return found
-
-
-def _kind(part: Settings) -> Any:
-    return built_in_name(type(part)) or type(part).__qualname__
-
-
-def _by_value(thing: Any) -> Any:
+def by_value(thing: Any) -> Any:
+    """What to compare in its place, so that a mere difference of class does not count."""
     if isinstance(thing, Tensor):
         return "tensor", on_host(thing.data)
     if isinstance(thing, Listing):  # such as another model's layers

@@ -90,10 +90,8 @@ def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple
 
 def check_batch_axis(model: Any, x: Any) -> None:
     """The model has failed on `x`. If that looks like one example by itself, this is the likeliest cause."""
-    example, shape = (
-        (model.input_shape or ())[1:],
-        tuple(np.shape(x) if is_array(x) else as_array(x, "X").shape),
-    )
+    example = (model.input_shape or ())[1:]
+    shape = tuple((x if is_array(x) else as_array(x, "X")).shape)
     fits = len(example) == len(shape) and all(
         n in (None, given) for n, given in zip(example, shape, strict=True)
     )

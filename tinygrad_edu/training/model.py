@@ -5,39 +5,28 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import scope, set_recording
+from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.evaluation.labels import is_one_hot
-from tinygrad_edu.nn import Layer, Loss, Optimizer, losses, optimizers
-from tinygrad_edu.nn.holder import walk
-from tinygrad_edu.support import tables
-from tinygrad_edu.support.arrays import Array, is_array
+from tinygrad_edu.nn import Loss, Optimizer, losses, optimizers
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
-from tinygrad_edu.support.errors import look_up, whole_number
+from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
 from tinygrad_edu.support.printing import printable
-from tinygrad_edu.support.temporaries import Listing
 from tinygrad_edu.training import loop, preparation, saving, summary
 from tinygrad_edu.training.callbacks import Callback, History, format_logs
-from tinygrad_edu.training.checks import check_design, check_finite, checked_penalty, read_batch
-from tinygrad_edu.training.examples import check_batch_axis, outputs_in_batches
+from tinygrad_edu.training.checks import check_finite, checked_penalty, read_batch
+from tinygrad_edu.training.examples import outputs_in_batches
 from tinygrad_edu.training.metrics import Metric, by_name
+from tinygrad_edu.training.network import Network
 from tinygrad_edu.training.scoreboard import figure, report
 
 UNSET: Any = None  # until compile()
 
 
-class _Layers(Listing[Layer]):
-    complaint = (
-        "model.layers is a new list each time, so changing it leaves the model as it was. Make a new model "
-        "from the layers that you want, as in tg.Sequential([*model.layers[:-1], nn.Dense(3)]), or use "
-        "model.add(layer). In a class of your own, assign to the attribute that holds the layer."
-    )
-
-
-class Model(Layer):
+class Model(Network):
     """Subclass this and define `call`, or use `Sequential`. Then `compile`, `fit` and `predict`.
 
     >>> class Residual(tg.Model):
@@ -55,7 +44,6 @@ class Model(Layer):
     history: History | None = None
     jit_compile: bool | str = "auto"
     stop_training = False
-    feature_names: Sequence[str] | None = None
 
     def train_step(self, data: Any) -> dict[str, Any]:
         """Learn from one batch. `fit` calls this again and again; override it to train in your own way.
@@ -165,8 +153,6 @@ class Model(Layer):
         training, validation = preparation.training_and_validation(
             self, (x, y, sample_weight), class_weight, validation_split, validation_data
         )
-        if training.y is not None and self.loss and self.loss.task == "binary" and training.y[0].size > 1:
-            self._has_several_labels = not is_one_hot(training.y)
         self._training_sample = training.X[sample_rows(training.X)]
         self.history, self.stop_training = History(), False
         listeners.append(self.history)
@@ -231,73 +217,15 @@ class Model(Layer):
             self.optimizer.load_states(self.optimizer.states())  # which moves them beside the weights
         return self
 
-    # The layers inside.
-
-    @property
-    def layers(self) -> list[Layer]:
-        """A new list of the layers directly inside the model, in order, without any `Input`."""
-        return _Layers(self._inner_layers())
-
-    @layers.setter
-    def layers(self, value: Any) -> None:
-        raise AttributeError(
-            "A model lists its own `layers`. Keep yours under another name, such as self.hidden."
-        )
-
-    def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
-        """A layer by its name, as `summary` shows it, or by its position."""
-        if index is not None:
-            return self.layers[index]
-        return look_up("layer", name, summary.layers_by_name(self.layers))
-
-    def build(self, input_shape: Sequence[Any]) -> None:
-        """Create any missing weights for inputs of this shape, such as `(None, 400)`."""
-        if type(self).build is Model.build:
-            if len(input_shape) < 2:
-                raise ValueError(f"The shape needs a batch axis first: {(None, *input_shape)}.")
-            with set_recording(False):
-                self(summary.blank_example(input_shape), training=False)
-
     # Bookkeeping.
 
     _bookkeeping = (
-        *Layer._bookkeeping,
-        *("history", "jit_compile", "stop_training", "feature_names"),
-        *("_saved_summary", "_training_sample", "_design_checked"),
+        *Network._bookkeeping,
+        *("history", "jit_compile", "stop_training", "_saved_summary", "_training_sample"),
     )
-    _casts_input = False  # its layers do, each to its own dtype
     _saved_summary: InputSummary | None = None
     _training_sample: Array = None
-    _design_checked = False
     _has_several_labels = False  # whether an example in training had more than one label, or none
-
-    def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
-        if self.feature_names and not isinstance(x, Tensor):
-            x = tables.in_column_order(x, self.feature_names)
-        try:
-            outputs = Layer.__call__(self, x, *more, training=training, **options)
-        except (ValueError, IndexError):
-            if scope.get() is None and (is_array(x) or isinstance(x, list)):
-                check_batch_axis(self, x)
-            raise
-        if training and not self._design_checked and scope.get() is None:
-            self._design_checked = True  # so that a hand-written loop is checked too, once
-            check_design(self, outputs)
-        return outputs
-
-    def _build_once(self, input_shape: Sequence[Any]) -> None:
-        if type(self).build is not Model.build:
-            self.build(input_shape)
-        self._mark_built(input_shape)  # the layers inside build themselves as the input arrives
-
-    @property
-    def input_dtype(self) -> np.dtype[Any]:
-        layers = self._inner_layers()
-        return layers[0].input_dtype if layers else self.dtype
-
-    def _inner_layers(self) -> list[Layer]:
-        inside = (place.value for place in walk(self) if place.owner is self)
-        return list(dict.fromkeys(value for value in inside if isinstance(value, Layer)))
 
     def _input_summary(self) -> InputSummary | None:
         """What the training inputs, and the predictions for them, are like."""
@@ -305,18 +233,6 @@ class Model(Layer):
             return self._saved_summary
         predictions = self.predict(self._training_sample)
         return InputSummary(Histograms.of(self._training_sample), Histograms.of(predictions))
-
-    def _read_inputs(self, x: Any) -> Array:
-        """Any kind of data as a checked array, with a row for each example."""
-        X = tables.as_numbers(tables.in_column_order(x, self._known_columns()), "X")
-        one_feature = X.ndim == 1 and self.input_shape in (None, (None, 1))
-        return X[:, None] if one_feature else X
-
-    def _known_columns(self) -> Sequence[str] | None:
-        """Those that it was trained on; before that, those that its first layer was adapted to."""
-        return self.feature_names or next(
-            (getattr(first, "feature_names", None) for first in self.layers[:1]), None
-        )
 
     def _takes(self, shape: Sequence[int]) -> bool:
         """A `train_step` of the user's own, such as a GAN's, may never give its examples to `call`."""

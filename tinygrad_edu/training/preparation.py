@@ -9,6 +9,7 @@ import numpy as np
 
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.evaluation.labels import is_one_hot
 from tinygrad_edu.nn.loss import read_weights
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
@@ -122,6 +123,8 @@ def training_and_validation(
             training = training._replace(
                 weights=weights * (1 if training.weights is None else training.weights)
             )
+    if training.y is not None and model.loss and model.loss.task == "binary" and training.y[0].size > 1:
+        model._has_several_labels = not is_one_hot(training.y)
     model.feature_names = model._known_columns() or tables.column_names(given[0])
     return training, validation if validation_data is None else checked(model, *validation_data).examples
 

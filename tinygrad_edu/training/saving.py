@@ -1,6 +1,8 @@
 """Saving a network and putting it together again. `docs/model-files.md` describes the format."""
 
+import functools
 import json
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,9 +18,10 @@ from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import InputSummary
 from tinygrad_edu.support.random import undisturbed
-from tinygrad_edu.training import attributes
+from tinygrad_edu.training import attributes, comparison
 from tinygrad_edu.training.architecture import Decoder, Encoder
 from tinygrad_edu.training.preparation import read_jit_compile
+from tinygrad_edu.training.summary import blank_example
 
 MOST_LAYERS = 2_000
 
@@ -28,14 +31,22 @@ def save(model: Any, path: PathLike) -> None:
         raise RuntimeError("The model has no weights to save yet. Build it or fit it first.")
     summary, encoder = model._input_summary(), Encoder()
     description, arrays = _describe(model, encoder)
-    rebuilt = _rebuilt(description, arrays, encoder.custom)
+    rebuild = functools.partial(_rebuilt, arrays=arrays, custom=encoder.custom)
+    lost = comparison.differences(model, rebuilt := rebuild(description))
+    if lost and not _runs(rebuild(description)):
+        # A kept attribute, such as `self.ready = True`, may stop the model from making a lost one again.
+        owners = {name.rpartition(".")[0] for name in lost}
+        kept = {path: each for path, each in description["attributes"].items() if path not in owners}
+        if _runs(rebuild(description | {"attributes": kept})):
+            description["attributes"] = kept
+            lost = comparison.differences(model, rebuilt := rebuild(description))
     model_file.warn_of_losses(
-        attributes.differences(model, rebuilt),
+        lost,
         "A file keeps numbers, text, arrays of either, and plain lists and dicts of them, unless they are "
         "huge. Everything else is made again by the constructor. So create it in __init__, always in the "
         "same way, or keep what it holds in an array or a list, as in list(table.columns).",
     )
-    description["checksums"] = attributes.checksums(rebuilt)
+    description["checksums"] = comparison.checksums(rebuilt)
     model_file.write(path, description, arrays | (summary.to_arrays() if summary else {}))
 
 
@@ -49,6 +60,15 @@ def _rebuilt(description: Any, arrays: Mapping[str, Array], custom: Mapping[str,
             f"The model cannot be saved, because its constructor would not make it again: {error}. "
             "Create every layer and weight in __init__ or build, or pass it to the constructor."
         ) from None
+
+
+def _runs(model: Any) -> bool:
+    try:
+        with undisturbed(), warnings.catch_warnings(action="ignore"):
+            model.predict(blank_example(model.input_shape))
+    except Exception:
+        return False
+    return True
 
 
 def _describe(model: Any, encoder: Encoder) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -143,7 +163,7 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], custom:
 
 
 def _warn_of_changes(model: Any, then: Mapping[str, str]) -> None:
-    now = attributes.checksums(model) if then else {}
+    now = comparison.checksums(model) if then else {}
     if changed := [name for name in then if now.get(name) != then[name]]:
         warn(
             f"model.{changed[0]} holds other numbers than it did when the model was saved, so the "
