@@ -14,6 +14,8 @@ os.environ["MPLBACKEND"] = "Agg"
 
 # A script that the cluster tests start. Searching it for doctests would import Dask, which is optional.
 collect_ignore = ["tests/dask_node.py"]
+# The solutions import one another as top-level modules; tests/exercises runs them and their examples.
+collect_ignore += ["tinygrad_edu/exercises/solutions"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
