@@ -1,0 +1,29 @@
+"""One check for each function or class that a learner writes.
+
+`check_dense(dense, rng)` returns if `dense` is right, and raises `Wrong` if it is not. No check looks at
+the solutions: what is expected comes from a formula written out on plain numbers, or from nudging.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy.random import Generator
+
+from tinygrad_edu.exercises.checks import (
+    arrays,
+    choosing,
+    graphs,
+    layers,
+    measures,
+    op_rules,
+    optimizers,
+    rules,
+    trees,
+)
+
+CHECKS: dict[str, Callable[[Any, Generator], None]] = {
+    name.removeprefix("check_"): check
+    for module in (arrays, measures, choosing, trees, graphs, rules, op_rules, layers, optimizers)
+    for name, check in vars(module).items()
+    if name.startswith("check_")
+}
