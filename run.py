@@ -1,9 +1,11 @@
-"""Set up and run, with nothing but Python: `python run.py demo` or `python run.py test`.
+"""Set up and run, with nothing but Python: `python run.py demo`, `learn` or `test`.
 
 It makes a virtual environment in .venv and installs this folder into it. Further arguments go to the
 command: `python run.py test -k trees`, or `python run.py draw "x^2" x=3`.
 """
 
+import os
+import signal
 import subprocess
 import sys
 import venv
@@ -37,4 +39,8 @@ if __name__ == "__main__":
         sys.exit(
             subprocess.run([PYTHON, "-m", "pytest", "-q", "-n", "auto", *arguments], cwd=ROOT).returncode
         )
+    os.environ["TINYGRAD_EDU_COMMAND"] = (
+        f"{Path(sys.executable).stem} {sys.argv[0]}"  # for advice on what to type
+    )
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the command to answer
     sys.exit(subprocess.run([PYTHON, "-m", "tinygrad_edu", name, *arguments]).returncode)

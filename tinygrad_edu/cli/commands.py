@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tinygrad_edu import deploy, viz
+from tinygrad_edu.cli import learn
 from tinygrad_edu.cli.demo import run_demo
 from tinygrad_edu.cli.formula import evaluate, read_values
 from tinygrad_edu.loading import load
@@ -26,6 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             run_demo(options.out)
         elif options.command == "draw":
             _draw(options.formula, options.values, options.out)
+        elif options.command == "learn":
+            options.action(options)
         else:
             deploy.serve(load(options.model), options.host, options.port)
     except (ValueError, OSError, ImportError) as error:
@@ -40,6 +43,8 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument(
         "--out", metavar="DIR", type=Path, default="output", help="where the pictures go (output)"
     )
+
+    learn.add_commands(commands.add_parser("learn", help="do the exercises, and have them checked"))
 
     draw = commands.add_parser("draw", help="explain and draw the derivatives of a formula")
     draw.add_argument("formula", help='such as "0.5*(w*x+b-y)**2"')

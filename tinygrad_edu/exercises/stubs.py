@@ -26,6 +26,12 @@ def stub_of(exercise: Exercise) -> str:
     return "\n".join(lines) + "\n"
 
 
+def given_names(exercise: Exercise) -> list[str]:
+    """The functions and classes that the file defines, on which later files rely."""
+    statements = ast.parse(solution_of(exercise)).body
+    return [each.name for each in statements if isinstance(each, ast.FunctionDef | ast.ClassDef)]
+
+
 def _functions(statements: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, ast.FunctionDef]]:
     for statement in statements:
         if isinstance(statement, ast.FunctionDef):

@@ -40,14 +40,18 @@ def check_dense_loop(dense_loop: Function, rng: Generator) -> None:
         lambda x, W, b: W @ x + b: TRANSPOSED,
         lambda x, W, b: np.array([W[j] @ x + b[j] for j in range(len(W))]): TRANSPOSED,
         lambda x, W, b: x @ W: NO_BIAS,
-        lambda x, W, b: x @ W + len(x) * b: "the bias is added once for each feature. Add it once, at the end.",
+        lambda x, W, b: (
+            x @ W + len(x) * b
+        ): "the bias is added once for each feature. Add it once, at the end.",
     }
     compare(dense_loop, cases, _unit_by_unit, slips)
 
 
 def check_dense(dense: Function, rng: Generator) -> None:
     sizes = [(1, 1, 1), (1, 2, 2), (2, 2, 2), (1, 2, 3), (4, 3, 2)]
-    cases = [Case({"X": numbers(rng, m, n), "W": numbers(rng, n, k), "b": numbers(rng, k)}) for m, n, k in sizes]
+    cases = [
+        Case({"X": numbers(rng, m, n), "W": numbers(rng, n, k), "b": numbers(rng, k)}) for m, n, k in sizes
+    ]
     slips: dict[Function, str] = {
         lambda X, W, b: X @ W.T + b: TRANSPOSED,
         lambda X, W, b: W @ X + b: TRANSPOSED,
@@ -71,8 +75,12 @@ def check_sigmoid(sigmoid: Function, rng: Generator, name: str = "z") -> None:
     cases += [Case({name: np.array([-1.5, 0.0, 1.5])})]
     cases += [Case({name: np.array([sign * huge(rng)])}, note=OVERFLOW) for sign in (1, -1)]
     slips: dict[Function, str] = {
-        lambda z: true_sigmoid(-z): "a sign is wrong. A large z must give nearly 1, so the formula has exp(-z).",
-        lambda z: true_sigmoid(abs(z)): "negative numbers are treated as positive. They need the other formula.",
+        lambda z: true_sigmoid(
+            -z
+        ): "a sign is wrong. A large z must give nearly 1, so the formula has exp(-z).",
+        lambda z: true_sigmoid(
+            abs(z)
+        ): "negative numbers are treated as positive. They need the other formula.",
     }
     compare(sigmoid, cases, true_sigmoid, slips)
 
@@ -121,7 +129,9 @@ def check_softmax(softmax: Function, rng: Generator) -> None:
 
 def check_log_softmax(log_softmax: Function, rng: Generator) -> None:
     cases = [Case({"Z": numbers(rng, *shape)}) for shape in [(1, 2), (2, 2), (2, 3), (4, 3)]]
-    last_axis = "This input does not have two axes. Use axis=-1, which is the last axis however many there are."
+    last_axis = (
+        "This input does not have two axes. Use axis=-1, which is the last axis however many there are."
+    )
     cases += [Case({"Z": numbers(rng, *shape)}, note=last_axis) for shape in [(3,), (2, 2, 3)]]
     cases += [Case({"Z": Z}, note=note) for Z, note in extreme_scores(rng)]
     cases += [Case({"Z": np.array([[huge(rng), 0]])}, note=LOG_OF_ZERO)]

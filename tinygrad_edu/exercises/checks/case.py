@@ -15,7 +15,8 @@ from tinygrad_edu.exercises.checks.describe import explain_error, show
 
 # Calls into these would do the learner's work for them. The checker's own callbacks are no such thing.
 READY_MADE = re.compile(
-    r"tinygrad_edu\b(?!\.exercises\.checks)|(torch|jax|keras|tensorflow|sklearn|scipy|autograd|micrograd)\b"
+    r"tinygrad_edu\b(?!\.exercises\.(checks|milestones))"
+    r"|(torch|jax|keras|tensorflow|sklearn|scipy|autograd|micrograd)\b"
 )
 MOST_PRINTED = 2000  # characters
 
@@ -27,6 +28,7 @@ class Wrong(Exception):
     what: str
     details: list[str] = field(default_factory=list)
     cause: str = ""
+    answers: Any = None  # if two answers differed: the case, the right answer, and the learner's
     cards: list[Any] = field(default_factory=list)  # the graph to draw, if a gradient was wrong
 
     def message(self, name: str) -> str:
@@ -105,7 +107,8 @@ class Case:
                 change = np.resize(after[name], before.shape) - before
                 raise self.wrong(
                     f"changed its input {name}",
-                    show(f"{name} afterwards", after[name]) + f"\n    largest change: {abs(change).max():.3g}",
+                    show(f"{name} afterwards", after[name])
+                    + f"\n    largest change: {abs(change).max():.3g}",
                     cause=f"the input was left changed. Lines such as {name} += ... and {name}[i] = ... write "
                     f"into the caller's own array, even under another name. Work on {name}.copy() instead.",
                 )

@@ -6,7 +6,15 @@ import numpy as np
 from numpy.random import Generator
 
 from tinygrad_edu.exercises.checks.case import Case
-from tinygrad_edu.exercises.checks.compare import Function, Several, close, compare, is_numbers, numbers, require
+from tinygrad_edu.exercises.checks.compare import (
+    Function,
+    Several,
+    close,
+    compare,
+    is_numbers,
+    numbers,
+    require,
+)
 from tinygrad_edu.exercises.checks.describe import show
 from tinygrad_edu.support.arrays import Array
 

@@ -16,12 +16,17 @@ class Several(dict[str, Any]):
     """An expected answer that is a list or a tuple. Its parts have names, for the message."""
 
 
-def compare(function: Function, cases: Sequence[Case], expected: Function, slips: Slips | None = None) -> None:
+def compare(
+    function: Function, cases: Sequence[Case], expected: Function, slips: Slips | None = None
+) -> None:
     """Raise `Wrong` at the first case for which the function does not give what `expected` gives."""
     for case in cases:
+        right, got = case.call(expected), None
         try:
-            require(case, case.call(expected), case.run(function))
+            require(case, right, got := case.run(function))
         except Wrong as wrong:
+            if wrong.what.startswith(("gave the wrong value", "gave the wrong shape")):
+                wrong.answers = case, right, got
             if not wrong.cause and (slip := recognized(function, cases, slips or {})):
                 wrong.cause = likely(slip)
             raise
@@ -41,7 +46,9 @@ def require(case: Case, expected: Any, got: Any, label: str = "") -> None:
     for where, right, theirs in pairs:
         if not is_numbers(theirs):
             wanted = "Expected plain numbers" + (", not a node." if is_node(theirs) else ".")
-            raise _unexplained(case.wrong(f"gave the wrong kind of thing{where}", wanted, show("got", theirs)))
+            raise _unexplained(
+                case.wrong(f"gave the wrong kind of thing{where}", wanted, show("got", theirs))
+            )
         if np.shape(right) != np.shape(theirs):
             shapes = f"Expected {_shape(right)}, and got {_shape(theirs)}."
             raise case.wrong(f"gave the wrong shape{where}", shapes, _side_by_side(right, theirs))
@@ -119,5 +126,7 @@ def _side_by_side(right: Any, theirs: Any) -> str:
     lines = [show("expected", right), show("got", theirs)]
     if right.shape == theirs.shape and right.size > 4:
         at = tuple(np.argwhere(~_agreeing(right, theirs))[0].tolist())
-        lines.append(f"They first differ at {list(at)}: expected {brief(right[at])}, got {brief(theirs[at])}.")
+        lines.append(
+            f"They first differ at {list(at)}: expected {brief(right[at])}, got {brief(theirs[at])}."
+        )
     return "\n".join(lines)

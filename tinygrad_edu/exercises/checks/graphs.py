@@ -87,7 +87,12 @@ def check_record(record: Function, rng: Generator) -> None:
 
 def check_Node(Node: Any, rng: Generator) -> None:
     for sign, apply in SIGNS.items():
-        for shape, left, right in [((), Node, Node), ((), Node, float), ((), float, Node), ((2,), np.array, Node)]:
+        for shape, left, right in [
+            ((), Node, Node),
+            ((), Node, float),
+            ((), float, Node),
+            ((2,), np.array, Node),
+        ]:
             (a, b), (new_a, new_b) = numbers(rng, 2, *shape), numbers(rng, 2, *shape)
             operands = left(a), right(b)
             case = Case({"formula": Words(f"a {sign} b"), "a": operands[0], "b": operands[1]})
@@ -99,10 +104,14 @@ def check_Node(Node: Any, rng: Generator) -> None:
                     "sign. In one such as __rsub__, it stands on the RIGHT."
                 )
             require(case, apply(a, b), got.value, "the result's .value")
-            moved = {id(x): new for x, new in zip(operands, (new_a, new_b), strict=True) if isinstance(x, Node)}
+            moved = {
+                id(x): new for x, new in zip(operands, (new_a, new_b), strict=True) if isinstance(x, Node)
+            }
             expected = apply(moved.get(id(operands[0]), a), moved.get(id(operands[1]), b))
             if not close(expected, replay(got, moved)):
-                cause = "the value is right, but the graph does not lead to it. Give record the nodes themselves."
+                cause = (
+                    "the value is right, but the graph does not lead to it. Give record the nodes themselves."
+                )
                 raise case.wrong("did not record the step", cause=cause)
             if got.op not in (np.add, np.subtract, np.multiply, np.divide):
                 cause = "only np.add, np.subtract, np.multiply and np.divide will have rules. Record those."
@@ -115,7 +124,9 @@ def _on_nodes(formula: Formula, given: dict[str, Any], Node: Any, total: Functio
 
 def check_in_order(in_order: Function, rng: Generator) -> None:
     Node = piece(in_order, "e03_node", "Node")
-    tangles = [Formula({f"{n}": " * ".join(rng.choice(list("xabcde"[: i + 1]), 2)) for i, n in enumerate("abcdeJ")})]
+    tangles = [
+        Formula({f"{n}": " * ".join(rng.choice(list("xabcde"[: i + 1]), 2)) for i, n in enumerate("abcdeJ")})
+    ]
     for formula in [Formula(), *(graph for graph, _ in GRAPHS if "**" not in str(graph)), *tangles * 3]:
         nodes = _on_nodes(formula, dict.fromkeys("wxb" if formula else "J", 1.0), Node)
         case = Case({"graph": Words(formula or "J alone, which no op made")})
@@ -171,9 +182,13 @@ def check_backward(backward: Function, rng: Generator) -> None:
             given = {name: numbers(rng, *shape) for name, shape in shapes.items()}
             case = Case({"graph": Words(formula), **given})
             if "**" in str(formula):
-                case.note = "This is the first graph whose op has an option, n. Pass **node.options to the rule."
+                case.note = (
+                    "This is the first graph whose op has an option, n. Pass **node.options to the rule."
+                )
             if "total" in str(formula):
-                case.note = "This is the first graph with broadcasting. Each share must go through unbroadcast."
+                case.note = (
+                    "This is the first graph with broadcasting. Each share must go through unbroadcast."
+                )
             nodes = _on_nodes(formula, given, Node, lambda a: record(total, a))
             _run_backward(case, backward, nodes["J"])
             cards = formula.cards(given, {name: node.grad for name, node in nodes.items()})

@@ -47,7 +47,9 @@ def check_compute_entropy(compute_entropy: Function, rng: Generator) -> None:
         "Return 0 when p is 0 or 1."
     )
     cases = [Case({"y": y}) for y in mixed] + [Case({"y": np.array([k, k])}, note=pure) for k in (1, 0)]
-    cases += [Case({"y": np.array([], int)}, note="There are no labels here, as in an empty branch. Return 0.")]
+    cases += [
+        Case({"y": np.array([], int)}, note="There are no labels here, as in an empty branch. Return 0.")
+    ]
     slips: dict[Function, str] = {
         lambda y: _entropy(y) * math.log(2): "natural logarithms. Entropy is in bits, so use np.log2.",
         lambda y: -_entropy(y): "the minus signs are left out. Entropy is never negative.",
@@ -71,7 +73,9 @@ def check_split_dataset(split_dataset: Function, rng: Generator) -> None:
         for node in nodes
     ]
     slips: dict[Function, str] = {
-        lambda X, rows, k: _branches(X, rows, k)[::-1]: "the sides are swapped. Left is where the feature is 1.",
+        lambda X, rows, k: _branches(X, rows, k)[
+            ::-1
+        ]: "the sides are swapped. Left is where the feature is 1.",
         lambda X, rows, k: _branches(X, range(len(X)), k): "all of X is split. Split only node_indices.",
         lambda X, rows, k: _branches(X[rows], range(len(rows)), k): "these are positions within "
         "node_indices. Return the row numbers themselves.",
@@ -94,7 +98,9 @@ def check_compute_information_gain(compute_information_gain: Function, rng: Gene
     slips = {
         weighted(lambda branch, rows, y: 1): unweighted,
         weighted(lambda branch, rows, y: 0.5): unweighted,
-        weighted(lambda branch, rows, y: len(branch) / len(y)): "the weights are shares of all the data. They "
+        weighted(
+            lambda branch, rows, y: len(branch) / len(y)
+        ): "the weights are shares of all the data. They "
         "must be shares of this node's examples, len(node_indices).",
         lambda X, y, rows, k: _gain(X, y, rows, k) + _entropy(y) - _entropy(y[rows]): "H(node) is taken "
         "over all of y. Only y[node_indices] has reached this node.",
@@ -149,7 +155,9 @@ def tree_fault(tree: Any, X: Array, y: Array, rows: list[int], depth: int) -> tu
     if not best or depth == 0:
         labels = [label for label in (0, 1) if np.mean(y[rows] == label) >= 0.5]
         if is_question:
-            reason = "max_depth is 0. Give each branch max_depth - 1." if best else "no feature gains anything."
+            reason = (
+                "max_depth is 0. Give each branch max_depth - 1." if best else "no feature gains anything."
+            )
             return f"{at} expected the leaf {labels[0]}, and got a question.", NO_STOP + reason
         if tree not in labels:
             return f"{at} expected the leaf {labels[0]}, the commoner label there, and got {brief(tree)}.", ""

@@ -1,0 +1,202 @@
+"""`tinygrad-edu learn`: its arguments, and what each of its commands does."""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from tinygrad_edu.cli.progress_report import advice, progress, say, verdict
+from tinygrad_edu.exercises import folder as workspace
+from tinygrad_edu.exercises import grading
+from tinygrad_edu.exercises.catalogue import Exercise, all_exercises, find, select
+from tinygrad_edu.exercises.checker import Finding
+from tinygrad_edu.exercises.session import Settings, check_folder
+from tinygrad_edu.exercises.stubs import solution_of
+from tinygrad_edu.support.errors import number, whole_number
+
+DEFAULT_FOLDER = Path("my-exercises")
+
+
+def add_commands(learn: argparse.ArgumentParser) -> None:
+    learn.description = f"With no command, it starts the exercises in {DEFAULT_FOLDER}, and watches them."
+    learn.set_defaults(action=begin, folder=DEFAULT_FOLDER)
+    commands = learn.add_subparsers()
+    name_help = "an exercise, such as dense, c1 or c1_dense.py"
+
+    def command(action: Any, summary: str, folder: str = "DIR") -> argparse.ArgumentParser:
+        parser: argparse.ArgumentParser = commands.add_parser(
+            action.__name__, help=summary, description=summary
+        )
+        parser.add_argument("folder", metavar=folder, type=Path)
+        parser.set_defaults(action=action)
+        return parser
+
+    command(start, "write the exercises into a folder; work that is there is never overwritten")
+    command(watch, "check an exercise each time that you save it")
+    checking = command(check, "check once; the status is 0 only if all pass")
+    checking.add_argument(
+        "name", metavar="NAME", nargs="?", help=f"{name_help}; or a track, course or engine"
+    )
+    checking.add_argument("--json", action="store_true", help="print a list of {name, file, passed, message}")
+    checking.add_argument("--seed", type=int, help="fixes the inputs, which are otherwise new each time")
+    for action, summary in [
+        (hint, "show the next of three hints: the idea, the formula, a skeleton"),
+        (solution, "print a whole file that passes"),
+        (reset, "start an exercise again, and keep a copy of your work"),
+    ]:
+        command(action, summary).add_argument("name", metavar="NAME", help=name_help)
+
+    marking = command(
+        grade, "mark a folder of students' folders; it runs their code, in no sandbox", "CLASS_DIR"
+    )
+    marking.add_argument("--out", type=Path, default="marks.csv", help="the spreadsheet (marks.csv)")
+    marking.add_argument("--seed", type=int, help="fixes the inputs; by default one is chosen, and printed")
+    marking.add_argument("--only", metavar="NAME", nargs="+", default=[], help="these exercises or tracks")
+    for flag, kind, summary in [
+        ("seconds", float, "the time limit for one exercise"),
+        ("milestone_seconds", float, "the time limit for a milestone's training"),
+        ("megabytes", int, "the memory limit for one student, which only Linux enforces"),
+    ]:
+        default = getattr(Settings, flag)
+        marking.add_argument(
+            f"--{flag.replace('_', '-')}", type=kind, default=default, help=f"{summary} ({default})"
+        )
+
+
+def begin(options: argparse.Namespace) -> None:
+    workspace.start(options.folder)
+    watch(options)
+
+
+def start(options: argparse.Namespace) -> None:
+    written, first = workspace.start(options.folder), options.folder / all_exercises()[0].file
+    kept = len(all_exercises()) - len(written)
+    say(
+        f"Wrote {len(written)} exercises into {options.folder}"
+        + (f", and left {kept} as they were." if kept else ".")
+    )
+    say(f"Open {first} in your editor. To have your work checked each time you save, run:")
+    say(f"    {typed('watch', options.folder)}")
+
+
+def check(options: argparse.Namespace) -> None:
+    chosen = select([options.name] if options.name else [])
+    found = dict(check_folder(_started(options.folder), chosen, _settings(options)))
+    if options.json:
+        rows = [
+            {"name": e.name, "file": e.file, "passed": f.passed, "message": f.message}
+            for e, f in found.items()
+        ]
+        print(json.dumps(rows, indent=2))
+    else:
+        if len(found) > 1:
+            say(progress(found))
+        if shown := chosen[0] if len(chosen) == 1 else _next(found):
+            _show(options.folder, shown, found[shown])
+    if not all(finding.passed for finding in found.values()):
+        sys.exit(1)
+
+
+def watch(options: argparse.Namespace) -> None:
+    import watchfiles
+
+    folder, found = _started(options.folder), dict[Exercise, Finding]()
+    # The first, empty, batch of changes comes once the watching has begun, so no save can be missed.
+    batches = watchfiles.watch(
+        folder, recursive=False, yield_on_timeout=True, rust_timeout=300, raise_interrupt=False
+    )
+    for changes in batches:
+        names = {Path(path).name for _, path in changes}
+        saved = [each for each in all_exercises() if each.file in names]
+        if found and not saved:
+            continue
+        waiting = [each for each in all_exercises() if each not in found or found[each].waiting]
+        found |= check_folder(
+            folder, [each for each in all_exercises() if each in saved + waiting], Settings()
+        )
+        say("\n" + progress(found))
+        for exercise in saved[:1] or filter(None, [_next(found)]):
+            _show(folder, exercise, found[exercise])
+            if found[exercise].passed and (following := _next(found, after=exercise)):
+                say(f"Next: open {folder / following.file}\n")
+        say("Watching: save a file to have it checked. Ctrl-C stops, and your work stays.")
+
+
+def hint(options: argparse.Namespace) -> None:
+    exercise = find(options.name)
+    taken = workspace.take_hint(_started(options.folder), exercise)
+    say(f"Hint {taken} of 3 for {exercise.file}: {workspace.HINTS[taken - 1]}\n")
+    say(textwrap.indent(exercise.hints[taken - 1], "    ") + "\n")
+    if taken < 3:
+        say("Ask again for the next hint.")
+    else:
+        say(f"That is the last hint. To see a whole answer: {typed('solution', options.folder, exercise)}")
+
+
+def solution(options: argparse.Namespace) -> None:
+    print(solution_of(find(options.name)), end="")
+
+
+def reset(options: argparse.Namespace) -> None:
+    exercise = find(options.name)
+    copy = workspace.reset(_started(options.folder), exercise)
+    say(f"{exercise.file} is as it was at the start." + (f" Your work is kept in {copy}" if copy else ""))
+
+
+def grade(options: argparse.Namespace) -> None:
+    if options.out.is_dir():
+        raise ValueError(
+            f"--out names the spreadsheet to write, such as marks.csv, but {options.out} is a folder."
+        )
+    exercises, students = select(options.only), grading.students_in(options.folder, options.out)
+    settings = _settings(
+        options,
+        seconds=number("--seconds", options.seconds, 0.01, 86_400),
+        milestone_seconds=number("--milestone-seconds", options.milestone_seconds, 0.01, 86_400),
+        megabytes=whole_number("--megabytes", options.megabytes, 300),
+        marking=True,
+    )
+    say(f"Marking {len(students)} folders with the seed {settings.seed}.")
+    rows = []
+    for student, marks, remark in grading.mark_class(students, exercises, settings):
+        grading.write_report(options.out, student, marks, settings.seed)
+        say(f"{grading.score(marks):4} of {len(marks)}  {student!r}  {remark}".rstrip())
+        rows.append((student, marks, remark))
+    grading.write_spreadsheet(options.out, exercises, rows)
+    say(f"Wrote {options.out}, and a results.json for each student in {grading.reports_folder(options.out)}")
+
+
+def typed(command: str, folder: Path, exercise: Exercise | None = None) -> str:
+    """A command as this user would type it. run.py says how it was started."""
+    words = ["learn", command, str(folder), *([exercise.name] if exercise else [])]
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return f"{os.environ.get('TINYGRAD_EDU_COMMAND', 'tinygrad-edu')} {join(words)}"
+
+
+def _settings(options: argparse.Namespace, **limits: Any) -> Settings:
+    seed = {} if options.seed is None else {"seed": whole_number("--seed", options.seed, 0)}
+    return Settings(**seed, **limits)
+
+
+def _started(folder: Path) -> Path:
+    if not workspace.holds_exercises(folder):
+        raise ValueError(f"There are no exercises in {folder}. To write them there: {typed('start', folder)}")
+    return folder
+
+
+def _next(found: dict[Exercise, Finding], after: Exercise | None = None) -> Exercise | None:
+    """The exercise to turn to: the next that does not pass, or at the start the first that has been begun."""
+    left = [each for each, finding in found.items() if not finding.passed]
+    likely = [each for each in left if (each.module > after.module if after else found[each].begun)]
+    return next(iter(likely + left), None)
+
+
+def _show(folder: Path, exercise: Exercise, finding: Finding) -> None:
+    say(verdict(exercise, finding))
+    if not finding.passed:
+        say(advice(folder / exercise.file, finding, typed("hint", folder, exercise)))

@@ -1,0 +1,152 @@
+"""The milestones: the learner's code does a real job, and there is something to look at."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from tinygrad_edu import data
+from tinygrad_edu.exercises import pictures, plots
+from tinygrad_edu.exercises.checks.arrays import true_softmax
+from tinygrad_edu.exercises.checks.case import Case
+from tinygrad_edu.exercises.checks.describe import brief
+from tinygrad_edu.exercises.checks.graphs import README_GRAPH
+from tinygrad_edu.exercises.checks.nudging import first_wrong, piece
+from tinygrad_edu.exercises.checks.trees import tree_fault
+from tinygrad_edu.support.arrays import Array
+
+ANIMAL_FEATURES = ["pointy ears", "a round face", "whiskers"]
+TEN_ANIMALS = ["1111", "0011", "0100", "1010", "1111", "1101", "0000", "1101", "0100", "0100"]  # then: a cat?
+ALPHABET = ".abcdefghijklmnopqrstuvwxyz"  # the full stop marks both the start and the end of a word
+
+
+@dataclass
+class Showing:
+    passed: bool
+    summary: str
+    picture: Callable[[], Any] | None
+
+
+def _run(job: Callable[[], Any]) -> Any:
+    return Case({}).run(job)
+
+
+def ten_animals(work: Any, rng: Generator) -> Showing:
+    table = np.array([list(map(int, animal)) for animal in TEN_ANIMALS])
+    X, y, rows = table[:, :3], table[:, 3], list(range(10))
+    tree = _run(lambda: work.build_tree(X.copy(), y.copy(), list(rows), 2))
+    if fault := tree_fault(tree, X, y, rows, 2):
+        return Showing(False, f"The tree for the ten animals is wrong. {fault[0]}", None)
+    summary = f"Your tree, {brief(tree)}, tells all five cats from all five dogs."
+    return Showing(True, summary, functools.partial(pictures.draw_tree, tree, X, y, ANIMAL_FEATURES))
+
+
+def readme_graph(work: Any, rng: Generator) -> Showing:
+    given, Node = {"w": 2.0, "x": -2.0, "b": 8.0, "y": 2.0}, piece(work.backward, "e03_node", "Node")
+    nodes = _run(lambda: README_GRAPH.evaluate({name: Node(value) for name, value in given.items()}))
+    _run(lambda: work.backward(nodes["J"]))
+    cards = README_GRAPH.cards(given, {name: node.grad for name, node in nodes.items()})
+    for card in cards:
+        card.value = nodes[card.name].value
+    found = ", ".join(f"dJ/d{name} = {brief(nodes[name].grad)}" for name in "wb")
+    summary = f"For J = (w * x + b - y) ** 2 / 2, your engine finds J = {brief(nodes['J'].value)}, {found}."
+    return Showing(not first_wrong(cards), summary, functools.partial(pictures.draw_graph, cards, "backward"))
+
+
+def _accuracy(right: Array, goal: float, what: str, picture: Callable[[], Any]) -> Showing:
+    summary = (
+        f"Your network is right about {right.sum()} of {len(right)} {what} that it has never seen: "
+        f"{right.mean():.1%}. The goal is {goal:.0%}."
+    )
+    return Showing(bool(right.mean() >= goal), summary, picture)
+
+
+def coffee(work: Any, rng: Generator) -> Showing:
+    X, y = data.make_coffee_roasting(1500, seed=int(rng.integers(2**31)))
+    mean, std = X[:500].mean(axis=0), X[:500].std(axis=0)
+    network, history = _run(lambda: work.learn_coffee((X[:500] - mean) / std, y[:500], rng))
+
+    def good(roasts: Array) -> Array:
+        scores = _run(lambda: network((roasts - mean) / std).value)
+        return np.exp(scores[:, 1] - np.logaddexp(scores[:, 0], scores[:, 1]))
+
+    grid = np.stack(np.meshgrid(*np.linspace(X.min(axis=0), X.max(axis=0), 100).T), axis=-1)
+    picture = functools.partial(plots.coffee, history, X[:500], y[:500], grid, good(grid.reshape(-1, 2)))
+    return _accuracy((good(X[500:]) > 0.5) == y[500:], 0.9, "roasts", picture)
+
+
+def _digits(learn: Callable[..., Any], shape: tuple[int, ...], rng: Generator) -> tuple[Any, ...]:
+    """Train on four pictures in five. The fifth are always the same, so that no seed makes the goal harder."""
+    X, y = data.load_digits()
+    X, unseen = X.reshape(shape) / 16, np.arange(len(X)) % 5 == 0
+    network, history = _run(lambda: learn(X[~unseen], y[~unseen], rng))
+    return network, history, X[unseen], y[unseen], _run(lambda: network(X[unseen]).value).argmax(axis=1)
+
+
+def digits(work: Any, rng: Generator) -> Showing:
+    _, history, X, y, read = _digits(work.learn_digits, (-1, 64), rng)
+    return _accuracy(
+        read == y, 0.95, "handwritten digits", functools.partial(plots.digits, history, X, y, read)
+    )
+
+
+def filters(work: Any, rng: Generator) -> Showing:
+    network, _, X, y, read = _digits(work.learn_filters, (-1, 8, 8), rng)
+    shown = X[[np.flatnonzero(y == digit)[0] for digit in (0, 4, 7)]]
+    maps = _run(lambda: work.convolve(piece(work.convolve, "e03_node", "Node")(shown), network.filters).value)
+    picture = functools.partial(plots.filters, network.filters.value, shown, maps)
+    return _accuracy(read == y, 0.93, "handwritten digits", picture)
+
+
+def words(work: Any, rng: Generator) -> Showing:
+    names = Path(__file__).with_name("animals.txt").read_text("utf-8").split()
+    width = max(map(len, names)) + 2
+    spelt = np.array([[ALPHABET.index(c) for c in f".{name}".ljust(width, ".")] for name in names])
+    X, y = spelt[:, :-1], spelt[:, 1:]
+    model, history = _run(lambda: work.learn_words(X, y, rng))
+
+    made = np.zeros((60, 1), int)
+    while made.shape[1] < width:
+        chances = true_softmax(_run(lambda made=made: model(made).value)[:, -1])  # type: ignore[misc]
+        made = np.column_stack([made, rng.multinomial(1, np.nan_to_num(chances)).argmax(axis=1)])
+    spoken = ("".join(ALPHABET[k] for k in row).split(".")[1] for row in made)
+    new = [word for word in dict.fromkeys(spoken) if len(word) > 3 and word not in names][:12]
+
+    example = spelt[[names.index("butterfly")], :10]
+    weights = _run(lambda: _attention_weights(work, model, example))
+    cost, goal = float(np.mean(history[-10:])), _best_cost_without_looking_back(X, y)
+    summary = (
+        f"Your model's cost fell to {cost:.2f}. One that cannot look back never gets below {goal:.2f}, which "
+        f"is the goal.\nSome animals that it made up: {', '.join(new)}."
+    )
+    return Showing(
+        cost < goal, summary, functools.partial(plots.words, history, goal, ".butterfly", weights, new)
+    )
+
+
+def _attention_weights(work: Any, model: Any, word: Array) -> Array:
+    """With an identity matrix as the values, attention returns its own weights."""
+    E = model.embed(word)
+    return work.causal_attention(model.query(E), model.key(E), type(E)(np.eye(word.size)[None])).value[0]
+
+
+def _best_cost_without_looking_back(X: Array, y: Array) -> float:
+    """The cross-entropy of the best possible guess from only the present letter and its position."""
+    seen = [(position, X[word, position], y[word, position]) for word, position in np.ndindex(X.shape)]
+    followed, situations = Counter(seen), Counter(each[:2] for each in seen)
+    return float(-np.mean([np.log(followed[each] / situations[each[:2]]) for each in seen]))
+
+
+MILESTONES: dict[str, Callable[[Any, Generator], Showing]] = {
+    "tree": ten_animals,
+    "backward": readme_graph,
+    "training": coffee,
+    "adam": digits,
+    "convolution": filters,
+    "attention": words,
+}
