@@ -179,8 +179,9 @@ def typed(command: str, folder: Path, exercise: Exercise | None = None) -> str:
 
 
 def _settings(options: argparse.Namespace, **limits: Any) -> Settings:
-    seed = {} if options.seed is None else {"seed": whole_number("--seed", options.seed, 0)}
-    return Settings(**seed, **limits)
+    if options.seed is not None:
+        limits["seed"] = whole_number("--seed", options.seed, 0)
+    return Settings(**limits)
 
 
 def _started(folder: Path) -> Path:

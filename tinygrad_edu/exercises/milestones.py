@@ -81,7 +81,7 @@ def coffee(work: Any, rng: Generator) -> Showing:
 
 
 def _digits(learn: Callable[..., Any], shape: tuple[int, ...], rng: Generator) -> tuple[Any, ...]:
-    """Train on four pictures in five. The fifth are always the same, so that no seed makes the goal harder."""
+    """Train on four pictures in five. The rest are always the same, so that no seed makes the goal hard."""
     X, y = data.load_digits()
     X, unseen = X.reshape(shape) / 16, np.arange(len(X)) % 5 == 0
     network, history = _run(lambda: learn(X[~unseen], y[~unseen], rng))

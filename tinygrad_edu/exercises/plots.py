@@ -42,7 +42,7 @@ def digits(history: list[float], X: Array, y: Array, read: Array) -> Any:
     for place, k in enumerate(shown):
         axes = right.inset_axes((place % 6 / 6, 0.8 - place // 6 / 4, 0.15, 0.19))
         axes.imshow(X[k].reshape(8, 8), cmap="gray_r")
-        words, colour = (read[k], style.INK) if read[k] == y[k] else (f"{read[k]}, not {y[k]}", style.ALARM)
+        words, colour = (read[k], style.INK) if read[k] == y[k] else (f"{read[k]} (is {y[k]})", style.ALARM)
         axes.set(xticks=[], yticks=[])
         axes.set_xlabel(words, color=colour, labelpad=1)
     return figure
@@ -67,6 +67,7 @@ def filters(weights: Array, images: Array, maps: Array) -> Any:
 def words(history: list[float], goal: float, word: str, weights: Array, made: list[str]) -> Any:
     figure, (left, middle, right) = new_figure(1, 3, (3.9, 4))
     _cost(left, history)
+    left.set_ylim(bottom=0)
     left.axhline(goal, color=style.NEGATIVE, linestyle="--", label="the best without looking back")
     left.legend(frameon=False)
     middle.imshow(weights, cmap="Blues", vmin=0, vmax=1)

@@ -13,6 +13,7 @@ from tinygrad_edu.exercises.stubs import solution_of
 from tinygrad_edu.exercises.supervisor import Worker
 
 LARGEST_FILE = 1_000_000  # bytes; the longest solution has about 6,000
+TOO_LARGE = f"The file is over the limit of {LARGEST_FILE:,} bytes. Take out whatever is not code."
 PACKAGE = Path(__file__).parent.parent
 
 
@@ -64,10 +65,7 @@ class Session:
         if exercise not in self.found:
             path = self.folder / exercise.file
             if path.is_file() and path.stat().st_size > LARGEST_FILE:
-                message = (
-                    f"{exercise.file} is over the limit of {LARGEST_FILE:,} bytes. It should hold only code."
-                )
-                self.found[exercise] = Finding(False, message)
+                self.found[exercise] = Finding(False, TOO_LARGE)
             else:
                 for earlier in self._mentioned(exercise):
                     self._check_functions(earlier)

@@ -1,4 +1,4 @@
-"""Keeping a learner's code at arm's length, so that a crash or an endless loop costs one check and no more."""
+"""Keeping a learner's code at arm's length, so that a crash or an endless loop costs only one check."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""The process in which a learner's files run. It answers one line of JSON with another, until told no more."""
+"""The process in which a learner's files run. It answers each line of JSON with another."""
 
 import dataclasses
 import faulthandler

@@ -15,7 +15,7 @@ from tinygrad_edu.exercises.checks.describe import explain_error, show
 
 # Calls into these would do the learner's work for them. The checker's own callbacks are no such thing.
 READY_MADE = re.compile(
-    r"tinygrad_edu\b(?!\.exercises\.(checks|milestones))"
+    r"tinygrad_edu\b(?!\.exercises\.(?!solutions))"
     r"|(torch|jax|keras|tensorflow|sklearn|scipy|autograd|micrograd)\b"
 )
 MOST_PRINTED = 2000  # characters
@@ -109,7 +109,7 @@ class Case:
                     f"changed its input {name}",
                     show(f"{name} afterwards", after[name])
                     + f"\n    largest change: {abs(change).max():.3g}",
-                    cause=f"the input was left changed. Lines such as {name} += ... and {name}[i] = ... write "
+                    cause=f"the input was left changed. A line such as {name} -= 1 or {name}[i] = 0 writes "
                     f"into the caller's own array, even under another name. Work on {name}.copy() instead.",
                 )
 

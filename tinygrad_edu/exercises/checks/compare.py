@@ -1,5 +1,6 @@
 """Comparing a learner's answers with the expected ones, and recognizing a slip by its answers."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -88,7 +89,7 @@ def recognized(function: Function, cases: Iterable[Case], slips: Slips) -> str:
 
 def numbers(rng: np.random.Generator, *shape: int) -> Any:
     """Fresh numbers that are easy to work with by hand, and far from the 0 and 1 that would hide a slip."""
-    sizes = rng.choice(np.arange(12, 40), size=shape, replace=np.prod(shape) > 28) / 10
+    sizes = rng.choice(np.arange(12, 40), size=shape, replace=math.prod(shape) > 28) / 10
     return np.asarray(sizes * rng.choice([-1, 1], size=shape))
 
 

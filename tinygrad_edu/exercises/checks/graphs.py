@@ -13,13 +13,16 @@ from tinygrad_edu.exercises.checks.nudging import Card, Formula, first_wrong, pi
 
 SIGNS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 README_GRAPH = Formula(c="w * x", a="c + b", d="a - y", s="d ** 2", J="s / 2")
-GRAPHS = [  # from the smallest up, each with the shapes of its inputs
+GRAPHS: list[
+    tuple[Formula, dict[str, tuple[int, ...]]]
+] = [  # from the smallest up, each with the shapes of its inputs
     (Formula(J="w * x"), {"w": (), "x": ()}),
     (Formula(c="w * x", J="c - b"), {"w": (), "x": (), "b": ()}),
     (Formula(J="x * x"), {"x": ()}),
     (Formula(J="x ** 3"), {"x": ()}),
     (Formula(c="w * x", a="c * w", J="a + c"), {"w": (), "x": ()}),
     (Formula(c="w * x", a="c / w", d="c - x", e="d * a", J="c + e"), {"w": (), "x": ()}),
+    (Formula(c="w * x", a="c + b", J="total(a)"), {"w": (), "x": (2,), "b": (2, 1)}),
 ]
 LONG_CHAIN = 3000
 
@@ -122,12 +125,15 @@ def _on_nodes(formula: Formula, given: dict[str, Any], Node: Any, total: Functio
     return formula.evaluate({name: Node(value) for name, value in given.items()}, total)
 
 
+def _tangle(rng: Generator) -> Formula:
+    """Six products, each of any two things that came before it."""
+    names = list("xacdefJ")
+    return Formula({names[k]: " * ".join(rng.choice(names[:k], 2)) for k in range(1, len(names))})
+
+
 def check_in_order(in_order: Function, rng: Generator) -> None:
     Node = piece(in_order, "e03_node", "Node")
-    tangles = [
-        Formula({f"{n}": " * ".join(rng.choice(list("xabcde"[: i + 1]), 2)) for i, n in enumerate("abcdeJ")})
-    ]
-    for formula in [Formula(), *(graph for graph, _ in GRAPHS if "**" not in str(graph)), *tangles * 3]:
+    for formula in [Formula(), *(graph for graph, _ in GRAPHS[:-1]), *(_tangle(rng) for _ in range(3))]:
         nodes = _on_nodes(formula, dict.fromkeys("wxb" if formula else "J", 1.0), Node)
         case = Case({"graph": Words(formula or "J alone, which no op made")})
         _require_order(case, case.run(lambda _, nodes=nodes: in_order(nodes["J"])), nodes, Node)
@@ -154,10 +160,11 @@ def _require_order(case: Case, got: Any, nodes: dict[str, Any], Node: type) -> N
     if len(places) < len(got):
         cause = "a node is seen twice, because it is used twice. Before placing one, ask if it has a place."
         raise case.wrong("listed a node more than once", listed, cause=cause)
-    for node in [nodes["J"], *(source for node in got for source in node.inputs)]:
+    sources = [source for node in got for source in node.inputs]
+    for node in [nodes["J"], *sources]:
         if id(node) not in places:
             raise case.wrong(f"left out {names.get(id(node), 'a node')}", listed)
-    if len(got) != len({id(source) for node in got for source in node.inputs}) + 1:
+    if len(got) != len(set(map(id, sources))) + 1:
         cause = "a list or a set lives on from the last call. Make new ones inside the function."
         raise case.wrong("listed nodes that J was not made from", listed, cause=cause)
     for node in got:
@@ -175,10 +182,9 @@ def check_backward(backward: Function, rng: Generator) -> None:
     def total(a: Any) -> Any:  # an op of the checker's own, since the learner has no sum yet
         return np.sum(a)
 
-    with_arrays = Formula(c="w * x", a="c + b", J="total(a)"), {"w": (), "x": (2,), "b": (2, 1)}
     rules[total] = lambda g, y, a: [g * np.ones(a.shape)]
     try:
-        for formula, shapes in [*GRAPHS, with_arrays]:
+        for formula, shapes in GRAPHS:
             given = {name: numbers(rng, *shape) for name, shape in shapes.items()}
             case = Case({"graph": Words(formula), **given})
             if "**" in str(formula):

@@ -97,7 +97,7 @@ def _require_he(case: Case, W: Array) -> None:
 
 
 def _parameters(rng: Generator, sizes: list[int]) -> dict[str, Array]:
-    found = {}
+    found: dict[str, Array] = {}
     for k in range(1, len(sizes)):
         found |= {f"W{k}": numbers(rng, sizes[k - 1], sizes[k]), f"b{k}": numbers(rng, sizes[k])}
     return found

@@ -83,7 +83,7 @@ def _share_confirmed(claimed: Array, confirmed: Array) -> float:
 
 def _skewed_cases(rng: Generator) -> list[Case]:
     cases = []
-    for counts in [(1, 1, 0, 0), (1, 0, 1, 1), rng.permutation([2, 3, 4, 6])]:  # TP, FP, FN and TN
+    for counts in [[1, 1, 0, 0], [1, 0, 1, 1], rng.permutation([2, 3, 4, 6]).tolist()]:  # TP, FP, FN and TN
         y, yhat = rng.permutation(np.repeat([[1, 1], [0, 1], [1, 0], [0, 0]], counts, axis=0)).T
         cases.append(Case({"y": y, "yhat": yhat}))
     for y, yhat in [([1, 0], [0, 0]), ([0, 0], [1, 0]), ([0], [0])]:

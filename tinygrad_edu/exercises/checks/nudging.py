@@ -39,7 +39,7 @@ class Card:
 
 
 def first_wrong(cards: list[Card]) -> Card | None:
-    """The wrong node that backpropagation reaches first. Those behind it may only have inherited the fault."""
+    """The wrong node that backpropagation reaches first. Later ones may only have inherited its fault."""
     return next((card for card in reversed(cards) if not card.is_right), None)
 
 
@@ -73,7 +73,7 @@ class Formula(dict[str, str]):
 
 def report(cards: list[Card]) -> str:
     """Each gradient in the order of backpropagation, up to the first that is wrong."""
-    lines = []
+    lines: list[str] = []
     for card in reversed(cards):
         if not card.is_right:
             both = f"expected {brief(card.expected)}, got {brief(card.gradient)}"

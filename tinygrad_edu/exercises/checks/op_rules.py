@@ -19,7 +19,7 @@ STACK = likely(".T on a stack of matrices. It reverses all the axes. Use .mT, wh
 
 
 def _reductions(rng: Generator, forward: Function) -> list[Case]:
-    first = [((2,), None), ((2, 3), None), ((2,), 0), ((2, 3), 0)]
+    first: list[Any] = [((2,), None), ((2, 3), None), ((2,), 0), ((2, 3), 0)]
     later = [((2, 2), 1), ((2, 3), 1), ((2, 3), -1), ((2, 3, 4), 1)]
     return [
         rule_case(rng, forward, {"a": numbers(rng, *shape)}, note, axis=axis)
@@ -103,9 +103,14 @@ def check_pick_rule(rule: Function, rng: Generator) -> None:
         "repeated indices. One element is picked more than once here, and must get the sum of those "
         "gradients, but = and += at an index keep only the last. np.add.at adds them all."
     )
-    once = [((2,), 1), ((3,), slice(1, None)), ((3,), np.array([2, 0])), ((3, 2), np.array([2, 0]))]
+    once: list[Any] = [
+        ((2,), 1),
+        ((3,), slice(1, None)),
+        ((3,), np.array([2, 0])),
+        ((3, 2), np.array([2, 0])),
+    ]
     once += [((2, 3), (slice(None), 1)), ((2, 3), (np.array([0, 1]), np.array([2, 0])))]
-    again = [((2,), np.array([1, 1])), ((3, 2), np.array([[0, 2], [2, 2]]))]
+    again: list[Any] = [((2,), np.array([1, 1])), ((3, 2), np.array([[0, 2], [2, 2]]))]
     again += [((2, 2), (np.array([1, 0, 1]), np.array([0, 1, 0])))]
     cases = [
         rule_case(rng, pick, {"a": numbers(rng, *shape)}, note, index=index)

@@ -147,5 +147,5 @@ def check_learn_digits(learn_digits: Function, rng: Generator) -> None:
     if not (isinstance(got, list | tuple) and len(got) == 2 and callable(got[0]) and is_numbers(got[1])):
         raise case.wrong("must return the network, and the history that train gave", show("got", got))
     scores = case.run(lambda *_: got[0](X))
-    if np.shape(getattr(scores, "value", None)) != (20, 10) or np.ndim(got[1]) != 1:
+    if np.shape(getattr(scores, "value", ())) != (20, 10) or np.ndim(got[1]) != 1:
         raise case.wrong("must return a network that gives a node of 10 scores for each picture, and a list")

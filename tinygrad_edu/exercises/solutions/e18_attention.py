@@ -41,10 +41,10 @@ class WordModel:
     """Reads letters, as numbers from 0 to 26, and at each position gives a score to each next letter."""
 
     def __init__(self, longest: int, rng: np.random.Generator) -> None:
-        self.letters = Node(rng.normal(size=(27, 16)))
-        self.positions = Node(rng.normal(size=(longest, 16)))
+        self.letters = Node(rng.normal(0, 0.1, size=(27, 16)))
+        self.positions = Node(rng.normal(0, 0.1, size=(longest, 16)))
         self.query, self.key, self.value = (Dense(16, 16, rng) for _ in range(3))
-        self.output = Network([16, 32, 27], rng)
+        self.output = Network([16, 64, 27], rng)
         weights = [self.query.W, self.key.W, self.value.W]
         self.parameters = [self.letters, self.positions, *weights, *self.output.parameters]
 
@@ -60,7 +60,7 @@ def learn_words(X: Array, y: Array, rng: np.random.Generator) -> tuple[WordModel
     """A model that guesses each next letter y from the letters X so far, and the history of its cost."""
     model = WordModel(X.shape[1], rng)
     optimizer = Adam(model.parameters, learning_rate=0.01)
-    batches = mini_batches(X, y, size=50, epochs=120, rng=rng)
+    batches = mini_batches(X, y, size=50, epochs=100, rng=rng)
     return model, train(
         lambda X, y: cross_entropy(reshape(model(X), (-1, 27)), y.ravel()), optimizer, batches
     )
