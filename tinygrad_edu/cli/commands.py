@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         elif options.command == "draw":
             _draw(options.formula, options.values, options.out)
         elif options.command == "learn":
-            options.action(options)
+            learn.run(options)
         else:
             deploy.serve(load(options.model), options.host, options.port)
     except (ValueError, OSError, ImportError) as error:

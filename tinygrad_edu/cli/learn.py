@@ -68,6 +68,13 @@ def add_commands(learn: argparse.ArgumentParser) -> None:
         )
 
 
+def run(options: argparse.Namespace) -> None:
+    try:
+        options.action(options)
+    except KeyboardInterrupt:
+        sys.exit(0 if options.action in (begin, watch) else 130)  # Ctrl-C is how watching is meant to end
+
+
 def begin(options: argparse.Namespace) -> None:
     workspace.start(options.folder)
     watch(options)
@@ -107,9 +114,7 @@ def watch(options: argparse.Namespace) -> None:
 
     folder, found = _started(options.folder), dict[Exercise, Finding]()
     # The first, empty, batch of changes comes once the watching has begun, so no save can be missed.
-    batches = watchfiles.watch(
-        folder, recursive=False, yield_on_timeout=True, rust_timeout=300, raise_interrupt=False
-    )
+    batches = watchfiles.watch(folder, recursive=False, yield_on_timeout=True, rust_timeout=300)
     for changes in batches:
         names = {Path(path).name for _, path in changes}
         saved = [each for each in all_exercises() if each.file in names]

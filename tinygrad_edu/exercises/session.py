@@ -73,7 +73,7 @@ class Session:
         return self.found[exercise]
 
     def _mentioned(self, exercise: Exercise) -> list[Exercise]:
-        """The earlier exercises that this one may import, as its solution or the learner's file names them."""
+        """The earlier exercises that it may import: those named in its solution or the learner's file."""
         path, exercises = self.folder / exercise.file, all_exercises()
         source = solution_of(exercise).encode() + (path.read_bytes() if path.is_file() else b"")
         return [each for each in exercises[: exercises.index(exercise)] if each.module.encode() in source]

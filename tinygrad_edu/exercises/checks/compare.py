@@ -105,6 +105,8 @@ def _alike(slipped: Any, theirs: Any) -> bool:
         slipped = list(slipped.values())
     if isinstance(slipped, list | tuple) and isinstance(theirs, list | tuple):
         return len(slipped) == len(theirs) and all(map(_alike, slipped, theirs))
+    if is_numbers(slipped) and is_numbers(theirs) and not np.ndim(theirs):
+        theirs = np.full(np.shape(slipped), theirs)  # such as a 1 where the slip has an array of ones
     return slipped is theirs or close(slipped, theirs)
 
 

@@ -62,8 +62,14 @@ def explain_error(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return _unreadable(error)
     steps = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if _is_own(frame)]
-    places = dict.fromkeys(place(f.f_code.co_filename, line, f.f_code.co_name) for f, line in steps)
-    lines = [*list(places)[-MOST_FRAMES:], shorten(f"{type(error).__name__}: {error}".rstrip(": "), 500)]
+    places: dict[tuple[str, int], str] = {}  # each line once, however often a recursion passed through it
+    for frame, line in steps:
+        file = frame.f_code.co_filename
+        places.setdefault((file, line), place(file, line, frame.f_code.co_name))
+    lines = [
+        *list(places.values())[-MOST_FRAMES:],
+        shorten(f"{type(error).__name__}: {error}".rstrip(": "), 500),
+    ]
     if steps and (shapes := _shapes(steps[-1][0])):
         lines.append(f"The shapes at that line: {shapes}.")
     if advice := _advice(error):

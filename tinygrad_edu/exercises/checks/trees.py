@@ -14,6 +14,7 @@ from tinygrad_edu.exercises.checks.describe import brief, show
 from tinygrad_edu.support.arrays import Array
 
 NOTHING = 1e-9  # a gain below this is rounding
+LEAF = "The answer here is a leaf, because {}. If your code splits again, it has no stopping rule for that."
 NO_STOP = "no stopping rule for this case. Return a leaf, and do not call build_tree again, when "
 
 
@@ -128,9 +129,12 @@ def check_get_best_split(get_best_split: Function, rng: Generator) -> None:
 def check_build_tree(build_tree: Function, rng: Generator) -> None:
     one_question = _whole([[1], [0]], [1, 0])
     cases = [
-        Case(_whole([[1], [0]], [1, 1]) | {"max_depth": 2}),
-        Case(_whole([[1], [1], [1]], [0, 1, 0]) | {"max_depth": 2}),
-        Case(_whole([[1], [0], [0]], [0, 1, 1]) | {"max_depth": 0}),
+        Case(_whole([[1], [0]], [1, 1]) | {"max_depth": 2}, note=LEAF.format("no feature gains anything")),
+        Case(
+            _whole([[1], [1], [1]], [0, 1, 0]) | {"max_depth": 2},
+            note=LEAF.format("no feature gains anything"),
+        ),
+        Case(_whole([[1], [0], [0]], [0, 1, 1]) | {"max_depth": 0}, note=LEAF.format("max_depth is 0")),
         Case(one_question | {"max_depth": 1}),
     ]
     cases += [Case(_node(rng, m, 4, m - 2) | {"max_depth": d}) for m in (8, 12, 20) for d in (1, 2, 5)]
