@@ -22,6 +22,8 @@ plugins:
             filters: ["!^_"]
 nav:
   - index.md
+  - exercises.md
+  - teaching.md
   - engine.md
   - networks.md
   - own-training.md

@@ -1,4 +1,4 @@
-"""Regenerate every picture in the docs, from the README's example and the tutorials that make them."""
+"""Regenerate every picture in the docs, from the README's example, the tutorials and a slip in an exercise."""
 
 import contextlib
 import os
@@ -9,7 +9,18 @@ import tempfile
 import warnings
 from pathlib import Path
 
+from tinygrad_edu.exercises import check
+from tinygrad_edu.exercises.catalogue import SOLUTIONS
+from tinygrad_edu.exercises.importing import importing_from
+
 ROOT = Path(__file__).resolve().parents[1]
+
+
+def draw_a_slip() -> None:
+    with importing_from(SOLUTIONS):
+        names = {"__name__": "slip"}
+        exec((SOLUTIONS / "e07_backward.py").read_text().replace("grad +=", "grad ="), names)
+        check(names["backward"], seed=1).draw().save("wrong_gradient.svg")
 
 
 def main() -> None:
@@ -23,6 +34,7 @@ def main() -> None:
     ):
         example = re.findall(r"```python\n(.*?)```", pages[0].read_text("utf-8"), re.DOTALL)[0]
         exec(example, {"__name__": "readme"})
+        draw_a_slip()
         for script in sorted((ROOT / "tutorials").glob("[0-9]*.py")):
             runpy.run_path(str(script))
         for name in wanted:

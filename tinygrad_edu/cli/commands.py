@@ -12,6 +12,7 @@ from tinygrad_edu import deploy, viz
 from tinygrad_edu.cli import learn
 from tinygrad_edu.cli.demo import run_demo
 from tinygrad_edu.cli.formula import evaluate, read_values
+from tinygrad_edu.cli.learn_arguments import add_learn_commands
 from tinygrad_edu.loading import load
 from tinygrad_edu.support.printing import printable
 from tinygrad_edu.viz.graphs.notation import figure
@@ -44,7 +45,7 @@ def _parser() -> argparse.ArgumentParser:
         "--out", metavar="DIR", type=Path, default="output", help="where the pictures go (output)"
     )
 
-    learn.add_commands(commands.add_parser("learn", help="do the exercises, and have them checked"))
+    add_learn_commands(commands.add_parser("learn", help="do the exercises, and have them checked"))
 
     draw = commands.add_parser("draw", help="explain and draw the derivatives of a formula")
     draw.add_argument("formula", help='such as "0.5*(w*x+b-y)**2"')

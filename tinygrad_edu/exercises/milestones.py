@@ -13,9 +13,9 @@ from numpy.random import Generator
 from tinygrad_edu import data
 from tinygrad_edu.exercises import pictures, plots
 from tinygrad_edu.exercises.checks.arrays import true_softmax
+from tinygrad_edu.exercises.checks.backpropagation import README_GRAPH
 from tinygrad_edu.exercises.checks.case import Case
 from tinygrad_edu.exercises.checks.describe import brief
-from tinygrad_edu.exercises.checks.graphs import README_GRAPH
 from tinygrad_edu.exercises.checks.nudging import first_wrong, piece
 from tinygrad_edu.exercises.checks.trees import tree_fault
 from tinygrad_edu.support.arrays import Array

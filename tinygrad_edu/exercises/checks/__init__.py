@@ -10,20 +10,28 @@ from typing import Any
 from numpy.random import Generator
 
 from tinygrad_edu.exercises.checks import (
+    activations,
     arrays,
+    attention,
+    backpropagation,
     choosing,
+    convolution,
     graphs,
     layers,
     measures,
     op_rules,
     optimizers,
+    regularization,
     rules,
     trees,
 )
 
+COURSE = (arrays, measures, choosing, trees)
+ENGINE = (rules, graphs, backpropagation, op_rules, activations)
+NETWORKS = (layers, optimizers, regularization, convolution, attention)
 CHECKS: dict[str, Callable[[Any, Generator], None]] = {
     name.removeprefix("check_"): check
-    for module in (arrays, measures, choosing, trees, graphs, rules, op_rules, layers, optimizers)
+    for module in COURSE + ENGINE + NETWORKS
     for name, check in vars(module).items()
     if name.startswith("check_")
 }

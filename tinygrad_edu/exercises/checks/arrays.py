@@ -27,6 +27,10 @@ ONE_SHIFT = likely(
     "one maximum for all the rows. Here one row is far below the other, so all its exps are rounded to 0. "
     "Subtract from each row its OWN maximum."
 )
+LOG_OF_ZERO = likely(
+    "the logarithm of a probability. Here one is so small that it is rounded to 0, and log(0) is -inf. "
+    "Work with s - log(sum(exp(s))), which never forms the probability."
+)
 
 
 def _unit_by_unit(x: Array, W: Array, b: Array) -> Array:
@@ -136,9 +140,3 @@ def check_log_softmax(log_softmax: Function, rng: Generator) -> None:
     cases += [Case({"Z": Z}, note=note) for Z, note in extreme_scores(rng)]
     cases += [Case({"Z": np.array([[huge(rng), 0]])}, note=LOG_OF_ZERO)]
     compare(log_softmax, cases, true_log_softmax, wrong_axes(np.log))
-
-
-LOG_OF_ZERO = likely(
-    "the logarithm of a probability. Here one is so small that it is rounded to 0, and log(0) is -inf. "
-    "Work with s - log(sum(exp(s))), which never forms the probability."
-)

@@ -1,4 +1,4 @@
-"""Checks of the engine's core: gradients by hand, recording a graph, its order, and the backward loop."""
+"""Checks of recording a graph, and of putting it in order."""
 
 import operator
 from typing import Any
@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from tinygrad_edu.exercises.checks.case import Case, Crashed, Wrong, likely
+from tinygrad_edu.exercises.checks.case import Case, Crashed, likely
 from tinygrad_edu.exercises.checks.compare import Function, close, numbers, require
-from tinygrad_edu.exercises.checks.describe import Words, brief, show
-from tinygrad_edu.exercises.checks.nudging import Card, Formula, first_wrong, piece, replay, report
+from tinygrad_edu.exercises.checks.describe import Words, show
+from tinygrad_edu.exercises.checks.nudging import Formula, piece, replay
 
 SIGNS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-README_GRAPH = Formula(c="w * x", a="c + b", d="a - y", s="d ** 2", J="s / 2")
 GRAPHS: list[
     tuple[Formula, dict[str, tuple[int, ...]]]
 ] = [  # from the smallest up, each with the shapes of its inputs
     (Formula(J="w * x"), {"w": (), "x": ()}),
     (Formula(c="w * x", J="c - b"), {"w": (), "x": (), "b": ()}),
+    (Formula(c="w * x", J="c + x"), {"w": (), "x": ()}),
     (Formula(J="x * x"), {"x": ()}),
     (Formula(J="x ** 3"), {"x": ()}),
     (Formula(c="w * x", a="c * w", J="a + c"), {"w": (), "x": ()}),
@@ -31,31 +31,6 @@ def require_node(case: Case, got: Any, Node: type) -> None:
     if not isinstance(got, Node):
         cause = "a missing return." if got is None else "the calculation is done on arrays, and not on nodes."
         raise case.wrong("did not return a node", show("got", got), cause=cause)
-
-
-def _require_gradients(case: Case, cards: list[Card], cause: str = "") -> None:
-    if card := first_wrong(cards):
-        fault = "gradient" if np.shape(card.expected) == np.shape(card.gradient) else "shape of gradient"
-        wrong = case.wrong(f"gave the wrong {fault} for {card.name}", report(cards), cause=cause)
-        wrong.cards = cards
-        raise wrong
-
-
-def check_by_hand(by_hand: Function, rng: Generator) -> None:
-    formula = Formula(c="w * x", a="c + b", d="a - y", J="d ** 2 / 2")
-    for _ in range(3):
-        case = Case(dict(zip("wxby", numbers(rng, 4).tolist(), strict=True)))
-        got, keys = case.run(by_hand), ["J", *(f"dJ_d{name}" for name in "dacbw")]
-        if not isinstance(got, dict) or not all(isinstance(got.get(key), float | int) for key in keys):
-            wanted = f"Expected a dictionary with a number under each of the keys {keys}."
-            raise case.wrong("returned the wrong kind of thing", wanted, show("got", got))
-        require(case, formula.evaluate(case.arguments)["J"], got["J"], "J, in the forward pass")
-        cards = formula.cards(case.arguments, {name: got[f"dJ_d{name}"] for name in "dacbw"})
-        cards = [card for card in cards if card.name not in "xy"]  # data, whose gradients are not asked for
-        if card := first_wrong(cards):
-            user = next(other for other in cards if card.name in other.inputs)
-            step = f"the step {user.name} = {user.formula}. dJ/d{card.name} is dJ/d{user.name}"
-            _require_gradients(case, cards, f"{step} times how far {user.name} moves when {card.name} does.")
 
 
 def check_record(record: Function, rng: Generator) -> None:
@@ -121,7 +96,7 @@ def check_Node(Node: Any, rng: Generator) -> None:
                 raise case.wrong("recorded an op of another kind", show("op", got.op), cause=cause)
 
 
-def _on_nodes(formula: Formula, given: dict[str, Any], Node: Any, total: Function = np.sum) -> dict[str, Any]:
+def on_nodes(formula: Formula, given: dict[str, Any], Node: Any, total: Function = np.sum) -> dict[str, Any]:
     return formula.evaluate({name: Node(value) for name, value in given.items()}, total)
 
 
@@ -134,7 +109,7 @@ def _tangle(rng: Generator) -> Formula:
 def check_in_order(in_order: Function, rng: Generator) -> None:
     Node = piece(in_order, "e03_node", "Node")
     for formula in [Formula(), *(graph for graph, _ in GRAPHS[:-1]), *(_tangle(rng) for _ in range(3))]:
-        nodes = _on_nodes(formula, dict.fromkeys("wxb" if formula else "J", 1.0), Node)
+        nodes = on_nodes(formula, dict.fromkeys("wxb" if formula else "J", 1.0), Node)
         case = Case({"graph": Words(formula or "J alone, which no op made")})
         _require_order(case, case.run(lambda _, nodes=nodes: in_order(nodes["J"])), nodes, Node)
 
@@ -173,56 +148,3 @@ def _require_order(case: Case, got: Any, nodes: dict[str, Any], Node: type) -> N
                 early, late = (names.get(id(each), "a node") for each in (node, source))
                 cause = "the list is backward. J must come last." if got[0] is nodes["J"] else ""
                 raise case.wrong(f"put {early} before its input {late}", listed, cause=cause)
-
-
-def check_backward(backward: Function, rng: Generator) -> None:
-    Node, record = (piece(backward, "e03_node", name) for name in ("Node", "record"))
-    rules = piece(backward, "e05_rules", "RULES")
-
-    def total(a: Any) -> Any:  # an op of the checker's own, since the learner has no sum yet
-        return np.sum(a)
-
-    rules[total] = lambda g, y, a: [g * np.ones(a.shape)]
-    try:
-        for formula, shapes in GRAPHS:
-            given = {name: numbers(rng, *shape) for name, shape in shapes.items()}
-            case = Case({"graph": Words(formula), **given})
-            if "**" in str(formula):
-                case.note = (
-                    "This is the first graph whose op has an option, n. Pass **node.options to the rule."
-                )
-            if "total" in str(formula):
-                case.note = (
-                    "This is the first graph with broadcasting. Each share must go through unbroadcast."
-                )
-            nodes = _on_nodes(formula, given, Node, lambda a: record(total, a))
-            _run_backward(case, backward, nodes["J"])
-            cards = formula.cards(given, {name: node.grad for name, node in nodes.items()})
-            _require_gradients(case, cards, _backward_slip(cards))
-    finally:
-        del rules[total]
-
-
-def _run_backward(case: Case, backward: Function, J: Any) -> None:
-    try:
-        case.run(lambda *_: backward(J))
-    except Wrong as wrong:
-        if type(J.grad) in (int, float):
-            wrong.cause = likely(f"J.grad is the plain number {brief(J.grad)}. Use np.ones, to get an array.")
-        raise
-
-
-def _backward_slip(cards: list[Card]) -> str:
-    card = first_wrong(cards)
-    if card is None or np.shape(card.gradient) != np.shape(card.expected):
-        return ""
-    if card.name == "J":
-        return "J.grad is not set to 1. Every other gradient is a multiple of it."
-    if sum(other.inputs.count(card.name) for other in cards) > 1:
-        return (
-            f"= in place of +=. {card.name} is used more than once, so it gets a share from each use, "
-            "and they must be added up."
-        )
-    if len(cards) > 3 and not np.any(card.gradient):
-        return "the nodes are visited in the wrong order, before their gradients have arrived. Start at J."
-    return ""

@@ -1,14 +1,13 @@
-"""Checks of the rules for ops on arrays, from the sum to the softmax. All are compared with nudging."""
+"""Checks of the rules for sums, reshaping, the matrix product and indexing, against nudging."""
 
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from tinygrad_edu.exercises.checks import arrays
 from tinygrad_edu.exercises.checks.case import Case, likely
-from tinygrad_edu.exercises.checks.compare import Function, compare, numbers
-from tinygrad_edu.exercises.checks.rules import SHAPES, compare_rule, rule_case
+from tinygrad_edu.exercises.checks.compare import Function, numbers
+from tinygrad_edu.exercises.checks.rules import compare_rule, rule_case
 from tinygrad_edu.support.arrays import Array
 
 LOST_AXIS = likely(
@@ -118,115 +117,3 @@ def check_pick_rule(rule: Function, rng: Generator) -> None:
         for shape, index in pairs
     ]
     compare_rule(rule, pick, cases)
-
-
-def true_relu(a: Array) -> Array:
-    return (a + abs(a)) / 2
-
-
-def _either_sign(rng: Generator) -> list[Array]:
-    positive = [abs(numbers(rng, *shape)) for shape in [(1,), (1,), (2,), (2, 3)]]
-    return [size * signs for size, signs in zip(positive, [1, -1, [1, -1], [-1, 1, 1]], strict=True)]
-
-
-def check_relu_forward(forward: Function, rng: Generator) -> None:
-    slips = {lambda a: a.max(0): "np.max finds the largest element. np.maximum compares element by element."}
-    compare(forward, [Case({"a": a}) for a in _either_sign(rng)], true_relu, slips)
-
-
-def check_relu_rule(rule: Function, rng: Generator) -> None:
-    slips: dict[Function, str] = {
-        lambda g, y, a: [true_relu(g)]: "the gate looks at g. What opens it is a positive a.",
-        lambda g, y, a: [g * y]: "g is multiplied by y. The derivative is 1 or 0, not the value itself.",
-        lambda g, y, a: [g]: "the gate is always open. It must be shut where a is negative; y never is.",
-    }
-    compare_rule(rule, true_relu, [rule_case(rng, true_relu, {"a": a}) for a in _either_sign(rng)], slips)
-
-
-def check_sigmoid_forward(forward: Function, rng: Generator) -> None:
-    arrays.check_sigmoid(forward, rng, "a")
-
-
-def check_sigmoid_rule(rule: Function, rng: Generator) -> None:
-    overflow = likely("overflow, in an exp of a large number. The rule needs no exp at all: use y.")
-    cases = [rule_case(rng, arrays.true_sigmoid, {"a": numbers(rng, *shape)}) for shape in SHAPES]
-    cases += [rule_case(rng, arrays.true_sigmoid, {"a": np.array([-1, 1]) * arrays.huge(rng)}, overflow)]
-    slips = {lambda g, y, a: [g * a * (1 - a)]: "a in place of y. The derivative is in terms of the result."}
-    compare_rule(rule, arrays.true_sigmoid, cases, slips)
-
-
-def true_cross_entropy(Z: Array, labels: Array) -> float:
-    return float(
-        -sum(row[label] for row, label in zip(arrays.true_log_softmax(Z), labels, strict=True)) / len(Z)
-    )
-
-
-def _scores_and_labels(rng: Generator) -> list[tuple[Array, Array, str]]:
-    scores = [(numbers(rng, *shape), "") for shape in [(1, 2), (2, 2), (2, 3), (4, 3)]]
-    found = [
-        (Z, rng.integers(0, Z.shape[1], len(Z)), note) for Z, note in scores + arrays.extreme_scores(rng)
-    ]
-    found += [(numbers(rng, 2, 3), np.array([1, 0]), "No example here has the last class as its label.")]
-    return [*found, (np.array([[arrays.huge(rng), 0]]), np.array([1]), arrays.LOG_OF_ZERO)]
-
-
-def check_cross_entropy_forward(forward: Function, rng: Generator) -> None:
-    cases = [Case({"Z": Z, "labels": labels}, note=note) for Z, labels, note in _scores_and_labels(rng)]
-    slips: dict[Function, str] = {
-        lambda Z, labels: -true_cross_entropy(Z, labels): "the minus sign is left out.",
-        lambda Z, labels: len(Z) * true_cross_entropy(Z, labels): "a sum in place of a mean.",
-        lambda Z, labels: -arrays.true_log_softmax(Z)[:, labels].mean(): "[:, labels] picks every label from "
-        "every row. Pair each row with its own: [np.arange(m), labels].",
-    }
-    compare(forward, cases, true_cross_entropy, slips)
-
-
-def check_cross_entropy_rule(rule: Function, rng: Generator) -> None:
-    cases = [
-        rule_case(rng, true_cross_entropy, {"Z": Z}, note, labels=y) for Z, y, note in _scores_and_labels(rng)
-    ]
-
-    def no_mean(g: Array, y: Array, Z: Array, labels: Array) -> list[Array]:
-        return [g * (arrays.true_softmax(Z) - np.eye(Z.shape[1])[labels])]
-
-    compare_rule(rule, true_cross_entropy, cases, {no_mean: "no 1/m. The cost is a mean of m losses."})
-
-
-def check_softmax_rule(rule: Function, rng: Generator) -> None:
-    cases = [
-        rule_case(rng, arrays.true_softmax, {"a": numbers(rng, *s) / 2}) for s in [(2,), (2, 3), (2, 3, 3)]
-    ]
-    slips: dict[Function, str] = {
-        lambda g, y, a: [g * y * (1 - y)]: "this is the sigmoid's rule. Here each score moves its whole row.",
-        lambda g, y, a: [
-            y * (g - np.sum(g * y))
-        ]: "the sum runs over everything, and not along the last axis.",
-    }
-    compare_rule(rule, arrays.true_softmax, cases, slips)
-
-
-def true_patches(images: Array, size: int) -> Array:
-    windows = np.lib.stride_tricks.sliding_window_view(images, (size, size), axis=(1, 2))
-    return windows.reshape(*windows.shape[:3], size * size)
-
-
-OVERLAPPING = [((1, 2, 3), 2), ((1, 3, 3), 2), ((2, 4, 5), 3)]
-APART = [((1, 2, 2), 2), ((1, 2, 3), 1), ((2, 3, 3), 3)]
-
-
-def check_patches_forward(forward: Function, rng: Generator) -> None:
-    cases = [Case({"images": numbers(rng, *shape), "size": size}) for shape, size in APART[:2] + OVERLAPPING]
-    compare(forward, cases, true_patches)
-
-
-def check_patches_rule(rule: Function, rng: Generator) -> None:
-    overlaps = likely(
-        "overlaps are overwritten. This is the first input whose patches share pixels, and a shared pixel "
-        "must get the sum of its gradients. Use += in place of =."
-    )
-    cases = [
-        rule_case(rng, true_patches, {"images": numbers(rng, *shape)}, note, size=size)
-        for pairs, note in [(APART, ""), (OVERLAPPING, overlaps)]
-        for shape, size in pairs
-    ]
-    compare_rule(rule, true_patches, cases)
