@@ -1,4 +1,4 @@
-"""Regenerate every picture in the docs, from the README's example, the tutorials and a slip in an exercise."""
+"""Regenerate every picture in the docs, from the README's example, the tutorials and the exercises."""
 
 import contextlib
 import os

@@ -54,9 +54,8 @@ class Worker(contextlib.AbstractContextManager["Worker"]):
     def _start(self) -> None:
         keep = self.cleanup.enter_context
         self.last_words = keep(tempfile.TemporaryFile())  # noqa: SIM115
-        scratch = keep(
-            tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        )  # for whatever the code writes
+        # The code runs in a folder of its own, so that whatever it writes litters nobody's.
+        scratch = keep(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         command = [sys.executable, "-m", f"{__package__}.worker", str(self.folder), str(self.megabytes)]
         paths = os.pathsep.join(str(Path(path).resolve()) for path in sys.path)
         environment = os.environ | ONE_THREAD | {"MPLBACKEND": "Agg", "PYTHONPATH": paths}

@@ -65,8 +65,10 @@ def check_cross_entropy_forward(forward: Function, rng: Generator) -> None:
     slips: dict[Function, str] = {
         lambda Z, labels: -true_cross_entropy(Z, labels): "the minus sign is left out.",
         lambda Z, labels: len(Z) * true_cross_entropy(Z, labels): "a sum in place of a mean.",
-        lambda Z, labels: -arrays.true_log_softmax(Z)[:, labels].mean(): "[:, labels] picks every label from "
-        "every row. Pair each row with its own: [np.arange(m), labels].",
+        lambda Z, labels: -arrays.true_log_softmax(Z)[:, labels].mean(): (
+            "[:, labels] picks every label from every row. Pair each row with its own: [np.arange(m), "
+            "labels]."
+        ),
     }
     compare(forward, cases, true_cross_entropy, slips)
 

@@ -44,9 +44,9 @@ def check_dense_loop(dense_loop: Function, rng: Generator) -> None:
         lambda x, W, b: W @ x + b: TRANSPOSED,
         lambda x, W, b: np.array([W[j] @ x + b[j] for j in range(len(W))]): TRANSPOSED,
         lambda x, W, b: x @ W: NO_BIAS,
-        lambda x, W, b: (
-            x @ W + len(x) * b
-        ): "the bias is added once for each feature. Add it once, at the end.",
+        lambda x, W, b: x @ W + len(x) * b: (
+            "the bias is added once for each feature. Add it once, at the end."
+        ),
     }
     compare(dense_loop, cases, _unit_by_unit, slips)
 
@@ -79,12 +79,12 @@ def check_sigmoid(sigmoid: Function, rng: Generator, name: str = "z") -> None:
     cases += [Case({name: np.array([-1.5, 0.0, 1.5])})]
     cases += [Case({name: np.array([sign * huge(rng)])}, note=OVERFLOW) for sign in (1, -1)]
     slips: dict[Function, str] = {
-        lambda z: true_sigmoid(
-            -z
-        ): "a sign is wrong. A large z must give nearly 1, so the formula has exp(-z).",
-        lambda z: true_sigmoid(
-            abs(z)
-        ): "negative numbers are treated as positive. They need the other formula.",
+        lambda z: true_sigmoid(-z): (
+            "a sign is wrong. A large z must give nearly 1, so the formula has exp(-z)."
+        ),
+        lambda z: true_sigmoid(abs(z)): (
+            "negative numbers are treated as positive. They need the other formula."
+        ),
     }
     compare(sigmoid, cases, true_sigmoid, slips)
 

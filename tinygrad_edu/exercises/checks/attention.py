@@ -20,9 +20,9 @@ def check_softmax_rule(rule: Function, rng: Generator) -> None:
     ]
     slips: dict[Function, str] = {
         lambda g, y, a: [g * y * (1 - y)]: "this is the sigmoid's rule. Here each score moves its whole row.",
-        lambda g, y, a: [
-            y * (g - np.sum(g * y))
-        ]: "the sum runs over everything, and not along the last axis.",
+        lambda g, y, a: [y * (g - np.sum(g * y))]: (
+            "the sum runs over everything, and not along the last axis."
+        ),
     }
     compare_rule(rule, arrays.true_softmax, cases, slips)
 

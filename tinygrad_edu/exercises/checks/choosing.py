@@ -105,8 +105,10 @@ def check_choose_degree(choose_degree: Function, rng: Generator) -> None:
                 break
         cases.append(case)
     slips = {
-        _choosing(TEST, TEST): "choosing on the test set. Its error is then too low, because the winner was "
-        "picked for doing well on it. Choose on cv.",
+        _choosing(TEST, TEST): (
+            "choosing on the test set. Its error is then too low, because the winner was picked for doing "
+            "well on it. Choose on cv."
+        ),
         _choosing(TRAIN, TEST): "choosing on the training set, where the highest degree always wins.",
         _choosing(CV, CV): "the error is that on cv, which flatters the winner. Report its error on test.",
     }

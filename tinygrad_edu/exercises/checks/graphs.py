@@ -12,9 +12,8 @@ from tinygrad_edu.exercises.checks.describe import Words, show
 from tinygrad_edu.exercises.checks.nudging import Formula, piece, replay
 
 SIGNS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-GRAPHS: list[
-    tuple[Formula, dict[str, tuple[int, ...]]]
-] = [  # from the smallest up, each with the shapes of its inputs
+# From the smallest up, each with the shapes of its inputs.
+GRAPHS: list[tuple[Formula, dict[str, tuple[int, ...]]]] = [
     (Formula(J="w * x"), {"w": (), "x": ()}),
     (Formula(c="w * x", J="c - b"), {"w": (), "x": (), "b": ()}),
     (Formula(c="w * x", J="c + x"), {"w": (), "x": ()}),

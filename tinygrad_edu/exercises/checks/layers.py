@@ -42,9 +42,9 @@ def check_Dense(Dense: Any, rng: Generator) -> None:
     slips: dict[Function, str] = {
         lambda X, W, b: X @ W: "the bias is left out.",
         lambda X, W, b: X * W + b: "* in place of matmul. * multiplies element by element.",
-        lambda X, W, b: true_relu(
-            X @ W + b
-        ): "a relu inside the layer. The Network applies it, between layers.",
+        lambda X, W, b: true_relu(X @ W + b): (
+            "a relu inside the layer. The Network applies it, between layers."
+        ),
     }
     compare_on_nodes(call, Node, inputs, lambda X, W, b: np.einsum("mn,nk->mk", X, W) + b, slips)
 
@@ -101,9 +101,9 @@ def check_Network(Network: Any, rng: Generator) -> None:
         for sizes in ([1, 1], [1, 1, 1], [2, 3, 2], [2, 4, 3, 2])
     ]
     slips = {
-        scores(
-            true_relu, true_relu
-        ): "a relu after the last layer too. The scores must be able to go below 0.",
+        scores(true_relu, true_relu): (
+            "a relu after the last layer too. The scores must be able to go below 0."
+        ),
         scores(np.asarray, np.asarray): "no relu between the layers.",
     }
     Node, expected = piece(Network, "e03_node", "Node"), scores(true_relu, np.asarray)

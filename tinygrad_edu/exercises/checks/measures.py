@@ -51,9 +51,9 @@ def check_eval_mse(eval_mse: Function, rng: Generator) -> None:
         lambda y, yhat: 2 * right(y, yhat): "the 1/2 is left out. The answer is twice what it should be.",
         lambda y, yhat: len(y) * right(y, yhat): NO_MEAN,
         lambda y, yhat: len(y) ** 2 * right(y, yhat): "/ 2 * m multiplies by m. Write / (2 * m).",
-        lambda y, yhat: (
-            np.mean(yhat - y) ** 2 / 2
-        ): "the mean is squared. Square each error, and then average.",
+        lambda y, yhat: np.mean(yhat - y) ** 2 / 2: (
+            "the mean is squared. Square each error, and then average."
+        ),
     }
     compare(eval_mse, _cases([tuple(numbers(rng, 2, m)) for m in (1, 2, 5)]), right, slips)
 
@@ -65,13 +65,13 @@ def check_eval_cat_err(eval_cat_err: Function, rng: Generator) -> None:
         pairs.append((y, y + 2 * (rng.permutation(m) < mistakes)))
     right = _mean_of(lambda y, yhat: y != yhat)
     slips: dict[Function, str] = {
-        lambda y, yhat: (
-            1 - right(y, yhat)
-        ): "this is the accuracy, the share that are right. Count the wrong.",
+        lambda y, yhat: 1 - right(y, yhat): (
+            "this is the accuracy, the share that are right. Count the wrong."
+        ),
         lambda y, yhat: len(y) * right(y, yhat): NO_MEAN,
-        lambda y, yhat: np.mean(
-            abs(y - yhat)
-        ): "classes are subtracted. Any wrong class counts as 1 mistake.",
+        lambda y, yhat: np.mean(abs(y - yhat)): (
+            "classes are subtracted. Any wrong class counts as 1 mistake."
+        ),
     }
     compare(eval_cat_err, _cases(pairs), right, slips)
 

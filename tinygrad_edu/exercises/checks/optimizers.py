@@ -130,11 +130,13 @@ def check_train(train: Function, rng: Generator) -> None:
         "Here w has an old gradient from the start. Clear the gradients BEFORE backward, not after the step."
     )
     slips = {
-        by_calculus(
-            cleared=False
-        ): "the gradient is not cleared, so each batch's is added to all those before.",
-        by_calculus(learning_rate=0): "w never moves. Either backward or optimizer.step() is not called, or "
-        "the gradients are cleared between the two.",
+        by_calculus(cleared=False): (
+            "the gradient is not cleared, so each batch's is added to all those before."
+        ),
+        by_calculus(learning_rate=0): (
+            "w never moves. Either backward or optimizer.step() is not called, or the gradients are cleared "
+            "between the two."
+        ),
     }
     compare(trained, [case(1), case(2), case(4), case(1, 1.0, stale)], by_calculus(), slips)
 

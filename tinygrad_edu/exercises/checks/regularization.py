@@ -36,7 +36,8 @@ def check_l2_penalty(l2_penalty: Function, rng: Generator) -> None:
             slips,
         )
     except Wrong as wrong:
-        wrong.what += f", with a strength of {strength}" * (not isinstance(wrong, Unwritten))
+        if not isinstance(wrong, Unwritten):
+            wrong.what += f", with a strength of {strength}"
         raise
 
 
@@ -70,13 +71,9 @@ def _require_dropped(case: Case, factors: Array, rate: float) -> None:
     if rate and (dropped.all(0).any() or dropped.all(1).any()):
         raise case.wrong("drops whole rows or columns", cause="too few random numbers. Draw one per element.")
     if abs(dropped.mean() - rate) > 0.025:  # seven standard errors
-        swapped = abs(1 - dropped.mean() - rate) < 0.025
-        cause = "the rate is used as the chance of being KEPT. It is the chance of being dropped." * bool(
-            swapped
-        )
-        raise case.wrong(
-            f"dropped {dropped.mean():.0%} of the elements, and not about {rate:.0%}", cause=cause
-        )
+        what = f"dropped {dropped.mean():.0%} of the elements, and not about {rate:.0%}"
+        swapped = "the rate is used as the chance of being KEPT. It is the chance of being dropped."
+        raise case.wrong(what, cause=swapped if abs(1 - dropped.mean() - rate) < 0.025 else "")
     if not np.allclose(factors[~dropped], 1 / (1 - rate)):
         measured = (
             f"Expected them to be multiplied by {brief(1 / (1 - rate))}, not {brief(factors[~dropped][0])}."

@@ -120,14 +120,16 @@ def check_nudge_gradient(nudge_gradient: Function, rng: Generator) -> None:
     cases += [Case({"f": shown, "x": numbers(rng, 1), "step": 0.5}, note=wide)]
     slips: dict[Function, str] = {
         lambda _, x: 2 * by_calculus(_, x): "the two nudges are 2 * step apart, so divide by (2 * step).",
-        lambda _, x: by_calculus(_, x) / 2: "the two values of x are only one step apart. After a nudge up, "
-        "going down by one step only brings the element back to where it was.",
-        lambda _, x: (
-            0 * x
-        ): "f sees the same x twice. up = x makes no copy, only a second name for one array. Use x.copy().",
-        lambda _, x: (
-            np.sum(by_calculus(_, x)) + 0 * x
-        ): "all the elements are nudged at once. Nudge one alone.",
+        lambda _, x: by_calculus(_, x) / 2: (
+            "the two values of x are only one step apart. After a nudge up, going down by one step only "
+            "brings the element back to where it was."
+        ),
+        lambda _, x: 0 * x: (
+            "f sees the same x twice. up = x makes no copy, only a second name for one array. Use x.copy()."
+        ),
+        lambda _, x: np.sum(by_calculus(_, x)) + 0 * x: (
+            "all the elements are nudged at once. Nudge one alone."
+        ),
     }
     compare(lambda _, *rest: nudge_gradient(f, *rest), cases, by_calculus, slips)
 

@@ -74,12 +74,13 @@ def check_split_dataset(split_dataset: Function, rng: Generator) -> None:
         for node in nodes
     ]
     slips: dict[Function, str] = {
-        lambda X, rows, k: _branches(X, rows, k)[
-            ::-1
-        ]: "the sides are swapped. Left is where the feature is 1.",
+        lambda X, rows, k: _branches(X, rows, k)[::-1]: (
+            "the sides are swapped. Left is where the feature is 1."
+        ),
         lambda X, rows, k: _branches(X, range(len(X)), k): "all of X is split. Split only node_indices.",
-        lambda X, rows, k: _branches(X[rows], range(len(rows)), k): "these are positions within "
-        "node_indices. Return the row numbers themselves.",
+        lambda X, rows, k: _branches(X[rows], range(len(rows)), k): (
+            "these are positions within node_indices. Return the row numbers themselves."
+        ),
     }
     compare(in_any_order, cases, right, slips)
 
@@ -99,12 +100,13 @@ def check_compute_information_gain(compute_information_gain: Function, rng: Gene
     slips = {
         weighted(lambda branch, rows, y: 1): unweighted,
         weighted(lambda branch, rows, y: 0.5): unweighted,
-        weighted(
-            lambda branch, rows, y: len(branch) / len(y)
-        ): "the weights are shares of all the data. They "
-        "must be shares of this node's examples, len(node_indices).",
-        lambda X, y, rows, k: _gain(X, y, rows, k) + _entropy(y) - _entropy(y[rows]): "H(node) is taken "
-        "over all of y. Only y[node_indices] has reached this node.",
+        weighted(lambda branch, rows, y: len(branch) / len(y)): (
+            "the weights are shares of all the data. They must be shares of this node's examples, "
+            "len(node_indices)."
+        ),
+        lambda X, y, rows, k: _gain(X, y, rows, k) + _entropy(y) - _entropy(y[rows]): (
+            "H(node) is taken over all of y. Only y[node_indices] has reached this node."
+        ),
     }
     compare(compute_information_gain, cases, _gain, slips)
 
