@@ -94,7 +94,7 @@ def test_a_milestone_runs_only_the_learners_code(learn, solve, tmp_path):
     solve(tmp_path, "order")
     passed, words = message(learn, tmp_path, "backward")
     assert passed and "dJ/dw = -4, dJ/db = 2" in words
-    assert "∂J/∂w = -4" in (tmp_path / "pictures/e07_backward.svg").read_text("utf-8").replace("&#45;", "-")
+    assert "dJ/dw = -4" in (tmp_path / "pictures/e07_backward.svg").read_text("utf-8").replace("&#45;", "-")
 
 
 def test_a_milestone_fails_below_its_goal(learn, solve, edited, tmp_path):
@@ -140,6 +140,10 @@ def test_one_command_starts_and_then_checks_each_save(solve, tmp_path):
             while "[x] c6_entropy" not in (printed := report()):
                 assert printed
             assert "[x] c7_tree" in printed
+            (tmp_path / "my-exercises" / "c6_entropy.py").write_text("broken(")
+            while "[x] c6_entropy" in (printed := report()):
+                pass
+            assert "c7_tree" in printed and "[x] c7_tree" not in printed
             run.send_signal(signal.SIGINT)
             assert "Traceback" not in run.stdout.read() and run.wait() == 0
         finally:

@@ -15,6 +15,7 @@ from tinygrad_edu.exercises import folder as workspace
 from tinygrad_edu.exercises import grading
 from tinygrad_edu.exercises.catalogue import Exercise, all_exercises, find, select
 from tinygrad_edu.exercises.checker import Finding
+from tinygrad_edu.exercises.milestones import MILESTONES
 from tinygrad_edu.exercises.session import Settings, check_folder
 from tinygrad_edu.exercises.stubs import solution_of
 from tinygrad_edu.support.errors import number, whole_number
@@ -72,10 +73,9 @@ def watch(options: argparse.Namespace) -> None:
         saved = [each for each in all_exercises() if each.file in names]
         if found and not saved:
             continue
-        waiting = [each for each in all_exercises() if each not in found or found[each].waiting]
-        found |= check_folder(
-            folder, [each for each in all_exercises() if each in saved + waiting], Settings()
-        )
+        due = [each for each in all_exercises() if each in saved or each not in found or found[each].waiting]
+        found |= check_folder(folder, due, Settings())
+        found |= check_folder(folder, _milestones_in_doubt(found, saved), Settings())
         say("\n" + progress(found))
         for exercise in saved[:1] or filter(None, [_next(found)]):
             _show(folder, exercise, found[exercise])
@@ -145,6 +145,13 @@ def _started(folder: Path) -> Path:
     if not workspace.holds_exercises(folder):
         raise ValueError(f"There are no exercises in {folder}. To write them there: {typed('start', folder)}")
     return folder
+
+
+def _milestones_in_doubt(found: dict[Exercise, Finding], saved: list[Exercise]) -> list[Exercise]:
+    """Those that had passed, but may rest on a file that has just been broken."""
+    broken = [each for each in saved if not found[each].passed]
+    passed = [each for each in found if each.name in MILESTONES and found[each].passed]
+    return [each for each in passed if any(b.track == each.track and b.module < each.module for b in broken)]
 
 
 def _next(found: dict[Exercise, Finding], after: Exercise | None = None) -> Exercise | None:

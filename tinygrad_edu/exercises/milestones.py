@@ -121,8 +121,8 @@ def words(work: Any, rng: Generator) -> Showing:
     weights = _run(lambda: _attention_weights(work, model, example))
     cost, goal = float(np.mean(history[-10:])), _best_cost_without_looking_back(X, y)
     summary = (
-        f"Your model's cost fell to {cost:.2f}. One that cannot look back never gets below {goal:.2f}, which "
-        f"is the goal.\nSome animals that it made up: {', '.join(new)}."
+        f"Your model's cost fell to {cost:.2f}. The goal is to get below {goal:.2f}, which no model can "
+        f"without looking back.\nSome animals that it made up: {', '.join(new)}."
     )
     return Showing(
         cost < goal, summary, functools.partial(plots.words, history, goal, ".butterfly", weights, new)

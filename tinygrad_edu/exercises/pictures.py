@@ -38,8 +38,9 @@ def _label(card: Card, is_culprit: bool) -> str:
     rows = [
         row(f"{card.name} = {card.formula}" if card.formula else card.name, 13, *top, bold=True),
         row(brief(card.value), 12 if np.ndim(card.value) else 20, style.INK, "white", bold=True),
-        row(f"∂J/∂{card.name} = {brief(card.gradient)}", 12, style.GRADIENT, style.GRADIENT_TINT),
     ]
+    if card.wanted:
+        rows.append(row(f"dJ/d{card.name} = {brief(card.gradient)}", 12, style.GRADIENT, style.GRADIENT_TINT))
     if not card.is_right:
         colours = ("white", style.ALARM) if is_culprit else (style.FAINT, "white")
         rows.append(row(f"should be {brief(card.expected)}", 12, *colours, bold=is_culprit))

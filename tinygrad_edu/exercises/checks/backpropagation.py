@@ -1,5 +1,6 @@
 """Checks of backpropagation, by hand and as a loop: every node's gradient is compared with nudging."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def check_by_hand(by_hand: Function, rng: Generator) -> None:
             raise case.wrong("returned the wrong kind of thing", wanted, show("got", got))
         require(case, formula.evaluate(case.arguments)["J"], got["J"], "J, in the forward pass")
         cards = formula.cards(case.arguments, {name: got[f"dJ_d{name}"] for name in "dacbw"})
-        cards = [card for card in cards if card.name not in "xy"]  # data, whose gradients are not asked for
+        cards = [replace(card, wanted=card.name not in "xy") for card in cards]  # x and y are data
         if card := first_wrong(cards):
             user = next(other for other in cards if card.name in other.inputs)
             step = f"the step {user.name} = {user.formula}. dJ/d{card.name} is dJ/d{user.name}"

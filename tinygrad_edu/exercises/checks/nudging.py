@@ -32,6 +32,7 @@ class Card:
     value: Any
     gradient: Any  # the learner's
     expected: Any
+    wanted: bool = True  # whether the learner was asked for its gradient
 
     @property
     def is_right(self) -> bool:
@@ -78,7 +79,8 @@ def report(cards: list[Card]) -> str:
         if not card.is_right:
             both = f"expected {brief(card.expected)}, got {brief(card.gradient)}"
             return "\n".join([*lines, f"    dJ/d{card.name}: {both}    <- the first wrong node"])
-        lines.append(f"    dJ/d{card.name}: {brief(card.gradient)}, which is right")
+        if card.wanted:
+            lines.append(f"    dJ/d{card.name}: {brief(card.gradient)}, which is right")
     return "\n".join(lines)
 
 
