@@ -86,9 +86,7 @@ def test_another_correct_way_passes(way, checked, edited):
 
 
 def test_a_right_answer_that_overflows_on_the_way_passes_with_a_remark(checked, edited):
-    finding = checked(
-        "softmax", edited("softmax", "np.where(z >= 0, 1, small) / (1 + small)", "1 / (1 + np.exp(-z))")
-    )
+    finding = checked("softmax", edited("softmax", "return np.where(", "return 1 / (1 + np.exp(-z))  # "))
     assert (
         finding.passed and "overflow" in finding.message and "return 1 / (1 + np.exp(-z))" in finding.message
     )

@@ -2,14 +2,13 @@
 
 import pytest
 
-SIGMOID = "np.where(z >= 0, 1, small) / (1 + small)"
+SIGMOID = "np.where(z >= 0, 1 / (1 + small), small / (1 + small))"
 SPLIT = "sets = split_three(x, y, rng)"
 NUDGE = "gradient[index] = (f(x + nudge) - f(x - nudge)) / (2 * step)"
 ORDER = "    order, stack = [], [result]"
 RECURSIVE = "    return list({}([n for i in result.inputs for n in in_order(i)] + [result]))\n" + ORDER
 STOP = "if feature == -1 or max_depth == 0:"
 HE = "rng.normal(0, np.sqrt(2 / n_in), size=(n_in, n_out))"
-CORRECTED = "self.m[i] / (1 - BETA_1**self.t), self.v[i] / (1 - BETA_2**self.t)"
 
 # The exercise, words that the message must have, and then each piece of code with what replaces it.
 SLIPS = [
@@ -59,7 +58,7 @@ SLIPS = [
     ("choosing", "x and y are shuffled separately", "    order = ", "    x = np.roll(x, 1); order = "),
     ("choosing", "the sets overlap", "rng.permutation(m)", "rng.permutation(m) // 2"),
     ("precision", "precision and recall are swapped", "np.sum(yhat == 1)", "np.sum(y == 1)"),
-    ("precision", "precision and recall are swapped", ", np.sum(y == 1)", ", np.sum(yhat == 1)"),
+    ("precision", "precision and recall are swapped", "np.sum(y == 1)", "np.sum(yhat == 1)"),
     ("precision", "the plain mean", "2 * P * R / (P + R)", "(P + R) / 2"),
     ("precision", "would divide by zero", " if P + R else 0.0", ""),
     ("entropy", "0 * log2(0)", "if p in (0, 1):", "if not len(y):"),
@@ -91,11 +90,11 @@ SLIPS = [
     ("node", "the operands are swapped", "np.subtract, other, self", "np.subtract, self, other"),
     ("node", "the operands are swapped", "np.divide, other, self", "np.divide, self, other"),
     ("node", "the operands are swapped", "for node in inputs]", "for node in inputs[::-1]]"),
-    ("node", "the operands are swapped", "= op, inputs, options", "= op, inputs[::-1], options"),
+    ("node", "the operands are swapped", ".inputs = inputs", ".inputs = inputs[::-1]"),
     ("node", "a node is copied", "operand if isinstance", "Node(operand.value) if isinstance"),
     ("node", "the graph does not lead to it", "np.multiply, self, other", "np.multiply, self.value, other"),
     ("node", "will have rules", "record(np.divide, self", "record(lambda a, b: a / b, self"),
-    ("node", ".op and .options", "= op, inputs, options", "= op, inputs, {}"),
+    ("node", ".op and .options", ".options = options", ".options = {}"),
     ("order", "a node is seen twice", ORDER, RECURSIVE.format("")),
     ("order", "recursion", ORDER, RECURSIVE.format("dict.fromkeys")),
     ("order", "the list is backward", "return order", "return order[::-1]"),
@@ -159,7 +158,7 @@ SLIPS = [
         "Node(A.value * kept / (1 - rate))",
     ),
     ("regularization", "too few random numbers", "A.value.shape", "A.value.shape[-1]"),
-    ("adam", "no bias correction.", CORRECTED, "self.m[i], self.v[i]"),
+    ("adam", "no bias correction.", " / (1 - BETA_1**self.t)", "", " / (1 - BETA_2**self.t)", ""),
     ("adam", "no bias correction of v", " / (1 - BETA_2**self.t)", ""),
     (
         "adam",

@@ -132,7 +132,8 @@ def words(work: Any, rng: Generator) -> Showing:
 def _attention_weights(work: Any, model: Any, word: Array) -> Array:
     """With an identity matrix as the values, attention returns its own weights."""
     E = model.embed(word)
-    return work.causal_attention(model.query(E), model.key(E), type(E)(np.eye(word.size)[None])).value[0]
+    arrays = E.value @ model.W_query.value, E.value @ model.W_key.value, np.eye(word.size)[None]
+    return work.causal_attention(*map(type(E), arrays)).value[0]
 
 
 def _best_cost_without_looking_back(X: Array, y: Array) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 def sigmoid(z: np.ndarray) -> np.ndarray:
     """Each score squeezed to between 0 and 1."""
     small = np.exp(-np.abs(z))  # at most 1, so it cannot overflow
-    return np.where(z >= 0, 1, small) / (1 + small)
+    return np.where(z >= 0, 1 / (1 + small), small / (1 + small))
 
 
 def softmax(Z: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ def split_three(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> list[
     """The examples shuffled and dealt into [train, cv, test]: 60 %, 20 % and 20 % of them."""
     m = len(x)
     order = rng.permutation(m)
-    return [(x[rows], y[rows]) for rows in np.split(order, [m * 3 // 5, m * 4 // 5])]
+    train, cv, test = np.split(order, [m * 3 // 5, m * 4 // 5])
+    return [(x[train], y[train]), (x[cv], y[cv]), (x[test], y[test])]
 
 
 def split_and_scale(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> list[Pair]:
@@ -32,5 +33,6 @@ def choose_degree(train: Pair, cv: Pair, test: Pair, degrees: list[int]) -> tupl
     """The best of the degrees, and a fair estimate of its error on new examples."""
     (x_train, y_train), (x_cv, y_cv), (x_test, y_test) = train, cv, test
     models = {degree: fit_polynomial(x_train, y_train, degree) for degree in degrees}
-    best = min(degrees, key=lambda degree: eval_mse(y_cv, models[degree](x_cv)))
+    cv_errors = [eval_mse(y_cv, models[degree](x_cv)) for degree in degrees]
+    best = degrees[np.argmin(cv_errors)]
     return best, eval_mse(y_test, models[best](x_test))

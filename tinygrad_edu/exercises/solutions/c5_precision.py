@@ -5,13 +5,15 @@ import numpy as np
 
 def precision(y: np.ndarray, yhat: np.ndarray) -> float:
     """Of the examples that were predicted to be 1, the share that really are."""
-    true_positives, predicted_positives = np.sum((y == 1) & (yhat == 1)), np.sum(yhat == 1)
+    true_positives = np.sum((y == 1) & (yhat == 1))
+    predicted_positives = np.sum(yhat == 1)
     return true_positives / predicted_positives if predicted_positives else 0.0
 
 
 def recall(y: np.ndarray, yhat: np.ndarray) -> float:
     """Of the examples that really are 1, the share that were predicted to be."""
-    true_positives, actual_positives = np.sum((y == 1) & (yhat == 1)), np.sum(y == 1)
+    true_positives = np.sum((y == 1) & (yhat == 1))
+    actual_positives = np.sum(y == 1)
     return true_positives / actual_positives if actual_positives else 0.0
 
 

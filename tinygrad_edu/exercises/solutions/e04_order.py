@@ -8,10 +8,11 @@ def in_order(result: Node) -> list[Node]:
     order, stack = [], [result]
     placed: set[Node] = set()  # the same nodes as in order, but quick to search
     while stack:
-        missing = [node for node in stack[-1].inputs if node not in placed]
+        node = stack[-1]
+        missing = [source for source in node.inputs if source not in placed]
         if missing:
             stack.append(missing[0])
         else:
             order.append(stack.pop())
-            placed.add(order[-1])
+            placed.add(node)
     return order

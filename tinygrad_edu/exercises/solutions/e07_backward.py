@@ -9,7 +9,7 @@ from e06_broadcasting import unbroadcast
 
 
 def backward(J: Node) -> None:
-    """Add dJ/d(node) to the .grad of every node that J depends on."""
+    """Fill in the .grad of every node that J depends on. Call it once for each graph."""
     J.grad = np.ones(J.value.shape)
     for node in reversed(in_order(J)):
         if node.op is not None:

@@ -19,7 +19,7 @@ def relu_rule(g: Array, y: Array, a: Array) -> list[Array]:
 def sigmoid_forward(a: Array) -> Array:
     """Each element squeezed to between 0 and 1."""
     small = np.exp(-np.abs(a))  # at most 1, so it cannot overflow
-    return np.where(a >= 0, 1, small) / (1 + small)
+    return np.where(a >= 0, 1 / (1 + small), small / (1 + small))
 
 
 def sigmoid_rule(g: Array, y: Array, a: Array) -> list[Array]:

@@ -20,7 +20,8 @@ def cross_entropy_forward(Z: Array, labels: Array) -> float:
 def cross_entropy_rule(g: Array, y: Array, Z: Array, labels: Array) -> list[Array]:
     """[dJ/dZ] for y = cross_entropy_forward(Z, labels)."""
     m, classes = Z.shape
-    probabilities, one_hot = np.exp(log_softmax(Z)), np.eye(classes)[labels]
+    probabilities = np.exp(log_softmax(Z))
+    one_hot = np.eye(classes)[labels]
     return [g * (probabilities - one_hot) / m]
 
 

@@ -39,13 +39,19 @@ def train(cost: Callable[[Array, Array], Node], optimizer: Any, batches: Iterabl
 def mini_batches(X: Array, y: Array, size: int, epochs: int, rng: np.random.Generator) -> Iterator[Batch]:
     """The examples, `size` at a time. Each epoch goes through all of them, in a new order."""
     for _ in range(epochs):
-        for rows in np.split(rng.permutation(len(X)), range(size, len(X), size)):
+        order = rng.permutation(len(X))
+        for start in range(0, len(X), size):
+            rows = order[start : start + size]
             yield X[rows], y[rows]
 
 
 def learn_coffee(X: Array, y: Array, rng: np.random.Generator) -> tuple[Network, list[float]]:
     """A network that tells good roasts from bad ones, and the history of its cost."""
     network = Network([2, 16, 2], rng)
+
+    def cost(X_batch: Array, y_batch: Array) -> Node:
+        return cross_entropy(network(X_batch), y_batch)
+
     optimizer = GradientDescent(network.parameters, learning_rate=0.3)
-    batches = mini_batches(X, y, size=100, epochs=400, rng=rng)
-    return network, train(lambda X, y: cross_entropy(network(X), y), optimizer, batches)
+    history = train(cost, optimizer, mini_batches(X, y, size=100, epochs=400, rng=rng))
+    return network, history

@@ -9,7 +9,10 @@ from e13_layer import Network
 
 def l2_penalty(network: Network, strength: float) -> Node:
     """A cost for large weights: strength times the sum of their squares."""
-    return strength * sum((total(layer.W**2) for layer in network.layers), start=Node(0))
+    squares = Node(0)
+    for layer in network.layers:
+        squares = squares + total(layer.W**2)
+    return strength * squares
 
 
 def dropout(A: Node, rate: float, training: bool, rng: np.random.Generator) -> Node:

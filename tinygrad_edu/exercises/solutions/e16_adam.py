@@ -24,7 +24,8 @@ class Adam:
         for i, parameter in enumerate(self.parameters):
             self.m[i] = BETA_1 * self.m[i] + (1 - BETA_1) * parameter.grad
             self.v[i] = BETA_2 * self.v[i] + (1 - BETA_2) * parameter.grad**2
-            m_hat, v_hat = self.m[i] / (1 - BETA_1**self.t), self.v[i] / (1 - BETA_2**self.t)
+            m_hat = self.m[i] / (1 - BETA_1**self.t)
+            v_hat = self.v[i] / (1 - BETA_2**self.t)
             parameter.value -= self.learning_rate * m_hat / (np.sqrt(v_hat) + EPSILON)
 
 
@@ -32,8 +33,9 @@ def learn_digits(X: Array, y: Array, rng: np.random.Generator) -> tuple[Network,
     """A network that reads handwritten digits, and the history of its cost."""
     network = Network([64, 100, 10], rng)
 
-    def cost(X: Array, y: Array) -> Node:
-        return cross_entropy(network(X), y) + l2_penalty(network, strength=0.0001)
+    def cost(X_batch: Array, y_batch: Array) -> Node:
+        return cross_entropy(network(X_batch), y_batch) + l2_penalty(network, strength=0.0001)
 
-    batches = mini_batches(X, y, size=64, epochs=40, rng=rng)
-    return network, train(cost, Adam(network.parameters, learning_rate=0.003), batches)
+    optimizer = Adam(network.parameters, learning_rate=0.003)
+    history = train(cost, optimizer, mini_batches(X, y, size=64, epochs=40, rng=rng))
+    return network, history

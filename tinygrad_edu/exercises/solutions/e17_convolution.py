@@ -58,6 +58,10 @@ class ConvNetwork:
 def learn_filters(images: Array, y: Array, rng: np.random.Generator) -> tuple[ConvNetwork, list[float]]:
     """A convolutional network that reads handwritten digits, and the history of its cost."""
     network = ConvNetwork(rng)
+
+    def cost(X_batch: Array, y_batch: Array) -> Node:
+        return cross_entropy(network(X_batch), y_batch)
+
     optimizer = Adam(network.parameters, learning_rate=0.01)
-    batches = mini_batches(images, y, size=64, epochs=12, rng=rng)
-    return network, train(lambda X, y: cross_entropy(network(X), y), optimizer, batches)
+    history = train(cost, optimizer, mini_batches(images, y, size=64, epochs=12, rng=rng))
+    return network, history

@@ -8,7 +8,7 @@ from e08_sums import reshape
 from e09_matmul import matmul, transpose
 from e10_indexing import pick
 from e12_cross_entropy import cross_entropy, log_softmax
-from e13_layer import Dense, Network
+from e13_layer import Network
 from e14_training import mini_batches, train
 from e16_adam import Adam
 
@@ -43,9 +43,9 @@ class WordModel:
     def __init__(self, longest: int, rng: np.random.Generator) -> None:
         self.letters = Node(rng.normal(0, 0.1, size=(27, 16)))
         self.positions = Node(rng.normal(0, 0.1, size=(longest, 16)))
-        self.query, self.key, self.value = (Dense(16, 16, rng) for _ in range(3))
+        self.W_query, self.W_key, self.W_value = (Node(rng.normal(0, 0.35, size=(16, 16))) for _ in range(3))
         self.output = Network([16, 64, 27], rng)
-        weights = [self.query.W, self.key.W, self.value.W]
+        weights = [self.W_query, self.W_key, self.W_value]
         self.parameters = [self.letters, self.positions, *weights, *self.output.parameters]
 
     def embed(self, words: Array) -> Node:
@@ -53,14 +53,17 @@ class WordModel:
 
     def __call__(self, words: Array) -> Node:
         E = self.embed(words)
-        return self.output(E + causal_attention(self.query(E), self.key(E), self.value(E)))
+        Q, K, V = matmul(E, self.W_query), matmul(E, self.W_key), matmul(E, self.W_value)
+        return self.output(E + causal_attention(Q, K, V))
 
 
 def learn_words(X: Array, y: Array, rng: np.random.Generator) -> tuple[WordModel, list[float]]:
     """A model that guesses each next letter y from the letters X so far, and the history of its cost."""
     model = WordModel(X.shape[1], rng)
+
+    def cost(X_batch: Array, y_batch: Array) -> Node:
+        return cross_entropy(reshape(model(X_batch), (-1, 27)), y_batch.ravel())  # a row for each letter
+
     optimizer = Adam(model.parameters, learning_rate=0.01)
-    batches = mini_batches(X, y, size=50, epochs=100, rng=rng)
-    return model, train(
-        lambda X, y: cross_entropy(reshape(model(X), (-1, 27)), y.ravel()), optimizer, batches
-    )
+    history = train(cost, optimizer, mini_batches(X, y, size=50, epochs=100, rng=rng))
+    return model, history
