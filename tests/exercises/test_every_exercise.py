@@ -7,11 +7,10 @@ import re
 
 import pytest
 
-from tinygrad_edu.exercises.catalogue import SOLUTIONS, all_exercises
+from tinygrad_edu.exercises.catalogue import PACKAGE, SOLUTIONS, all_exercises
 from tinygrad_edu.exercises.checks import CHECKS
 from tinygrad_edu.exercises.importing import importing_from
 from tinygrad_edu.exercises.milestones import MILESTONES
-from tinygrad_edu.exercises.session import PACKAGE
 from tinygrad_edu.exercises.stubs import BLANK, solution_of, stub_of
 
 each_exercise = pytest.mark.parametrize("exercise", all_exercises(), ids=lambda exercise: exercise.module)

@@ -9,6 +9,7 @@ import threading
 import pytest
 
 from tinygrad_edu.exercises.catalogue import find
+from tinygrad_edu.exercises.checker import run_milestone
 from tinygrad_edu.exercises.stubs import stub_of
 
 TO_BACKWARD = ["node", "order", "rules", "broadcasting", "backward"]
@@ -104,6 +105,20 @@ def test_a_milestone_fails_below_its_goal(learn, solve, edited, tmp_path):
     assert not passed and "The goal is 95%" in words and (tmp_path / "pictures/e16_adam.png").exists()
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("return network, history", "return network", "needs learn_coffee to return two things"),
+        ("learning_rate=0.3", "learning_rate=1e200", "the cost became inf or nan, at step 2"),
+        ("return network, history", "return network, ['low']", "could not be checked"),
+    ],
+)
+def test_a_milestone_that_goes_astray_says_how(old, new, words, solve, edited, tmp_path):
+    (solve(tmp_path) / "e14_training.py").write_text(edited("training", old, new))
+    finding = run_milestone(find("training"), tmp_path, [], 0)
+    assert not finding.passed and words in finding.message
+
+
 def test_nothing_that_the_code_prints_or_reads_disturbs_the_json(learn, edited, tmp_path):
     noise = (
         "import os, sys\nprint('[')\nos.write(1, b'{')\nprint('}', file=sys.__stdout__)\nsys.stdin.read()\n"
@@ -135,11 +150,12 @@ def test_one_command_starts_and_then_checks_each_save(solve, tmp_path):
             solve(tmp_path / "my-exercises", "tree")
             while "c7_tree.py)" not in (printed := report()):
                 assert printed
+            assert "WAITING" in printed and "For a hint" not in printed
             assert "First finish: c6_entropy.py" in " ".join(printed.split())
             solve(tmp_path / "my-exercises", "entropy")
             while "[x] c6_entropy" not in (printed := report()):
                 assert printed
-            assert "[x] c7_tree" in printed
+            assert "[x] c7_tree" in printed and "PASSED: A decision tree" in printed
             (tmp_path / "my-exercises" / "c6_entropy.py").write_text("broken(")
             while "[x] c6_entropy" in (printed := report()):
                 pass

@@ -7,6 +7,7 @@ SPLIT = "sets = split_three(x, y, rng)"
 NUDGE = "gradient[index] = (f(x + nudge) - f(x - nudge)) / (2 * step)"
 ORDER = "    order, stack = [], [result]"
 RECURSIVE = "    return list({}([n for i in result.inputs for n in in_order(i)] + [result]))\n" + ORDER
+WALK = "def walk(J): return [J] + [node for source in J.inputs for node in walk(source)]\ndef backward"
 STOP = "if feature == -1 or max_depth == 0:"
 HE = "rng.normal(0, np.sqrt(2 / n_in), size=(n_in, n_out))"
 
@@ -106,6 +107,8 @@ SLIPS = [
     ("rules", "the two are swapped", "[g * b, g * a]", "[g * a, g * b]"),
     ("rules", "Expected a list of 1", "[g * n * a ** (n - 1)]", "g * n * a ** (n - 1)"),
     ("rules", "does not enter power_rule in RULES", "    power: power_rule,\n", ""),
+    ("rules", "does not enter add_rule in RULES", "    np.add: add_rule,\n", ""),
+    ("sums", "in RULES under np.sum", "RULES[np.mean] = mean_rule", "RULES[np.sum] = mean_rule"),
     ("broadcasting", "a mean in place of a sum", ".sum(", ".mean("),
     ("broadcasting", "an axis of size 1", "if size == 1:", "if False:"),
     ("broadcasting", "an axis of size 1", ", keepdims=True", ""),
@@ -114,6 +117,7 @@ SLIPS = [
     ("backward", "the wrong order", "reversed(in_order(J))", "in_order(J)"),
     ("backward", "must go through unbroadcast", "unbroadcast(share, source.value.shape)", "share"),
     ("backward", "Pass **node.options", ", **node.options", ""),
+    ("backward", "too early, or more than once", "reversed(in_order(J))", "walk(J)", "def backward", WALK),
     ("sums", "no 1/m", "g / m", "g"),
     ("sums", "the wrong m", "a.size if axis is None else a.shape[axis]", "a.size"),
     ("sums", "lined up with the wrong axis", "g = np.expand_dims(g, axis)", "pass"),
@@ -126,6 +130,8 @@ SLIPS = [
     ("activations", "overflow", SIGMOID.replace("z", "a"), "np.exp(a) / (1 + np.exp(a))"),
     ("activations", "overflow", "g * y * (1 - y)", "g * np.exp(-a) / (1 + np.exp(-a)) ** 2"),
     ("activations", "the gate looks at g", "(a > 0)", "(g > 0)"),
+    ("activations", "a is exactly 0", "(a > 0)", "(y / a)"),
+    ("cross_entropy", "There is still a ...", "np.arange(len(Z)), labels", "..., ..."),
     ("cross_entropy", "no shift by the maximum", " - Z.max(axis=-1, keepdims=True)", ""),
     (
         "cross_entropy",
@@ -141,6 +147,13 @@ SLIPS = [
     ("layer", "W would not learn", "matmul(X, self.W)", "matmul(X, self.W.value)"),
     ("layer", "X would not learn", "relu(layer(X))", "relu(layer(X)).value"),
     ("layer", "a relu after the last layer", "return self.layers[-1](X)", "return relu(self.layers[-1](X))"),
+    ("layer", "X is a plain array", "return matmul(X,", "X.value; return matmul(X,"),
+    (
+        "layer",
+        "X is a plain array",
+        "for layer in self.layers[:-1]",
+        "X.value\n        for layer in self.layers[:-1]",
+    ),
     ("layer", "no relu between", "relu(layer(X))", "layer(X)"),
     ("layer", "A node is not an array", "matmul(X, self.W)", "X @ self.W"),
     ("training", "the gradient is not cleared", "parameter.grad = np.zeros(parameter.value.shape)", "pass"),
@@ -178,6 +191,7 @@ SLIPS = [
         "softmax(scores) * (mask == 0)",
     ),
     ("attention", "the mask comes after the softmax", "softmax(scores + mask)", "softmax(scores) + mask"),
+    ("attention", "hides each position from itself", "k=1", "k=0"),
     ("attention", "there is no mask", "scores + mask", "scores"),
     ("attention", "not divided by sqrt(d)", " / np.sqrt(d)", ""),
     ("attention", "the sigmoid's rule", "y * (g - np.sum(g * y, axis=-1, keepdims=True))", "g * y * (1 - y)"),

@@ -14,7 +14,7 @@ from tinygrad_edu.cli.progress_report import advice, progress, say, verdict
 from tinygrad_edu.exercises import folder as workspace
 from tinygrad_edu.exercises import grading
 from tinygrad_edu.exercises.catalogue import Exercise, all_exercises, find, select
-from tinygrad_edu.exercises.checker import Finding
+from tinygrad_edu.exercises.finding import Finding
 from tinygrad_edu.exercises.milestones import MILESTONES
 from tinygrad_edu.exercises.session import Settings, check_folder
 from tinygrad_edu.exercises.stubs import solution_of
@@ -73,23 +73,26 @@ def watch(options: argparse.Namespace) -> None:
         saved = [each for each in all_exercises() if each.file in names]
         if found and not saved:
             continue
-        due = [each for each in all_exercises() if each in saved or each not in found or found[each].waiting]
+        waiting = [each for each in found if found[each].waiting and each not in saved]
+        due = [each for each in all_exercises() if each in saved + waiting or each not in found]
         found |= check_folder(folder, due, Settings())
         found |= check_folder(folder, _milestones_in_doubt(found, saved), Settings())
         say("\n" + progress(found))
-        for exercise in saved[:1] or filter(None, [_next(found)]):
+        unlocked = [each for each in waiting if not found[each].waiting]
+        shown = saved[:1] + unlocked or list(filter(None, [_next(found)]))
+        for exercise in shown:
             _show(folder, exercise, found[exercise])
-            if found[exercise].passed and (following := _next(found, after=exercise)):
-                say(f"Next: open {folder / following.file}\n")
+        if shown and found[shown[0]].passed and (following := _next(found, after=shown[0])):
+            say(f"Next: open {folder / following.file}\n")
         say("Watching: save a file to have it checked. Ctrl-C stops, and your work stays.")
 
 
 def hint(options: argparse.Namespace) -> None:
     exercise = find(options.name)
     taken = workspace.take_hint(_started(options.folder), exercise)
-    say(f"Hint {taken} of 3 for {exercise.file}: {workspace.HINTS[taken - 1]}\n")
+    say(f"Hint {taken} of {len(exercise.hints)} for {exercise.file}: {workspace.HINTS[taken - 1]}\n")
     say(textwrap.indent(exercise.hints[taken - 1], "    ") + "\n")
-    if taken < 3:
+    if taken < len(exercise.hints):
         say("Ask again for the next hint.")
     else:
         say(f"That is the last hint. To see a whole answer: {typed('solution', options.folder, exercise)}")
@@ -163,5 +166,5 @@ def _next(found: dict[Exercise, Finding], after: Exercise | None = None) -> Exer
 
 def _show(folder: Path, exercise: Exercise, finding: Finding) -> None:
     say(verdict(exercise, finding))
-    if not finding.passed:
+    if not finding.passed and not finding.waiting:
         say(advice(folder / exercise.file, finding, typed("hint", folder, exercise)))

@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from tinygrad_edu.exercises.catalogue import TRACKS, Exercise
-from tinygrad_edu.exercises.checker import Finding
+from tinygrad_edu.exercises.finding import Finding
 from tinygrad_edu.exercises.milestones import MILESTONES
 from tinygrad_edu.support.printing import printable
 
@@ -41,6 +41,8 @@ def _box(exercise: Exercise, finding: Finding) -> str:
 
 def verdict(exercise: Exercise, finding: Finding) -> str:
     state = "PASSED" if finding.passed else "NOT YET" if finding.begun else "TO DO"
+    if finding.waiting:
+        state = "WAITING"
     title = f"── {state}: {exercise.title} ({exercise.file}) ".ljust(_width() - 1, "─")
     return "\n".join([title, "", *map(_wrapped, finding.message.splitlines()), ""])
 

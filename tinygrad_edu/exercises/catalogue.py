@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tinygrad_edu.support.errors import suggestion
 
+PACKAGE = Path(__file__).parent.parent
 TEXTS = Path(__file__).with_name("texts")
 SOLUTIONS = Path(__file__).with_name("solutions")
 TRACKS = {"c": "course", "e": "engine"}
@@ -42,6 +43,12 @@ class Exercise:
     def parts(self) -> list[str]:
         """The functions and classes that are checked, in the order in which they are checked."""
         return list(dict.fromkeys(blank.partition(".")[0] for blank in self.write))
+
+    @property
+    def lesson(self) -> str:
+        """What a pass has taught, and where to see the library do the same."""
+        places = (f"    {name}, in {PACKAGE / file}" for file, name in self.library.items())
+        return "\n".join([self.learnt, "", "The library does the same here:", *places])
 
 
 @functools.cache

@@ -6,7 +6,6 @@ import importlib
 import warnings
 import zlib
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,19 +17,15 @@ from tinygrad_edu.exercises.catalogue import Exercise
 from tinygrad_edu.exercises.checks import CHECKS
 from tinygrad_edu.exercises.checks.case import Case, Printed, Unwritten, Wrong
 from tinygrad_edu.exercises.checks.describe import explain_error, place
+from tinygrad_edu.exercises.finding import Finding
 from tinygrad_edu.exercises.importing import importing_from
 from tinygrad_edu.exercises.milestones import MILESTONES
-from tinygrad_edu.exercises.stubs import given_names
+from tinygrad_edu.exercises.stubs import given_names, given_rules
 
-
-@dataclass
-class Finding:
-    passed: bool
-    message: str
-    begun: bool = True  # False while nothing has been written
-    stood_in: list[str] = field(default_factory=list)
-    picture: Any = None  # a function that draws it
-    waiting: bool = False  # a milestone that is right, but needs an earlier exercise to be finished
+RESTORE = (
+    "The file came with that. If it is lost, `learn reset DIR NAME` brings back the blank file, and puts a "
+    "copy of yours in the folder called earlier."
+)
 
 
 def fresh_inputs(seed: int, name: str) -> np.random.Generator:
@@ -46,11 +41,9 @@ def check_part(name: str, subject: Any, seed: int) -> Finding:
             CHECKS[name](subject, fresh_inputs(seed, name))
         except Wrong as wrong:
             picture = functools.partial(pictures.draw_graph, wrong.cards, name) if wrong.cards else None
-            return Finding(False, wrong.message(name), not isinstance(wrong, Unwritten), picture=picture)
-        except Exception as error:  # from looking at a very odd answer
-            return Finding(
-                False, f"{name} gave something that could not be checked.\n\n{explain_error(error)}"
-            )
+            return Finding(False, wrong.message(name), picture, begun=not isinstance(wrong, Unwritten))
+        except Exception as error:
+            return _unusable(name, error)
     for warning in warned:
         if warning.category is RuntimeWarning and "encountered" in str(warning.message):
             return Finding(
@@ -67,7 +60,7 @@ def check_file(exercise: Exercise, folder: Path, unfinished: Collection[str], se
         try:
             finding = _check_parts(exercise, _load(exercise, folder), seed)
         except Wrong as wrong:
-            finding = Finding(False, wrong.message(exercise.file), not isinstance(wrong, Unwritten))
+            finding = Finding(False, wrong.message(exercise.file), begun=not isinstance(wrong, Unwritten))
         finding.stood_in = sorted(finder.stood_in)
         return finding
 
@@ -75,10 +68,18 @@ def check_file(exercise: Exercise, folder: Path, unfinished: Collection[str], se
 def run_milestone(exercise: Exercise, folder: Path, unfinished: Collection[str], seed: int) -> Finding:
     with importing_from(folder, unfinished) as finder, warnings.catch_warnings(action="ignore"):
         try:
-            showing = MILESTONES[exercise.name](_load(exercise, folder), fresh_inputs(seed, "milestone"))
+            finding = MILESTONES[exercise.name](_load(exercise, folder), fresh_inputs(seed, "milestone"))
         except Wrong as wrong:
-            return Finding(False, wrong.message("The milestone"))
-        return Finding(showing.passed, showing.summary, True, sorted(finder.stood_in), showing.picture)
+            finding = Finding(False, wrong.message("The milestone"))
+        except Exception as error:
+            finding = _unusable("The milestone's code", error)
+        finding.stood_in = sorted(finder.stood_in)
+        return finding
+
+
+def _unusable(name: str, error: Exception) -> Finding:
+    """For an answer so odd that merely looking at it raised an error."""
+    return Finding(False, f"{name} gave something that could not be checked.\n\n{explain_error(error)}")
 
 
 def _check_parts(exercise: Exercise, module: ModuleType, seed: int) -> Finding:
@@ -91,19 +92,16 @@ def _check_parts(exercise: Exercise, module: ModuleType, seed: int) -> Finding:
                 finding.begun = True
             return finding
         remarks.append(finding.message)
-    rules = list(getattr(module, "RULES", {}).values())
-    for name in exercise.parts:
-        if name.endswith("_rule") and getattr(module, name) not in rules:
-            raise Wrong(f"does not enter {name} in RULES, so backward cannot find it", [RESTORE])
+    for op, rule in given_rules(exercise).items():
+        key = getattr(np if op.startswith("np.") else module, op.removeprefix("np."), None)
+        if getattr(module, "RULES", {}).get(key) is not getattr(module, rule):
+            raise Wrong(f"does not enter {rule} in RULES under {op}, so backward cannot find it", [RESTORE])
     return Finding(True, "\n\n".join(filter(None, remarks)))
-
-
-RESTORE = "The file came with that. If it is lost, `learn reset` writes the file anew, and keeps your work."
 
 
 def _load(exercise: Exercise, folder: Path) -> ModuleType:
     if not (folder / exercise.file).is_file():
-        raise Unwritten("is missing", ["`learn start` writes it again, and leaves the other files alone."])
+        raise Unwritten("is missing", ["`learn start DIR` writes it, and leaves the other files alone."])
     with _running_the_file():
         module = importlib.import_module(exercise.module)
     if missing := [name for name in given_names(exercise) if not hasattr(module, name)]:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tinygrad_edu.exercises.catalogue import Exercise
-from tinygrad_edu.exercises.checker import Finding
+from tinygrad_edu.exercises.finding import Finding
 from tinygrad_edu.exercises.folder import holds_exercises
 from tinygrad_edu.exercises.session import Settings, check_folder
 from tinygrad_edu.support.files import write_file

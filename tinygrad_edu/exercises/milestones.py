@@ -3,7 +3,6 @@
 import functools
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,12 @@ from tinygrad_edu import data
 from tinygrad_edu.exercises import pictures, plots
 from tinygrad_edu.exercises.checks.arrays import true_softmax
 from tinygrad_edu.exercises.checks.backpropagation import README_GRAPH
-from tinygrad_edu.exercises.checks.case import Case
+from tinygrad_edu.exercises.checks.case import Case, Wrong, likely
 from tinygrad_edu.exercises.checks.describe import brief
-from tinygrad_edu.exercises.checks.nudging import first_wrong, piece
+from tinygrad_edu.exercises.checks.formulas import first_wrong
+from tinygrad_edu.exercises.checks.nodes import piece
 from tinygrad_edu.exercises.checks.trees import tree_fault
+from tinygrad_edu.exercises.finding import Finding
 from tinygrad_edu.support.arrays import Array
 
 ANIMAL_FEATURES = ["pointy ears", "a round face", "whiskers"]
@@ -25,28 +26,33 @@ TEN_ANIMALS = ["1111", "0011", "0100", "1010", "1111", "1101", "0000", "1101", "
 ALPHABET = ".abcdefghijklmnopqrstuvwxyz"  # the full stop marks both the start and the end of a word
 
 
-@dataclass
-class Showing:
-    passed: bool
-    summary: str
-    picture: Callable[[], Any] | None
-
-
 def _run(job: Callable[[], Any]) -> Any:
     return Case({}).run(job)
 
 
-def ten_animals(work: Any, rng: Generator) -> Showing:
+def _trained(learn: Callable[..., Any], X: Array, y: Array, rng: Generator) -> tuple[Any, list[float]]:
+    got = _run(lambda: learn(X, y, rng))
+    if not isinstance(got, list | tuple) or len(got) != 2:
+        raise Wrong(f"needs {learn.__name__} to return two things: the network, and the history from train")
+    if not np.isfinite(got[1]).all():
+        raise Wrong(
+            f"found that the cost became inf or nan, at step {np.isfinite(got[1]).argmin() + 1}",
+            cause=likely("a learning rate that is far too high, or a rule that divides by zero."),
+        )
+    return got[0], got[1]
+
+
+def ten_animals(work: Any, rng: Generator) -> Finding:
     table = np.array([list(map(int, animal)) for animal in TEN_ANIMALS])
     X, y, rows = table[:, :3], table[:, 3], list(range(10))
     tree = _run(lambda: work.build_tree(X.copy(), y.copy(), list(rows), 2))
     if fault := tree_fault(tree, X, y, rows, 2):
-        return Showing(False, f"The tree for the ten animals is wrong. {fault[0]}", None)
+        return Finding(False, f"The tree for the ten animals is wrong. {fault[0]}")
     summary = f"Your tree, {brief(tree)}, tells all five cats from all five dogs."
-    return Showing(True, summary, functools.partial(pictures.draw_tree, tree, X, y, ANIMAL_FEATURES))
+    return Finding(True, summary, functools.partial(pictures.draw_tree, tree, X, y, ANIMAL_FEATURES))
 
 
-def readme_graph(work: Any, rng: Generator) -> Showing:
+def readme_graph(work: Any, rng: Generator) -> Finding:
     given, Node = {"w": 2.0, "x": -2.0, "b": 8.0, "y": 2.0}, piece(work.backward, "e03_node", "Node")
     nodes = _run(lambda: README_GRAPH.evaluate({name: Node(value) for name, value in given.items()}))
     _run(lambda: work.backward(nodes["J"]))
@@ -55,21 +61,21 @@ def readme_graph(work: Any, rng: Generator) -> Showing:
         card.value = nodes[card.name].value
     found = ", ".join(f"dJ/d{name} = {brief(nodes[name].grad)}" for name in "wb")
     summary = f"For J = (w * x + b - y) ** 2 / 2, your engine finds J = {brief(nodes['J'].value)}, {found}."
-    return Showing(not first_wrong(cards), summary, functools.partial(pictures.draw_graph, cards, "backward"))
+    return Finding(not first_wrong(cards), summary, functools.partial(pictures.draw_graph, cards, "backward"))
 
 
-def _accuracy(right: Array, goal: float, what: str, picture: Callable[[], Any]) -> Showing:
+def _accuracy(right: Array, goal: float, what: str, picture: Callable[[], Any]) -> Finding:
     summary = (
         f"Your network is right about {right.sum()} of {len(right)} {what} that it has never seen: "
         f"{right.mean():.1%}. The goal is {goal:.0%}."
     )
-    return Showing(bool(right.mean() >= goal), summary, picture)
+    return Finding(bool(right.mean() >= goal), summary, picture)
 
 
-def coffee(work: Any, rng: Generator) -> Showing:
+def coffee(work: Any, rng: Generator) -> Finding:
     X, y = data.make_coffee_roasting(1500, seed=int(rng.integers(2**31)))
     mean, std = X[:500].mean(axis=0), X[:500].std(axis=0)
-    network, history = _run(lambda: work.learn_coffee((X[:500] - mean) / std, y[:500], rng))
+    network, history = _trained(work.learn_coffee, (X[:500] - mean) / std, y[:500], rng)
 
     def good(roasts: Array) -> Array:
         scores = _run(lambda: network((roasts - mean) / std).value)
@@ -84,18 +90,18 @@ def _digits(learn: Callable[..., Any], shape: tuple[int, ...], rng: Generator) -
     """Train on four pictures in five. The rest are always the same, so that no seed makes the goal hard."""
     X, y = data.load_digits()
     X, unseen = X.reshape(shape) / 16, np.arange(len(X)) % 5 == 0
-    network, history = _run(lambda: learn(X[~unseen], y[~unseen], rng))
+    network, history = _trained(learn, X[~unseen], y[~unseen], rng)
     return network, history, X[unseen], y[unseen], _run(lambda: network(X[unseen]).value).argmax(axis=1)
 
 
-def digits(work: Any, rng: Generator) -> Showing:
+def digits(work: Any, rng: Generator) -> Finding:
     _, history, X, y, read = _digits(work.learn_digits, (-1, 64), rng)
     return _accuracy(
         read == y, 0.95, "handwritten digits", functools.partial(plots.digits, history, X, y, read)
     )
 
 
-def filters(work: Any, rng: Generator) -> Showing:
+def filters(work: Any, rng: Generator) -> Finding:
     network, _, X, y, read = _digits(work.learn_filters, (-1, 8, 8), rng)
     shown = X[[np.flatnonzero(y == digit)[0] for digit in (0, 4, 7)]]
     maps = _run(lambda: work.convolve(piece(work.convolve, "e03_node", "Node")(shown), network.filters).value)
@@ -103,12 +109,12 @@ def filters(work: Any, rng: Generator) -> Showing:
     return _accuracy(read == y, 0.93, "handwritten digits", picture)
 
 
-def words(work: Any, rng: Generator) -> Showing:
+def words(work: Any, rng: Generator) -> Finding:
     names = Path(__file__).with_name("animals.txt").read_text("utf-8").split()
     width = max(map(len, names)) + 2
     spelt = np.array([[ALPHABET.index(c) for c in f".{name}".ljust(width, ".")] for name in names])
     X, y = spelt[:, :-1], spelt[:, 1:]
-    model, history = _run(lambda: work.learn_words(X, y, rng))
+    model, history = _trained(work.learn_words, X, y, rng)
 
     made = np.zeros((60, 1), int)
     while made.shape[1] < width:
@@ -124,8 +130,10 @@ def words(work: Any, rng: Generator) -> Showing:
         f"Your model's cost fell to {cost:.2f}. The goal is to get below {goal:.2f}, which no model can "
         f"without looking back.\nSome animals that it made up: {', '.join(new)}."
     )
-    return Showing(
-        cost < goal, summary, functools.partial(plots.words, history, goal, ".butterfly", weights, new)
+    return Finding(
+        cost < goal,
+        summary,
+        functools.partial(plots.words, history, goal, ".butterfly", weights, new),
     )
 
 
@@ -143,7 +151,7 @@ def _best_cost_without_looking_back(X: Array, y: Array) -> float:
     return float(-np.mean([np.log(followed[each] / situations[each[:2]]) for each in seen]))
 
 
-MILESTONES: dict[str, Callable[[Any, Generator], Showing]] = {
+MILESTONES: dict[str, Callable[[Any, Generator], Finding]] = {
     "tree": ten_animals,
     "backward": readme_graph,
     "training": coffee,

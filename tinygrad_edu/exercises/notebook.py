@@ -8,7 +8,6 @@ from tinygrad_edu.exercises.checker import check_part
 from tinygrad_edu.exercises.checks import CHECKS
 from tinygrad_edu.exercises.importing import importing_from
 from tinygrad_edu.exercises.result import Result
-from tinygrad_edu.exercises.session import lesson
 from tinygrad_edu.support.errors import suggestion, whole_number
 
 
@@ -51,5 +50,5 @@ def check(function: Any, name: str | None = None, *, seed: int | None = None) ->
     if not finding.passed:
         return Result(name, False, finding.message, finding.picture)
     exercise = next(each for each in all_exercises() if name in each.parts)
-    notes = [f"{name} is right.", finding.message, lesson(exercise) if name == exercise.parts[-1] else ""]
+    notes = [f"{name} is right.", finding.message, exercise.lesson if name == exercise.parts[-1] else ""]
     return Result(name, True, "\n\n".join(filter(None, notes)))

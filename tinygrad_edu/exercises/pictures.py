@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.exercises.checks.describe import brief
-from tinygrad_edu.exercises.checks.nudging import Card, first_wrong
+from tinygrad_edu.exercises.checks.formulas import Card, first_wrong
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.text import shorten
 from tinygrad_edu.viz import style

@@ -3,18 +3,17 @@
 import secrets
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tinygrad_edu.exercises.catalogue import Exercise, all_exercises
-from tinygrad_edu.exercises.checker import Finding
+from tinygrad_edu.exercises.finding import Finding
 from tinygrad_edu.exercises.milestones import MILESTONES
 from tinygrad_edu.exercises.stubs import solution_of
 from tinygrad_edu.exercises.supervisor import Worker
 
-LARGEST_FILE = 1_000_000  # bytes; the longest solution has about 6,000
+LARGEST_FILE = 1_000_000  # bytes; the longest solution has under 5,000
 TOO_LARGE = f"The file is over the limit of {LARGEST_FILE:,} bytes. Take out whatever is not code."
-PACKAGE = Path(__file__).parent.parent
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,6 @@ def check_folder(
             yield exercise, session.check(exercise)
 
 
-def lesson(exercise: Exercise) -> str:
-    """What a pass has taught, and where to see the library do the same."""
-    places = (f"    {name}, in {PACKAGE / file}" for file, name in exercise.library.items())
-    return "\n".join([exercise.learnt, "", "The library does the same here:", *places])
-
-
 class Session:
     def __init__(self, folder: Path, settings: Settings, worker: Worker) -> None:
         self.folder, self.settings, self.worker = folder, settings, worker
@@ -58,8 +51,8 @@ class Session:
         if finding.stood_in and finding.begun:
             notes.append(_standing_in(finding.stood_in))
         if finding.passed and not self.settings.marking:
-            notes.append(lesson(exercise))
-        return Finding(finding.passed, "\n\n".join(filter(None, notes)), finding.begun, finding.stood_in)
+            notes.append(exercise.lesson)
+        return replace(finding, message="\n\n".join(filter(None, notes)))
 
     def _check_functions(self, exercise: Exercise, draw: bool = False) -> Finding:
         if exercise not in self.found:

@@ -1,6 +1,7 @@
 """An exercise's file: its text, followed by its solution, whole or with the blanks cut out."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from tinygrad_edu.exercises.catalogue import SOLUTIONS, Exercise
@@ -30,6 +31,12 @@ def given_names(exercise: Exercise) -> list[str]:
     """The functions and classes that the file defines, on which later files rely."""
     statements = ast.parse(solution_of(exercise)).body
     return [each.name for each in statements if isinstance(each, ast.FunctionDef | ast.ClassDef)]
+
+
+def given_rules(exercise: Exercise) -> dict[str, str]:
+    """The name of each op that the file enters in RULES, and the name of its rule."""
+    entry = r"([\w.]+)(?:\] =|:) (\w+_rule),?$"  # RULES[op] = op_rule, or a dictionary's op: op_rule
+    return dict(re.findall(entry, solution_of(exercise), re.MULTILINE))
 
 
 def _functions(statements: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, ast.FunctionDef]]:

@@ -11,8 +11,8 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from tinygrad_edu.exercises.checker import Finding
 from tinygrad_edu.exercises.checks.describe import place
+from tinygrad_edu.exercises.finding import Finding
 
 GRACE = 30  # seconds beyond the limit, for starting and drawing, after which the process is ended from here
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

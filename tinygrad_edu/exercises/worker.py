@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from tinygrad_edu.exercises.catalogue import find
-from tinygrad_edu.exercises.checker import Finding, check_file, run_milestone
+from tinygrad_edu.exercises.checker import check_file, run_milestone
+from tinygrad_edu.exercises.finding import Finding
 from tinygrad_edu.support.files import write_file
 from tinygrad_edu.viz.picture import Picture
 
@@ -51,7 +52,7 @@ def _save(draw: Any, stem: Path) -> str:
         else:
             picture.savefig(png := io.BytesIO(), dpi=130)
             write_file(path := stem.with_suffix(".png"), png.getvalue())
-    except (ImportError, OSError) as error:
+    except Exception as error:  # the verdict matters more than its picture
         return f"There is no picture, because: {error}"
     return f"Open this picture: {path}"
 

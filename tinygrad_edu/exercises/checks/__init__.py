@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from tinygrad_edu.exercises.checks import (
     activations,
+    arithmetic,
     arrays,
     attention,
     backpropagation,
@@ -19,15 +20,15 @@ from tinygrad_edu.exercises.checks import (
     graphs,
     layers,
     measures,
+    nudging,
     op_rules,
     optimizers,
     regularization,
-    rules,
     trees,
 )
 
 COURSE = (arrays, measures, choosing, trees)
-ENGINE = (rules, graphs, backpropagation, op_rules, activations)
+ENGINE = (nudging, arithmetic, graphs, backpropagation, op_rules, activations)
 NETWORKS = (layers, optimizers, regularization, convolution, attention)
 CHECKS: dict[str, Callable[[Any, Generator], None]] = {
     name.removeprefix("check_"): check

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from tinygrad_edu.exercises.checks import arrays
 from tinygrad_edu.exercises.checks.case import Case, likely
-from tinygrad_edu.exercises.checks.compare import Function, compare, numbers
+from tinygrad_edu.exercises.checks.compare import Function, Several, compare, numbers, require
 from tinygrad_edu.exercises.checks.rules import SHAPES, compare_rule, rule_case
 from tinygrad_edu.support.arrays import Array
 
@@ -21,7 +21,7 @@ def _either_sign(rng: Generator) -> list[Array]:
 
 def check_relu_forward(forward: Function, rng: Generator) -> None:
     slips = {lambda a: a.max(0): "np.max finds the largest element. np.maximum compares element by element."}
-    compare(forward, [Case({"a": a}) for a in _either_sign(rng)], true_relu, slips)
+    compare(forward, [Case({"a": a}) for a in [*_either_sign(rng), np.zeros(1)]], true_relu, slips)
 
 
 def check_relu_rule(rule: Function, rng: Generator) -> None:
@@ -31,6 +31,10 @@ def check_relu_rule(rule: Function, rng: Generator) -> None:
         lambda g, y, a: [g]: "the gate is always open. It must be shut where a is negative; y never is.",
     }
     compare_rule(rule, true_relu, [rule_case(rng, true_relu, {"a": a}) for a in _either_sign(rng)], slips)
+    corner = rule_case(rng, true_relu, {"a": np.zeros(1)}, "Here a is exactly 0, so do not divide by it.")
+    got = corner.run(rule)
+    if not 0 <= got[0][0] / corner.arguments["g"][0] <= 1:  # at the corner, any slope from 0 to 1 is fair
+        require(corner, Several({"dJ/da": np.zeros(1)}), got)
 
 
 def check_sigmoid_forward(forward: Function, rng: Generator) -> None:

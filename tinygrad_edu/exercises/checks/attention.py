@@ -8,8 +8,7 @@ from numpy.random import Generator
 from tinygrad_edu.exercises.checks import arrays
 from tinygrad_edu.exercises.checks.arrays import true_softmax
 from tinygrad_edu.exercises.checks.compare import Function, numbers
-from tinygrad_edu.exercises.checks.nudging import piece
-from tinygrad_edu.exercises.checks.on_nodes import compare_on_nodes
+from tinygrad_edu.exercises.checks.nodes import compare_on_nodes, piece
 from tinygrad_edu.exercises.checks.rules import compare_rule, rule_case
 from tinygrad_edu.support.arrays import Array
 
@@ -52,6 +51,7 @@ def check_causal_attention(causal_attention: Function, rng: Generator) -> None:
         lambda Q, K, V: (unmasked_weights(Q, K) + np.triu(np.full(Q.shape[1], -1e9), 1)) @ V: after,
         attending(lambda i: slice(None)): "there is no mask, so each position sees the later ones too.",
         attending(lambda i: slice(i, None)): "the mask hides the earlier positions, and not the later ones.",
+        attending(lambda i: slice(i or None)): "the mask hides each position from itself. Hide only j > i.",
         attending(so_far, scaled=False): "the scores are not divided by sqrt(d), with d the last size of Q.",
     }
     inputs = [

@@ -1,5 +1,6 @@
 """Checks of backpropagation, by hand and as a loop: every node's gradient is compared with nudging."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +10,9 @@ from numpy.random import Generator
 from tinygrad_edu.exercises.checks.case import Case, Wrong, likely
 from tinygrad_edu.exercises.checks.compare import Function, numbers, require
 from tinygrad_edu.exercises.checks.describe import Words, brief, show
-from tinygrad_edu.exercises.checks.graphs import GRAPHS, on_nodes
-from tinygrad_edu.exercises.checks.nudging import Card, Formula, first_wrong, piece, report
+from tinygrad_edu.exercises.checks.formulas import Card, Formula, first_wrong, report
+from tinygrad_edu.exercises.checks.graphs import GRAPHS, nodes_of
+from tinygrad_edu.exercises.checks.nodes import piece
 
 README_GRAPH = Formula(c="w * x", a="c + b", d="a - y", s="d ** 2", J="s / 2")
 
@@ -60,7 +62,7 @@ def check_backward(backward: Function, rng: Generator) -> None:
                 case.note = (
                     "This is the first graph with broadcasting. Each share must go through unbroadcast."
                 )
-            nodes = on_nodes(formula, given, Node, lambda a: record(total, a))
+            nodes = nodes_of(formula, given, Node, lambda a: record(total, a))
             _run_backward(case, backward, nodes["J"])
             cards = formula.cards(given, {name: node.grad for name, node in nodes.items()})
             _require_gradients(case, cards, _backward_slip(cards))
@@ -83,11 +85,17 @@ def _backward_slip(cards: list[Card]) -> str:
         return ""
     if card.name == "J":
         return "J.grad is not set to 1. Every other gradient is a multiple of it."
-    if sum(other.inputs.count(card.name) for other in cards) > 1:
+    uses = Counter(name for other in cards for name in other.inputs)
+    if uses[card.name] > 1:
         return (
             f"= in place of +=. {card.name} is used more than once, so it gets a share from each use, "
             "and they must be added up."
         )
     if len(cards) > 3 and not np.any(card.gradient):
         return "the nodes are visited in the wrong order, before their gradients have arrived. Start at J."
+    if shared := next((each.name for each in cards if card.name in each.inputs and uses[each.name] > 1), ""):
+        return (
+            f"{shared} passes its gradient on too early, or more than once. It is used twice, so it must "
+            "wait for both shares. Visit each node once, going backward through in_order(J)."
+        )
     return ""

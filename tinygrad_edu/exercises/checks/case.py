@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.exercises.checks.describe import explain_error, show
+from tinygrad_edu.exercises.checks.describe import explain_error, own_lines, show
 
 # Calls into these would do the learner's work for them. The checker's own callbacks are no such thing.
 READY_MADE = re.compile(
@@ -41,6 +41,14 @@ class Unwritten(Wrong):
 
 class Crashed(Wrong):
     pass
+
+
+class TooDeep(Crashed):
+    """A recursion that went on until Python stopped it."""
+
+
+class Differs(Wrong):
+    """Numbers, as they should be, but of the wrong shape or value."""
 
 
 class Printed(io.StringIO):
@@ -86,9 +94,10 @@ class Case:
             cure = "The exercise is to write it yourself, with only Python, NumPy and your earlier exercises."
             raise Wrong(f"lets {borrowed[0]} do the work", [cure])
         if isinstance(problem, NotImplementedError):
-            raise Unwritten("is not written yet", [explain_error(problem).rpartition("\nNotImplemented")[0]])
+            raise Unwritten("is not written yet", ["\n".join(own_lines(problem))])
         if problem is not None:
-            raise self.wrong("stopped with an error", explain_error(problem), kind=Crashed)
+            kind = TooDeep if isinstance(problem, RecursionError) else Crashed
+            raise self.wrong("stopped with an error", explain_error(problem), kind=kind)
         self._require_unchanged(arguments)
         return result
 

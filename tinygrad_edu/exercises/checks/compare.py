@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.exercises.checks.case import Case, Crashed, Wrong, likely
+from tinygrad_edu.exercises.checks.case import Case, Crashed, Differs, Wrong, likely
 from tinygrad_edu.exercises.checks.describe import brief, is_node, show
 
 Function: TypeAlias = Callable[..., Any]
@@ -26,7 +26,7 @@ def compare(
         try:
             require(case, right, got := case.run(function))
         except Wrong as wrong:
-            if wrong.what.startswith(("gave the wrong value", "gave the wrong shape")):
+            if isinstance(wrong, Differs):
                 wrong.answers = case, right, got
             if not wrong.cause and (slip := recognized(function, cases, slips or {})):
                 wrong.cause = likely(slip)
@@ -52,10 +52,12 @@ def require(case: Case, expected: Any, got: Any, label: str = "") -> None:
             )
         if np.shape(right) != np.shape(theirs):
             shapes = f"Expected {_shape(right)}, and got {_shape(theirs)}."
-            raise case.wrong(f"gave the wrong shape{where}", shapes, _side_by_side(right, theirs))
+            raise case.wrong(
+                f"gave the wrong shape{where}", shapes, _side_by_side(right, theirs), kind=Differs
+            )
     for where, right, theirs in pairs:
         if not close(right, theirs):
-            raise case.wrong(f"gave the wrong value{where}", _side_by_side(right, theirs))
+            raise case.wrong(f"gave the wrong value{where}", _side_by_side(right, theirs), kind=Differs)
 
 
 def is_numbers(value: Any) -> bool:

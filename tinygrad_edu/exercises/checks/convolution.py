@@ -5,8 +5,7 @@ from numpy.random import Generator
 
 from tinygrad_edu.exercises.checks.case import Case, likely
 from tinygrad_edu.exercises.checks.compare import Function, compare, numbers
-from tinygrad_edu.exercises.checks.nudging import piece
-from tinygrad_edu.exercises.checks.on_nodes import compare_on_nodes
+from tinygrad_edu.exercises.checks.nodes import compare_on_nodes, piece
 from tinygrad_edu.exercises.checks.rules import compare_rule, rule_case
 from tinygrad_edu.support.arrays import Array
 

@@ -61,26 +61,28 @@ def explain_error(error: BaseException) -> str:
     """The learner's own last lines that led to an error, the error, and the shapes that were at hand."""
     if isinstance(error, SyntaxError):
         return _unreadable(error)
-    steps = [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if _is_own(frame)]
-    places: dict[tuple[str, int], str] = {}  # each line once, however often a recursion passed through it
-    for frame, line in steps:
-        file = frame.f_code.co_filename
-        places.setdefault((file, line), place(file, line, frame.f_code.co_name))
-    lines = [
-        *list(places.values())[-MOST_FRAMES:],
-        shorten(f"{type(error).__name__}: {error}".rstrip(": "), 500),
-    ]
-    if steps and (shapes := _shapes(steps[-1][0])):
+    lines = [*own_lines(error), shorten(f"{type(error).__name__}: {error}".rstrip(": "), 500)]
+    if (steps := _own_steps(error)) and (shapes := _shapes(steps[-1][0])):
         lines.append(f"The shapes at that line: {shapes}.")
     if advice := _advice(error):
         lines.append(advice)
     return "\n".join(lines)
 
 
+def own_lines(error: BaseException) -> list[str]:
+    """The last few of the learner's lines, each once, however often a recursion passed through it."""
+    steps = ((frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in _own_steps(error))
+    return [place(*step) for step in list(dict.fromkeys(steps))[-MOST_FRAMES:]]
+
+
 def place(file: str, line: int, function: str = "<module>") -> str:
     inside = "" if function == "<module>" else f", in {function}"
     code = shorten(linecache.getline(file, line).strip(), 200)
     return f"{Path(file).name}, line {line}{inside}:\n    {code}".rstrip(": \n")
+
+
+def _own_steps(error: BaseException) -> list[tuple[FrameType, int]]:
+    return [(frame, line) for frame, line in traceback.walk_tb(error.__traceback__) if _is_own(frame)]
 
 
 def _is_own(frame: FrameType) -> bool:
@@ -114,7 +116,7 @@ def _advice(error: BaseException) -> str:
         return "Nobody is there to answer input(). A function gets all that it needs from its arguments."
     if isinstance(error, MemoryError):
         return "It ran out of memory. Look for a loop that never ends, or for an enormous array."
-    if "'ellipsis'" in str(error):
+    if "'ellipsis'" in str(error) or "single ellipsis" in str(error):
         return "There is still a ... in the code. Each one stands for something that you are to write."
     if isinstance(error, TypeError | AttributeError) and "'Node'" in str(error):
         return (

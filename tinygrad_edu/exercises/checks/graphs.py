@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from tinygrad_edu.exercises.checks.case import Case, Crashed, likely
+from tinygrad_edu.exercises.checks.case import Case, TooDeep, likely
 from tinygrad_edu.exercises.checks.compare import Function, close, numbers, require
 from tinygrad_edu.exercises.checks.describe import Words, show
-from tinygrad_edu.exercises.checks.nudging import Formula, piece, replay
+from tinygrad_edu.exercises.checks.formulas import Formula
+from tinygrad_edu.exercises.checks.nodes import piece, replay, require_node
 
 SIGNS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # From the smallest up, each with the shapes of its inputs.
@@ -24,12 +25,6 @@ GRAPHS: list[tuple[Formula, dict[str, tuple[int, ...]]]] = [
     (Formula(c="w * x", a="c + b", J="total(a)"), {"w": (), "x": (2,), "b": (2, 1)}),
 ]
 LONG_CHAIN = 3000
-
-
-def require_node(case: Case, got: Any, Node: type) -> None:
-    if not isinstance(got, Node):
-        cause = "a missing return." if got is None else "the calculation is done on arrays, and not on nodes."
-        raise case.wrong("did not return a node", show("got", got), cause=cause)
 
 
 def check_record(record: Function, rng: Generator) -> None:
@@ -95,7 +90,7 @@ def check_Node(Node: Any, rng: Generator) -> None:
                 raise case.wrong("recorded an op of another kind", show("op", got.op), cause=cause)
 
 
-def on_nodes(formula: Formula, given: dict[str, Any], Node: Any, total: Function = np.sum) -> dict[str, Any]:
+def nodes_of(formula: Formula, given: dict[str, Any], Node: Any, total: Function = np.sum) -> dict[str, Any]:
     return formula.evaluate({name: Node(value) for name, value in given.items()}, total)
 
 
@@ -108,7 +103,7 @@ def _tangle(rng: Generator) -> Formula:
 def check_in_order(in_order: Function, rng: Generator) -> None:
     Node = piece(in_order, "e03_node", "Node")
     for formula in [Formula(), *(graph for graph, _ in GRAPHS[:-1]), *(_tangle(rng) for _ in range(3))]:
-        nodes = on_nodes(formula, dict.fromkeys("wxb" if formula else "J", 1.0), Node)
+        nodes = nodes_of(formula, dict.fromkeys("wxb" if formula else "J", 1.0), Node)
         case = Case({"graph": Words(formula or "J alone, which no op made")})
         _require_order(case, case.run(lambda _, nodes=nodes: in_order(nodes["J"])), nodes, Node)
 
@@ -119,9 +114,8 @@ def check_in_order(in_order: Function, rng: Generator) -> None:
     case = Case({"graph": Words(f"J = x * x * x ..., with {LONG_CHAIN} products")})
     try:
         _require_order(case, case.run(lambda _: in_order(chain["J"])), chain, Node)
-    except Crashed as wrong:
-        if any("RecursionError" in detail for detail in wrong.details):
-            wrong.cause = likely("recursion. It works until a graph is this deep. Use a loop and a stack.")
+    except TooDeep as wrong:
+        wrong.cause = likely("recursion. It works until a graph is this deep. Use a loop and a stack.")
         raise
 
 

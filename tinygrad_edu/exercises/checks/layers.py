@@ -10,8 +10,7 @@ from numpy.random import Generator
 from tinygrad_edu.exercises.checks.activations import true_relu
 from tinygrad_edu.exercises.checks.case import Case
 from tinygrad_edu.exercises.checks.compare import Function, numbers
-from tinygrad_edu.exercises.checks.nudging import piece
-from tinygrad_edu.exercises.checks.on_nodes import compare_on_nodes
+from tinygrad_edu.exercises.checks.nodes import compare_on_nodes, piece, require_node
 from tinygrad_edu.support.arrays import Array
 
 
@@ -47,6 +46,12 @@ def check_Dense(Dense: Any, rng: Generator) -> None:
         ),
     }
     compare_on_nodes(call, Node, inputs, lambda X, W, b: np.einsum("mn,nk->mk", X, W) + b, slips)
+    _require_arrays_welcome(Dense(3, 2, rng), Node, rng)
+
+
+def _require_arrays_welcome(model: Function, Node: Any, rng: Generator) -> None:
+    case = Case({"X": numbers(rng, 2, 3)}, note="Here X is a plain array, as data is, and not a node.")
+    require_node(case, case.run(model), Node)
 
 
 def _require_he(case: Case, W: Array) -> None:
@@ -108,3 +113,4 @@ def check_Network(Network: Any, rng: Generator) -> None:
     }
     Node, expected = piece(Network, "e03_node", "Node"), scores(true_relu, np.asarray)
     compare_on_nodes(lambda X, *rest: network_of(Network, rest, rng)(X), Node, inputs, expected, slips)
+    _require_arrays_welcome(Network([3, 2, 2], rng), Node, rng)

@@ -1,16 +1,13 @@
-"""The true gradients that a learner's are compared with. They come from nudging, and use no rule."""
+"""Nudging: the true gradients, which use no rule, and the check of the learner's own nudging."""
 
-import importlib
-import re
-import sys
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-from tinygrad_edu.exercises.checks.compare import Function, close
-from tinygrad_edu.exercises.checks.describe import brief
+from tinygrad_edu.exercises.checks.case import Case, likely
+from tinygrad_edu.exercises.checks.compare import Function, compare, numbers
+from tinygrad_edu.exercises.checks.describe import Words
 from tinygrad_edu.support.arrays import Array
 
 STEP = 1e-5
@@ -22,79 +19,31 @@ def slopes(f: Function, x: Any) -> Array:
     return np.reshape([(f(x + nudge) - f(x - nudge)) / (2 * STEP) for nudge in nudges], np.shape(x))
 
 
-@dataclass
-class Card:
-    """One node of a picture of a graph."""
+def check_nudge_gradient(nudge_gradient: Function, rng: Generator) -> None:
+    def f(x: Array) -> Any:
+        return np.sum(x**3) + np.sum(x) ** 2
 
-    name: str
-    formula: str  # empty for a node that no op made
-    inputs: list[str]
-    value: Any
-    gradient: Any  # the learner's
-    expected: Any
-    wanted: bool = True  # whether the learner was asked for its gradient
+    def by_calculus(_: str, x: Array, step: float = 0) -> Array:
+        return 3 * x**2 + 2 * np.sum(x) + step**2  # for a cubic, a wide step is off by exactly its square
 
-    @property
-    def is_right(self) -> bool:
-        return close(self.expected, self.gradient)
-
-
-def first_wrong(cards: list[Card]) -> Card | None:
-    """The wrong node that backpropagation reaches first. Later ones may only have inherited its fault."""
-    return next((card for card in reversed(cards) if not card.is_right), None)
-
-
-class Formula(dict[str, str]):
-    """Named steps, the last of which is J. The same steps can be worked out on arrays or on nodes.
-
-    >>> Formula(c="w * x", J="c + 1").evaluate({"w": 2, "x": 3})["J"]
-    7
-    """
-
-    def evaluate(self, given: Mapping[str, Any], total: Function = np.sum) -> dict[str, Any]:
-        values = dict(given)
-        for name, step in self.items():
-            if name not in given:
-                values[name] = eval(step, {"total": total}, values)  # only ever the checker's own text
-        return values
-
-    def cards(self, given: Mapping[str, Any], gradients: Mapping[str, Any]) -> list[Card]:
-        """The learner's gradients beside the true ones, for each name that has one."""
-        values, cards = self.evaluate(given), []
-        for name, value in values.items():
-            true = slopes(lambda nudged, name=name: self.evaluate({**given, name: nudged})["J"], value)
-            step = self.get(name, "")
-            inputs = [word for word in re.findall(r"\w+", step) if word in values]
-            cards.append(Card(name, step, inputs, value, gradients.get(name, true), true))
-        return cards
-
-    def __str__(self) -> str:
-        return ",  ".join(f"{name} = {step}" for name, step in self.items())
-
-
-def report(cards: list[Card]) -> str:
-    """Each gradient in the order of backpropagation, up to the first that is wrong."""
-    lines: list[str] = []
-    for card in reversed(cards):
-        if not card.is_right:
-            both = f"expected {brief(card.expected)}, got {brief(card.gradient)}"
-            return "\n".join([*lines, f"    dJ/d{card.name}: {both}    <- the first wrong node"])
-        if card.wanted:
-            lines.append(f"    dJ/d{card.name}: {brief(card.gradient)}, which is right")
-    return "\n".join(lines)
-
-
-def replay(node: Any, values: Mapping[int, Array]) -> Any:
-    """Work a recorded graph out again, with new values for the nodes that have these ids.
-
-    If the answer follows them as it should, nothing was calculated behind the graph's back.
-    """
-    if id(node) in values or node.op is None:
-        return values.get(id(node), node.value)
-    return node.op(*(replay(source, values) for source in node.inputs), **node.options)
-
-
-def piece(subject: Any, module: str, name: str) -> Any:
-    """Something from an earlier exercise, such as `Node`: the very one that the learner's code uses."""
-    beside = getattr(subject, "__globals__", None) or vars(sys.modules.get(subject.__module__, sys))
-    return beside[name] if name in beside else getattr(importlib.import_module(module), name)
+    shown = Words("lambda x: np.sum(x ** 3) + np.sum(x) ** 2")
+    cases = [Case({"f": shown, "x": numbers(rng, *shape)}) for shape in [(1,), (2,), (2, 3)]]
+    wide = likely(
+        "the nudge goes to one side only, or the argument step is ignored. With a step as wide as this one, "
+        "either shows. Compare f at x + step with f at x - step."
+    )
+    cases += [Case({"f": shown, "x": numbers(rng, 1), "step": 0.5}, note=wide)]
+    slips: dict[Function, str] = {
+        lambda _, x: 2 * by_calculus(_, x): "the two nudges are 2 * step apart, so divide by (2 * step).",
+        lambda _, x: by_calculus(_, x) / 2: (
+            "the two values of x are only one step apart. After a nudge up, going down by one step only "
+            "brings the element back to where it was."
+        ),
+        lambda _, x: 0 * x: (
+            "f sees the same x twice. up = x makes no copy, only a second name for one array. Use x.copy()."
+        ),
+        lambda _, x: np.sum(by_calculus(_, x)) + 0 * x: (
+            "all the elements are nudged at once. Nudge one alone."
+        ),
+    }
+    compare(lambda _, *rest: nudge_gradient(f, *rest), cases, by_calculus, slips)

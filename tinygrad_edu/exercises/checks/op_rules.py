@@ -1,4 +1,4 @@
-"""Checks of the rules for sums, reshaping, the matrix product and indexing, against nudging."""
+"""Checks of undoing broadcasting, and of the rules for sums, reshaping, the matrix product and indexing."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from tinygrad_edu.exercises.checks.case import Case, likely
-from tinygrad_edu.exercises.checks.compare import Function, numbers
+from tinygrad_edu.exercises.checks.compare import Function, compare, numbers
+from tinygrad_edu.exercises.checks.nudging import slopes
 from tinygrad_edu.exercises.checks.rules import compare_rule, rule_case
 from tinygrad_edu.support.arrays import Array
 
@@ -15,6 +16,34 @@ LOST_AXIS = likely(
     "back the axis that disappeared, with np.expand_dims(g, axis)."
 )
 STACK = likely(".T on a stack of matrices. It reverses all the axes. Use .mT, which exchanges the last two.")
+
+
+def check_unbroadcast(unbroadcast: Function, rng: Generator) -> None:
+    def nudged(g: Array, shape: tuple[int, ...]) -> Array:
+        return slopes(lambda x: np.sum(g * x), np.zeros(shape))
+
+    size_one = likely(
+        "an axis of size 1. It was stretched, so g must be summed along it too, with keepdims=True so that "
+        "the axis stays. The axes of g and of the shape match only after the added ones are gone."
+    )
+    added = [
+        ((2,), (2,)),
+        ((2,), ()),
+        ((2, 3), (3,)),
+        ((2, 2), (2,)),
+        ((), ()),
+        ((2, 3), ()),
+        ((2, 3, 2), (2,)),
+    ]
+    stretched = [((2,), (1,)), ((2, 3), (2, 1)), ((2, 3), (1, 3)), ((2, 3), (1, 1)), ((1, 3), (1, 3))]
+    stretched += [((2, 3), (1,)), ((2, 2, 3), (2, 1)), ((3, 2, 2), (1, 2)), ((2, 3, 2), (2, 1, 2))]
+    cases = [
+        Case({"g": numbers(rng, *large), "shape": small}, note=note)
+        for pairs, note in [(added, ""), (stretched, size_one)]
+        for large, small in pairs
+    ]
+    mean = "a mean in place of a sum. Nudging the value nudges ALL its copies, so their effects add up."
+    compare(unbroadcast, cases, nudged, {lambda g, shape: nudged(g, shape) * np.prod(shape) / g.size: mean})
 
 
 def _reductions(rng: Generator, forward: Function) -> list[Case]:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from tinygrad_edu.exercises.checks.case import Case
 from tinygrad_edu.exercises.checks.compare import Function, Several, Slips, compare, is_numbers, numbers
 from tinygrad_edu.exercises.checks.describe import Words, show
-from tinygrad_edu.exercises.checks.nudging import piece
+from tinygrad_edu.exercises.checks.nodes import piece
 from tinygrad_edu.support.arrays import Array
 
 UNMOVED = "the parameters do not move. Store each new value in the .value of the node that you were given."

@@ -6,10 +6,8 @@ from numpy.random import Generator
 from tinygrad_edu.exercises.checks.case import Case, Unwritten, Wrong
 from tinygrad_edu.exercises.checks.compare import Function, close, numbers
 from tinygrad_edu.exercises.checks.describe import Words, brief
-from tinygrad_edu.exercises.checks.graphs import require_node
 from tinygrad_edu.exercises.checks.layers import fresh_parameters, network_of
-from tinygrad_edu.exercises.checks.nudging import piece, replay
-from tinygrad_edu.exercises.checks.on_nodes import compare_on_nodes
+from tinygrad_edu.exercises.checks.nodes import compare_on_nodes, piece, replay, require_node
 from tinygrad_edu.support.arrays import Array
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from tinygrad_edu.exercises.checks.case import Case, Wrong, likely
+from tinygrad_edu.exercises.checks.case import Case, TooDeep, likely
 from tinygrad_edu.exercises.checks.compare import Function, Several, compare, is_numbers, require
 from tinygrad_edu.exercises.checks.describe import brief, show
 from tinygrad_edu.support.arrays import Array
@@ -144,9 +144,8 @@ def check_build_tree(build_tree: Function, rng: Generator) -> None:
         X, y, rows, depth = case.arguments.values()
         try:
             tree = case.run(build_tree)
-        except Wrong as wrong:
-            if any("RecursionError" in detail for detail in wrong.details):
-                wrong.cause = likely(NO_STOP + "no feature gains anything, or max_depth is 0.")
+        except TooDeep as wrong:
+            wrong.cause = likely(NO_STOP + "no feature gains anything, or max_depth is 0.")
             raise
         if fault := tree_fault(tree, X, y, rows, depth):
             raise case.wrong("grew the wrong tree", show("got", tree), fault[0], cause=fault[1])

@@ -1,13 +1,36 @@
-"""Comparing something that is built from nodes: its value, and the graph that it leaves behind."""
+"""Judging something that is built from a learner's nodes: its value, and the graph that it leaves behind."""
 
+import importlib
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tinygrad_edu.exercises.checks.case import Case
 from tinygrad_edu.exercises.checks.compare import Function, Slips, close, compare
-from tinygrad_edu.exercises.checks.graphs import require_node
-from tinygrad_edu.exercises.checks.nudging import replay
+from tinygrad_edu.exercises.checks.describe import show
 from tinygrad_edu.support.arrays import Array
+
+
+def require_node(case: Case, got: Any, Node: type) -> None:
+    if not isinstance(got, Node):
+        cause = "a missing return." if got is None else "the calculation is done on arrays, and not on nodes."
+        raise case.wrong("did not return a node", show("got", got), cause=cause)
+
+
+def replay(node: Any, values: Mapping[int, Array]) -> Any:
+    """Work a recorded graph out again, with new values for the nodes that have these ids.
+
+    If the answer follows them as it should, nothing was calculated behind the graph's back.
+    """
+    if id(node) in values or node.op is None:
+        return values.get(id(node), node.value)
+    return node.op(*(replay(source, values) for source in node.inputs), **node.options)
+
+
+def piece(subject: Any, module: str, name: str) -> Any:
+    """Something from an earlier exercise, such as `Node`: the very one that the learner's code uses."""
+    beside = getattr(subject, "__globals__", None) or vars(sys.modules.get(subject.__module__, sys))
+    return beside[name] if name in beside else getattr(importlib.import_module(module), name)
 
 
 def compare_on_nodes(
