@@ -8,7 +8,8 @@ import pytest
 
 import tinygrad_edu as tg
 from tinygrad_edu.exercises import check
-from tinygrad_edu.exercises.catalogue import SOLUTIONS
+from tinygrad_edu.exercises.catalogue import SOLUTIONS, find
+from tinygrad_edu.exercises.checker import run_milestone
 from tinygrad_edu.exercises.importing import importing_from
 
 KAHN = """
@@ -69,6 +70,9 @@ OTHER_WAYS = [
     ),
     ("regularization", "rng.random(A.value.shape) >= rate", "rng.binomial(1, 1 - rate, A.value.shape)"),
     ("adam", "(np.sqrt(v_hat) + EPSILON)", "np.sqrt(v_hat + EPSILON**2)"),
+    ("training", "parameter.grad = np.zeros(parameter.value.shape)", "parameter.grad.fill(0)"),
+    ("training", "parameter.grad = np.zeros(parameter.value.shape)", "parameter.grad[...] = 0"),
+    ("adam", "+ EPSILON)", "+ EPSILON / np.sqrt(1 - BETA_2**self.t))"),
     ("attention", "-1e9", "-np.inf"),
     (
         "dense",
@@ -121,6 +125,19 @@ def test_an_error_points_at_the_learners_line_and_shows_what_was_printed(checked
     message, line = checked("dense", source).message, len(source.splitlines())
     assert f"c1_dense.py, line {line}, in dense:\n    print('here'); return" in message
     assert "X is (1, 2)" in message and "printed:\nhere\n" in message + "\n" and "linalg.py" not in message
+
+
+def test_a_misspelt_name_is_not_blamed_on_the_input(checked, edited):
+    message = checked(
+        "tree", edited("tree", "or max_depth == 0", "or depth == 0", "feature == -1", "0")
+    ).message
+    assert "NameError" in message and "stopping rule" not in message
+
+
+def test_an_error_deep_in_earlier_files_also_shows_the_line_in_hand(solve, edited, tmp_path):
+    (solve(tmp_path) / "e16_adam.py").write_text(edited("adam", "y_batch) +", "y) +"))
+    message = run_milestone(find("adam"), tmp_path, [], 0).message
+    assert "IndexError" in message and "in cost:\n    return cross_entropy(network(X_batch), y)" in message
 
 
 def test_inputs_are_fresh_unless_a_seed_is_given():

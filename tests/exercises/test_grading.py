@@ -33,6 +33,12 @@ def report(tmp_path, student):
     return json.loads((tmp_path / "marks-results" / student / "results.json").read_text())
 
 
+def test_an_archive_that_is_not_unpacked_is_named(learn, solve, tmp_path):
+    (solve(tmp_path / "class/ada", "dense").parent / "bo.zip").touch()
+    _, printed = learn("grade", tmp_path / "class", "--out", tmp_path / "marks.csv", "--only", "dense")
+    assert "Not marked: 'bo.zip'" in printed and list(sheet(tmp_path / "marks.csv")) == ["ada"]
+
+
 def test_an_accident_costs_that_exercise_and_no_more(learn, solve, edited, tmp_path):
     students = tmp_path / "class"
     for name, (code, _) in ACCIDENTS.items():
@@ -48,10 +54,8 @@ def test_an_accident_costs_that_exercise_and_no_more(learn, solve, edited, tmp_p
     rows = sheet(tmp_path / "marks.csv")
     assert rows.pop("perfect") == dict.fromkeys(COURSE, "1") | {"total": "7", "remark": ""}
     assert set(rows) == {*ACCIDENTS, "missing"}
-    for (
-        name,
-        row,
-    ) in rows.items():  # the tree is a milestone that imports the entropy, and still earns its mark
+    # The tree is a milestone that imports the entropy, and still earns its mark.
+    for name, row in rows.items():
         assert row == dict.fromkeys(COURSE, "1") | {"entropy": "0", "total": "6", "remark": ""}, name
         results = report(tmp_path, name)
         assert results["score"] == sum(test["score"] for test in results["tests"]) == 6

@@ -119,6 +119,35 @@ def test_a_milestone_that_goes_astray_says_how(old, new, words, solve, edited, t
     assert not finding.passed and words in finding.message
 
 
+def test_a_penalty_that_is_worked_out_only_once_is_named(solve, edited, tmp_path):
+    once = "l2_penalty(network, strength=0.0001)"
+    source = edited("adam", once, "penalty", "    def cost", f"    penalty = {once}\n    def cost")
+    (solve(tmp_path) / "e16_adam.py").write_text(source)
+    assert "worked out only once" in run_milestone(find("adam"), tmp_path, [], 0).message
+
+
+def test_the_picture_of_a_mistake_goes_when_it_is_mended(learn, solve, edited, tmp_path):
+    (tmp_path / "e05_rules.py").write_text(edited("rules", "[g * b, g * a]", "[b, a]"))
+    learn("check", tmp_path, "rules")
+    assert "y = multiply(a, b)" in (tmp_path / "pictures/e05_rules.svg").read_text("utf-8")
+    learn("check", solve(tmp_path, "rules"), "rules")
+    assert not list((tmp_path / "pictures").iterdir())
+
+
+def test_a_file_that_a_download_renamed_counts_if_it_is_the_only_one(learn, solve, tmp_path):
+    (solve(tmp_path, "entropy", "tree") / "c6_entropy.py").rename(tmp_path / "C6_Entropy (1).py")
+    assert message(learn, tmp_path, "tree")[0]
+    (tmp_path / "c6_entropy-2.py").touch()
+    passed, words = message(learn, tmp_path, "entropy")
+    assert not passed and "could be it: C6_Entropy (1).py, c6_entropy-2.py" in words
+
+
+def test_an_exercise_in_place_of_the_folder_is_shown_the_command(learn, solve, tmp_path):
+    assert "learn check my-exercises dense" in learn("check", "c1")[0]
+    assert f"learn check {tmp_path} dense" in learn("check", solve(tmp_path, "dense") / "c1_dense.py")[0]
+    assert "a whole track" in learn("hint", tmp_path, "course")[0]
+
+
 def test_nothing_that_the_code_prints_or_reads_disturbs_the_json(learn, edited, tmp_path):
     noise = (
         "import os, sys\nprint('[')\nos.write(1, b'{')\nprint('}', file=sys.__stdout__)\nsys.stdin.read()\n"

@@ -8,6 +8,7 @@ NUDGE = "gradient[index] = (f(x + nudge) - f(x - nudge)) / (2 * step)"
 ORDER = "    order, stack = [], [result]"
 RECURSIVE = "    return list({}([n for i in result.inputs for n in in_order(i)] + [result]))\n" + ORDER
 WALK = "def walk(J): return [J] + [node for source in J.inputs for node in walk(source)]\ndef backward"
+LAST_TO_BEAT_THE_FIRST = "max(i for i, error in enumerate(cv_errors) if error <= cv_errors[0])"
 STOP = "if feature == -1 or max_depth == 0:"
 HE = "rng.normal(0, np.sqrt(2 / n_in), size=(n_in, n_out))"
 
@@ -22,6 +23,10 @@ SLIPS = [
     ("softmax", "overflow", SIGMOID, "np.exp(z) / (1 + np.exp(z))"),
     ("softmax", "overflow", " - Z.max(axis=1, keepdims=True)", ""),
     ("softmax", "one maximum for all the rows", "Z.max(axis=1, keepdims=True)", "Z.max()"),
+    ("softmax", "not the row's LARGEST score", "Z.max(", "Z.min("),
+    ("softmax", "not the row's LARGEST score", "Z.max(", "Z.mean("),
+    ("softmax", "element by element, use np.where", "    small = ", "    if z > 0: pass\n    small = "),
+    ("softmax", "use NumPy's, such as np.exp", "small = np.exp", "import math; small = math.exp"),
     ("softmax", "the wrong axis", "axis=1", "axis=0"),
     ("softmax", "the wrong axis", "sum(axis=1", "sum(axis=0"),
     ("softmax", "the wrong axis", "sum(axis=1, keepdims=True)", "sum()"),
@@ -37,6 +42,7 @@ SLIPS = [
     ("losses", "a column against a vector", "yhat.reshape(y.shape) != y", "yhat != y"),
     ("losses", "a column against a vector", "yhat = yhat.reshape(y.shape)", "pass"),
     ("losses", "a sum in place of a mean", "-np.mean", "-np.sum"),
+    ("losses", "^ is not a power", "** 2", "^ 2"),
     ("losses", "this is the accuracy", "!= y", "== y"),
     ("choosing", "choosing on the test set", "y_cv, models[degree](x_cv)", "y_test, models[degree](x_test)"),
     (
@@ -57,6 +63,18 @@ SLIPS = [
     ),
     ("choosing", "rng.permutation is not used", "rng.permutation(m)", "np.arange(m)"),
     ("choosing", "x and y are shuffled separately", "    order = ", "    x = np.roll(x, 1); order = "),
+    ("choosing", "must be a whole number", "m * 3 // 5", "m * 0.6"),
+    ("choosing", "position in the list", "return best,", "return degrees.index(best),"),
+    ("choosing", "fitted again", "models[best](", "fit_polynomial(*np.hstack([train, cv]), best)("),
+    ("choosing", "wrong value for degree", "return best,", "return degrees.index(best) + 1,"),
+    (
+        "choosing",
+        "wrong value for degree",
+        "    models = ",
+        "    degrees = range(1, len(degrees) + 1); models = ",
+    ),
+    ("choosing", "wrong value for degree", "np.argmin(cv_errors)", "np.argmax(np.diff(cv_errors) > 0)"),
+    ("choosing", "wrong value for degree", "np.argmin(cv_errors)", LAST_TO_BEAT_THE_FIRST),
     ("choosing", "the sets overlap", "rng.permutation(m)", "rng.permutation(m) // 2"),
     ("precision", "precision and recall are swapped", "np.sum(yhat == 1)", "np.sum(y == 1)"),
     ("precision", "precision and recall are swapped", "np.sum(y == 1)", "np.sum(yhat == 1)"),
@@ -76,7 +94,26 @@ SLIPS = [
     ("tree", "no stopping rule", "max_depth - 1", "max_depth"),
     ("tree", "the answer is -1", " if max(gains) > 1e-9 else -1", ""),
     ("tree", "expected the leaf", ">= 0.5", "< 0.5"),
-    ("tree", "grew the wrong tree", "left, right = split", "right, left = split"),
+    ("tree", "left and right are swapped", "left, right = split", "right, left = split"),
+    ("tree", "below 1e-9", "> 1e-9", "> 0"),
+    ("tree", "the highest gain itself", "int(np.argmax(gains))", "max(gains)"),
+    ("entropy", "floats of an empty list", "return left, right", "return np.array(left), np.array(right)"),
+    ("nudging", "MULTIPLIES by step", "(2 * step)", "2 * step"),
+    ("node", "with a star", "op(*values", "op(values"),
+    (
+        "backward",
+        "ends the loop early",
+        "if node.op is not None:",
+        "if node.op is None: break\n        else:",
+    ),
+    ("indexing", "returns None", "return [gradient]", "return [np.add.at(gradient, index, g)]"),
+    ("activations", "np.maximum compares", "np.maximum(a, 0)", "max(a, 0)"),
+    ("cross_entropy", "log(p) in place of p", "np.exp(log_softmax(Z))", "log_softmax(Z)"),
+    ("cross_entropy", "not the row's LARGEST score", "Z.max(", "Z.mean("),
+    ("training", "return is inside the loop", "    return history", "        return history"),
+    ("regularization", "the sum is squared", "total(layer.W**2)", "total(layer.W) ** 2"),
+    ("adam", "AFTER taking the square root", "(np.sqrt(v_hat) + EPSILON)", "np.sqrt(v_hat + EPSILON)"),
+    ("attention", "* in place of matmul", "matmul(softmax(scores + mask), V)", "softmax(scores + mask) * V"),
     (
         "nudging",
         "the input was left changed",

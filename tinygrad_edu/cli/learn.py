@@ -70,7 +70,7 @@ def watch(options: argparse.Namespace) -> None:
     batches = watchfiles.watch(folder, recursive=False, yield_on_timeout=True, rust_timeout=300)
     for changes in batches:
         names = {Path(path).name for _, path in changes}
-        saved = [each for each in all_exercises() if each.file in names]
+        saved = [each for each in all_exercises() if each.path_in(folder).name in names]
         if found and not saved:
             continue
         waiting = [each for each in found if found[each].waiting and each not in saved]
@@ -122,6 +122,8 @@ def grade(options: argparse.Namespace) -> None:
         marking=True,
     )
     say(f"Marking {len(students)} folders with the seed {settings.seed}.")
+    for stray in sorted(filter(Path.is_file, options.folder.glob("[!.]*"))):
+        say(f"Not marked: {stray.name!r} is not a folder. If it is a student's archive, unpack it.")
     rows = []
     for student, marks, remark in grading.mark_class(students, exercises, settings):
         grading.write_report(options.out, student, marks, settings.seed)
@@ -145,9 +147,16 @@ def _settings(options: argparse.Namespace, **limits: Any) -> Settings:
 
 
 def _started(folder: Path) -> Path:
-    if not workspace.holds_exercises(folder):
-        raise ValueError(f"There are no exercises in {folder}. To write them there: {typed('start', folder)}")
-    return folder
+    if workspace.holds_exercises(folder):
+        return folder
+    try:
+        exercise = find(str(folder))
+    except ValueError:
+        raise ValueError(
+            f"There are no exercises in {folder}. To write them there: {typed('start', folder)}"
+        ) from None
+    example = typed("check", folder.parent if folder.is_file() else workspace.DEFAULT_FOLDER, exercise)
+    raise ValueError(f"Name the folder first, and then the exercise, as in: {example}")
 
 
 def _milestones_in_doubt(found: dict[Exercise, Finding], saved: list[Exercise]) -> list[Exercise]:

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from tinygrad_edu.cli.learn import begin, check, grade, hint, reset, solution, start, watch
+from tinygrad_edu.exercises.folder import DEFAULT_FOLDER
 from tinygrad_edu.exercises.session import Settings
-
-DEFAULT_FOLDER = Path("my-exercises")
 
 
 def add_learn_commands(learn: argparse.ArgumentParser) -> None:

@@ -35,6 +35,16 @@ class Exercise:
     def file(self) -> str:
         return f"{self.module}.py"
 
+    def files_in(self, folder: Path) -> list[Path]:
+        """Its file or, if that is missing, any that a download has renamed, such as "C1_dense (1).py"."""
+        if (folder / self.file).is_file():
+            return [folder / self.file]
+        return sorted(path for path in folder.glob("[!.]*.py") if self.module in path.name.lower())
+
+    def path_in(self, folder: Path) -> Path:
+        found = self.files_in(folder)
+        return found[0] if len(found) == 1 else folder / self.file
+
     @property
     def track(self) -> str:
         return TRACKS[self.module[0]]
@@ -68,6 +78,8 @@ def find(name: str) -> Exercise:
     for each in all_exercises():
         if wanted in (each.name, each.module, each.number, each.number.replace("e0", "e")):
             return each
+    if wanted in TRACKS.values():
+        raise ValueError(f"{wanted} is a whole track. Name one of its exercises, such as {wanted[0]}1.")
     names = (each.name for each in all_exercises())
     raise ValueError(f"There is no exercise called {name!r}. {suggestion(wanted, names)}")
 

@@ -100,7 +100,10 @@ def _check_parts(exercise: Exercise, module: ModuleType, seed: int) -> Finding:
 
 
 def _load(exercise: Exercise, folder: Path) -> ModuleType:
-    if not (folder / exercise.file).is_file():
+    if len(files := exercise.files_in(folder)) > 1:
+        names = ", ".join(path.name for path in files)
+        raise Wrong(f"is missing, and several files could be it: {names}", ["Give the right one that name."])
+    if not files:
         raise Unwritten("is missing", ["`learn start DIR` writes it, and leaves the other files alone."])
     with _running_the_file():
         module = importlib.import_module(exercise.module)

@@ -7,6 +7,7 @@ from tinygrad_edu.exercises.catalogue import Exercise, all_exercises
 from tinygrad_edu.exercises.stubs import stub_of
 from tinygrad_edu.support.files import write_file
 
+DEFAULT_FOLDER = Path("my-exercises")
 HINTS = ("the idea", "the formula", "a skeleton")
 
 
@@ -19,7 +20,7 @@ def start(folder: Path) -> list[Exercise]:
 
 
 def holds_exercises(folder: Path) -> bool:
-    return any((folder / each.file).is_file() for each in all_exercises())
+    return any(each.files_in(folder) for each in all_exercises())
 
 
 def take_hint(folder: Path, exercise: Exercise) -> int:

@@ -21,15 +21,18 @@ class FreshLoader(SourceFileLoader):
 
 class Finder:
     def __init__(self, folder: Path, unfinished: Collection[str]) -> None:
-        self.places = {e.module: SOLUTIONS if e.module in unfinished else folder for e in all_exercises()}
+        self.paths = {
+            each.module: each.path_in(SOLUTIONS if each.module in unfinished else folder)
+            for each in all_exercises()
+        }
         self.stood_in: set[str] = set()  # the modules for which the reference was in fact imported
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
-        if name not in self.places:
+        if name not in self.paths:
             return None
-        if self.places[name] == SOLUTIONS:
+        if self.paths[name].parent == SOLUTIONS:
             self.stood_in.add(name)
-        path = str(self.places[name] / f"{name}.py")
+        path = str(self.paths[name])
         return importlib.util.spec_from_file_location(name, path, loader=FreshLoader(name, path))
 
 

@@ -1,5 +1,6 @@
 """The milestones: the learner's code does a real job, and there is something to look at."""
 
+import codecs
 import functools
 from collections import Counter
 from collections.abc import Callable
@@ -24,6 +25,12 @@ from tinygrad_edu.support.arrays import Array
 ANIMAL_FEATURES = ["pointy ears", "a round face", "whiskers"]
 TEN_ANIMALS = ["1111", "0011", "0100", "1010", "1111", "1101", "0000", "1101", "0100", "0100"]  # then: a cat?
 ALPHABET = ".abcdefghijklmnopqrstuvwxyz"  # the full stop marks both the start and the end of a word
+# Made-up words that contain these are not shown to a class. ROT13 keeps them out of sight here too.
+RUDE = codecs.decode(
+    "nany nahf nefr nff ovgpu puvax pbpx pbba penc phpx phz phag qvpx snt shpx tbbx xvxr anmv "
+    "avt cnxv cravf cvff cbb cbea encr frk fuvg fyhg fcvp gvg gjng jnax jube",
+    "rot13",
+).split()
 
 
 def _run(job: Callable[[], Any]) -> Any:
@@ -48,7 +55,10 @@ def ten_animals(work: Any, rng: Generator) -> Finding:
     tree = _run(lambda: work.build_tree(X.copy(), y.copy(), list(rows), 2))
     if fault := tree_fault(tree, X, y, rows, 2):
         return Finding(False, f"The tree for the ten animals is wrong. {fault[0]}")
-    summary = f"Your tree, {brief(tree)}, tells all five cats from all five dogs."
+    summary = (
+        f"Your tree, {brief(tree)}, tells all five cats (1) from all five dogs (0). The features 0, 1 and 2 "
+        f"say whether an animal has: {', '.join(ANIMAL_FEATURES)}."
+    )
     return Finding(True, summary, functools.partial(pictures.draw_tree, tree, X, y, ANIMAL_FEATURES))
 
 
@@ -64,12 +74,20 @@ def readme_graph(work: Any, rng: Generator) -> Finding:
     return Finding(not first_wrong(cards), summary, functools.partial(pictures.draw_graph, cards, "backward"))
 
 
-def _accuracy(right: Array, goal: float, what: str, picture: Callable[[], Any]) -> Finding:
+def _accuracy(
+    right: Array, goal: float, what: str, history: list[float], picture: Callable[[], Any]
+) -> Finding:
     summary = (
         f"Your network is right about {right.sum()} of {len(right)} {what} that it has never seen: "
         f"{right.mean():.1%}. The goal is {goal:.0%}."
     )
-    return Finding(bool(right.mean() >= goal), summary, picture)
+    passed = bool(right.mean() >= goal)
+    if not passed and len(history) and np.mean(history[-10:]) > 0.7 * history[0]:
+        summary += "\n\nThe cost hardly fell. " + likely(
+            "a learning rate that is too high or too low, or a part of the cost that is worked out only once. "
+            "Work all of it out inside your cost function, so that each batch has a new graph."
+        )
+    return Finding(passed, summary, picture)
 
 
 def coffee(work: Any, rng: Generator) -> Finding:
@@ -83,7 +101,7 @@ def coffee(work: Any, rng: Generator) -> Finding:
 
     grid = np.stack(np.meshgrid(*np.linspace(X.min(axis=0), X.max(axis=0), 100).T), axis=-1)
     picture = functools.partial(plots.coffee, history, X[:500], y[:500], grid, good(grid.reshape(-1, 2)))
-    return _accuracy((good(X[500:]) > 0.5) == y[500:], 0.9, "roasts", picture)
+    return _accuracy((good(X[500:]) > 0.5) == y[500:], 0.9, "roasts", history, picture)
 
 
 def _digits(learn: Callable[..., Any], shape: tuple[int, ...], rng: Generator) -> tuple[Any, ...]:
@@ -97,16 +115,16 @@ def _digits(learn: Callable[..., Any], shape: tuple[int, ...], rng: Generator) -
 def digits(work: Any, rng: Generator) -> Finding:
     _, history, X, y, read = _digits(work.learn_digits, (-1, 64), rng)
     return _accuracy(
-        read == y, 0.95, "handwritten digits", functools.partial(plots.digits, history, X, y, read)
+        read == y, 0.95, "handwritten digits", history, functools.partial(plots.digits, history, X, y, read)
     )
 
 
 def filters(work: Any, rng: Generator) -> Finding:
-    network, _, X, y, read = _digits(work.learn_filters, (-1, 8, 8), rng)
+    network, history, X, y, read = _digits(work.learn_filters, (-1, 8, 8), rng)
     shown = X[[np.flatnonzero(y == digit)[0] for digit in (0, 4, 7)]]
     maps = _run(lambda: work.convolve(piece(work.convolve, "e03_node", "Node")(shown), network.filters).value)
     picture = functools.partial(plots.filters, network.filters.value, shown, maps)
-    return _accuracy(read == y, 0.93, "handwritten digits", picture)
+    return _accuracy(read == y, 0.93, "handwritten digits", history, picture)
 
 
 def words(work: Any, rng: Generator) -> Finding:
@@ -121,7 +139,8 @@ def words(work: Any, rng: Generator) -> Finding:
         chances = true_softmax(_run(lambda made=made: model(made).value)[:, -1])  # type: ignore[misc]
         made = np.column_stack([made, rng.multinomial(1, np.nan_to_num(chances)).argmax(axis=1)])
     spoken = ("".join(ALPHABET[k] for k in row).split(".")[1] for row in made)
-    new = [word for word in dict.fromkeys(spoken) if len(word) > 3 and word not in names][:12]
+    new = [word for word in dict.fromkeys(spoken) if len(word) > 3 and word not in names]
+    new = [word for word in new if not any(part in word for part in RUDE)][:12]
 
     example = spelt[[names.index("butterfly")], :10]
     weights = _run(lambda: _attention_weights(work, model, example))

@@ -56,7 +56,7 @@ class Session:
 
     def _check_functions(self, exercise: Exercise, draw: bool = False) -> Finding:
         if exercise not in self.found:
-            path = self.folder / exercise.file
+            path = exercise.path_in(self.folder)
             if path.is_file() and path.stat().st_size > LARGEST_FILE:
                 self.found[exercise] = Finding(False, TOO_LARGE)
             else:
@@ -67,7 +67,7 @@ class Session:
 
     def _mentioned(self, exercise: Exercise) -> list[Exercise]:
         """The earlier exercises that it may import: those named in its solution or the learner's file."""
-        path, exercises = self.folder / exercise.file, all_exercises()
+        path, exercises = exercise.path_in(self.folder), all_exercises()
         source = solution_of(exercise).encode() + (path.read_bytes() if path.is_file() else b"")
         return [each for each in exercises[: exercises.index(exercise)] if each.module.encode() in source]
 

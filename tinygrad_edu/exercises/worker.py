@@ -1,5 +1,6 @@
 """The process in which a learner's files run. It answers each line of JSON with another."""
 
+import contextlib
 import dataclasses
 import faulthandler
 import gc
@@ -34,8 +35,12 @@ def serve(folder: Path, megabytes: int) -> None:
         faulthandler.dump_traceback_later(request["seconds"], exit=True, file=last_words)
         finding = job(exercise, folder, request["unfinished"], request["seed"])
         faulthandler.cancel_dump_traceback_later()
-        if finding.picture and request["pictures"]:
-            finding.message += "\n\n" + _save(finding.picture, Path(request["pictures"]) / exercise.module)
+        if request["pictures"]:
+            stem = Path(request["pictures"], exercise.module)
+            with contextlib.suppress(OSError):  # a picture of a mistake must not outlive the mistake
+                stem.with_suffix(".svg").unlink()
+            if finding.picture:
+                finding.message += "\n\n" + _save(finding.picture, stem)
         print(json.dumps(_without_picture(finding)), file=answers, flush=True)
         gc.collect()  # so that one exercise's memory is not counted against the next
 

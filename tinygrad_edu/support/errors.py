@@ -69,10 +69,11 @@ def suggestion(name: object, valid: Iterable[str]) -> str:
     >>> suggestion("rleu", ["relu", "tanh"])
     "Did you mean 'relu'? The choices are: relu, tanh."
     """
+    valid = list(dict.fromkeys(valid))
     choices = {choice.lower(): choice for choice in valid}
     nearest = difflib.get_close_matches(str(name).lower()[:100], choices, n=1, cutoff=0.5)
     guess = f"Did you mean {choices[nearest[0]]!r}? " if nearest else ""
-    return f"{guess}The choices are: {', '.join(choices.values())}."
+    return f"{guess}The choices are: {', '.join(valid)}."
 
 
 def look_up(kind: str, name: object, table: Mapping[str, T]) -> T:

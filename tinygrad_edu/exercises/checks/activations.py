@@ -20,7 +20,8 @@ def _either_sign(rng: Generator) -> list[Array]:
 
 
 def check_relu_forward(forward: Function, rng: Generator) -> None:
-    slips = {lambda a: a.max(0): "np.max finds the largest element. np.maximum compares element by element."}
+    largest = "max and np.max pick out one largest thing. np.maximum compares element by element."
+    slips: dict[Function, str] = {lambda a: a.max(0): largest, lambda a: max(a, 0): largest}
     compare(forward, [Case({"a": a}) for a in [*_either_sign(rng), np.zeros(1)]], true_relu, slips)
 
 
@@ -61,7 +62,7 @@ def _scores_and_labels(rng: Generator) -> list[tuple[Array, Array, str]]:
         (Z, rng.integers(0, Z.shape[1], len(Z)), note) for Z, note in scores + arrays.extreme_scores(rng)
     ]
     found += [(numbers(rng, 2, 3), np.array([1, 0]), "No example here has the last class as its label.")]
-    return [*found, (np.array([[arrays.huge(rng), 0]]), np.array([1]), arrays.LOG_OF_ZERO)]
+    return [*found, (arrays.far_apart(rng), np.array([1]), arrays.LOG_OF_ZERO)]
 
 
 def check_cross_entropy_forward(forward: Function, rng: Generator) -> None:
@@ -82,7 +83,15 @@ def check_cross_entropy_rule(rule: Function, rng: Generator) -> None:
         rule_case(rng, true_cross_entropy, {"Z": Z}, note, labels=y) for Z, y, note in _scores_and_labels(rng)
     ]
 
-    def no_mean(g: Array, y: Array, Z: Array, labels: Array) -> list[Array]:
-        return [g * (arrays.true_softmax(Z) - np.eye(Z.shape[1])[labels])]
+    def less_one_hot(p: Array, labels: Array) -> Array:
+        return p - np.eye(p.shape[1])[labels]
 
-    compare_rule(rule, true_cross_entropy, cases, {no_mean: "no 1/m. The cost is a mean of m losses."})
+    slips: dict[Function, str] = {
+        lambda g, y, Z, labels: [g * less_one_hot(arrays.true_softmax(Z), labels)]: (
+            "no 1/m. The cost is a mean of m losses."
+        ),
+        lambda g, y, Z, labels: [g * less_one_hot(arrays.true_log_softmax(Z), labels) / len(Z)]: (
+            "log(p) in place of p. The probabilities are np.exp(log_softmax(Z))."
+        ),
+    }
+    compare_rule(rule, true_cross_entropy, cases, slips)

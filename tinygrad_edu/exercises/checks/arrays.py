@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from tinygrad_edu.exercises.checks.case import Case, likely
-from tinygrad_edu.exercises.checks.compare import Function, compare, numbers
+from tinygrad_edu.exercises.checks.compare import RETURN_IN_LOOP, Function, compare, numbers
 from tinygrad_edu.support.arrays import Array
 
 TRANSPOSED = (
@@ -27,9 +27,11 @@ ONE_SHIFT = likely(
     "one maximum for all the rows. Here one row is far below the other, so all its exps are rounded to 0. "
     "Subtract from each row its OWN maximum."
 )
+NOT_THE_LARGEST = "what is subtracted is not the row's LARGEST score, so exp can still overflow."
 LOG_OF_ZERO = likely(
     "the logarithm of a probability. Here one is so small that it is rounded to 0, and log(0) is -inf. "
-    "Work with s - log(sum(exp(s))), which never forms the probability."
+    "Work with s - log(sum(exp(s))), which never forms the probability. If you already do, then "
+    + NOT_THE_LARGEST
 )
 
 
@@ -44,6 +46,10 @@ def check_dense_loop(dense_loop: Function, rng: Generator) -> None:
         lambda x, W, b: W @ x + b: TRANSPOSED,
         lambda x, W, b: np.array([W[j] @ x + b[j] for j in range(len(W))]): TRANSPOSED,
         lambda x, W, b: x @ W: NO_BIAS,
+        lambda x, W, b: (x @ W + b)[:1]: RETURN_IN_LOOP,
+        lambda x, W, b: np.trunc(
+            x @ W + b
+        ): "an array of whole numbers cuts off the fractions. Use np.zeros.",
         lambda x, W, b: x @ W + len(x) * b: (
             "the bias is added once for each feature. Add it once, at the end."
         ),
@@ -105,6 +111,10 @@ def extreme_scores(rng: Generator) -> list[tuple[Array, str]]:
     return [(huge(rng) + numbers(rng, 1, 2), NO_SHIFT), (numbers(rng, 2, 2) - [[0], [huge(rng)]], ONE_SHIFT)]
 
 
+def far_apart(rng: Generator) -> Array:
+    return np.array([[huge(rng), -huge(rng)]])
+
+
 def wrong_axes(finish: Function) -> dict[Function, str]:
     """The ways to normalize along the wrong axis. `finish` turns probabilities into the answer."""
 
@@ -128,6 +138,7 @@ def wrong_axes(finish: Function) -> dict[Function, str]:
 def check_softmax(softmax: Function, rng: Generator) -> None:
     cases = [Case({"Z": numbers(rng, *shape)}) for shape in [(1, 2), (2, 2), (2, 3), (4, 3)]]
     cases += [Case({"Z": Z}, note=note) for Z, note in extreme_scores(rng)]
+    cases += [Case({"Z": far_apart(rng)}, note=likely(NOT_THE_LARGEST))]
     compare(softmax, cases, true_softmax, wrong_axes(lambda p: p))
 
 
@@ -138,5 +149,5 @@ def check_log_softmax(log_softmax: Function, rng: Generator) -> None:
     )
     cases += [Case({"Z": numbers(rng, *shape)}, note=last_axis) for shape in [(3,), (2, 2, 3)]]
     cases += [Case({"Z": Z}, note=note) for Z, note in extreme_scores(rng)]
-    cases += [Case({"Z": np.array([[huge(rng), 0]])}, note=LOG_OF_ZERO)]
+    cases += [Case({"Z": far_apart(rng)}, note=LOG_OF_ZERO)]
     compare(log_softmax, cases, true_log_softmax, wrong_axes(np.log))

@@ -49,6 +49,9 @@ def check_causal_attention(causal_attention: Function, rng: Generator) -> None:
     slips: dict[Function, str] = {
         lambda Q, K, V: np.tril(unmasked_weights(Q, K)) @ V: after,
         lambda Q, K, V: (unmasked_weights(Q, K) + np.triu(np.full(Q.shape[1], -1e9), 1)) @ V: after,
+        lambda Q, K, V: attending(so_far)(Q, K, np.tile(np.eye(Q.shape[1]), (len(Q), 1, 1))) * V: (
+            "* in place of matmul, for the weights times V. * multiplies element by element."
+        ),
         attending(lambda i: slice(None)): "there is no mask, so each position sees the later ones too.",
         attending(lambda i: slice(i, None)): "the mask hides the earlier positions, and not the later ones.",
         attending(lambda i: slice(i or None)): "the mask hides each position from itself. Hide only j > i.",

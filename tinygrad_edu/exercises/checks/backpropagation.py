@@ -60,7 +60,8 @@ def check_backward(backward: Function, rng: Generator) -> None:
                 )
             if "total" in str(formula):
                 case.note = (
-                    "This is the first graph with broadcasting. Each share must go through unbroadcast."
+                    "This is the first graph with broadcasting. Each share must go through unbroadcast. "
+                    "(total is an op of the checker's, which adds up all the elements.)"
                 )
             nodes = nodes_of(formula, given, Node, lambda a: record(total, a))
             _run_backward(case, backward, nodes["J"])
@@ -92,7 +93,10 @@ def _backward_slip(cards: list[Card]) -> str:
             "and they must be added up."
         )
     if len(cards) > 3 and not np.any(card.gradient):
-        return "the nodes are visited in the wrong order, before their gradients have arrived. Start at J."
+        return (
+            f"no gradient reaches {card.name}. Either the nodes are visited in the wrong order, which must "
+            "start at J, or a break or a return ends the loop early. To skip one node, use continue."
+        )
     if shared := next((each.name for each in cards if card.name in each.inputs and uses[each.name] > 1), ""):
         return (
             f"{shared} passes its gradient on too early, or more than once. It is used twice, so it must "

@@ -95,6 +95,8 @@ class Case:
             raise Wrong(f"lets {borrowed[0]} do the work", [cure])
         if isinstance(problem, NotImplementedError):
             raise Unwritten("is not written yet", ["\n".join(own_lines(problem))])
+        if isinstance(problem, NameError):
+            self.note = ""  # a misspelt name fails on any input
         if problem is not None:
             kind = TooDeep if isinstance(problem, RecursionError) else Crashed
             raise self.wrong("stopped with an error", explain_error(problem), kind=kind)
@@ -119,7 +121,8 @@ class Case:
                     show(f"{name} afterwards", after[name])
                     + f"\n    largest change: {abs(change).max():.3g}",
                     cause=f"the input was left changed. A line such as {name} -= 1 or {name}[i] = 0 writes "
-                    f"into the caller's own array, even under another name. Work on {name}.copy() instead.",
+                    f"into the caller's own array, even under another name. Write into a new array instead: "
+                    f"{name}.copy() to start from its numbers, or np.zeros({name}.shape) to start from 0.",
                 )
 
 

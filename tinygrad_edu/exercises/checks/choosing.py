@@ -34,11 +34,13 @@ def _split(function: Function, m: int, rng: Generator) -> tuple[Case, list[Array
             shapes = f"Expected x and y of shape ({size},), and got {np.shape(x)} and {np.shape(y)}."
             raise case.wrong(f"gave the wrong shape for the {name} set", shapes)
     rows = np.concatenate([y for _, y in sets])
+    dealt = show("your y_train, y_cv and y_test, end to end", rows)
     if sorted(rows) != list(range(m)):
         cause = "the sets overlap, or y was changed. Shuffle once, and cut that one order into three."
-        raise case.wrong("did not deal out each example exactly once", show("all the y", rows), cause=cause)
+        raise case.wrong("did not deal out each example exactly once", dealt, cause=cause)
     if m > 20 and abs(np.diff(rows)).mean() < 3:
-        raise case.wrong("did not shuffle", show("all the y", rows), cause="rng.permutation is not used.")
+        cause = "rng.permutation is not used to pick the rows. It gives an order, but moves nothing itself."
+        raise case.wrong("did not shuffle", dealt, cause=cause)
     return case, [np.asarray(x) for x, _ in sets], [np.asarray(y, int) for _, y in sets]
 
 
@@ -51,7 +53,8 @@ def check_split_three(split_three: Function, rng: Generator) -> None:
         case, xs, rows = _split(split_three, m, rng)
         for name, x, its_rows in zip(SETS, xs, rows, strict=True):
             if not close(right := case.arguments["x"][its_rows], x):
-                details = "\n".join([show("y", its_rows), show("their own x", right), show("got", x)])
+                shown = {f"your y_{name}": its_rows, "the x that belong to those": right, f"your x_{name}": x}
+                details = "\n".join(map(show, shown, shown.values()))
                 cause = "x and y are shuffled separately. Pick from both with the same row numbers."
                 raise case.wrong(f"parted x from y in the {name} set", details, cause=cause)
 
@@ -79,31 +82,43 @@ def _scaled(x: Array, by: Array) -> Any:
         return (x - by.mean()) / by.std()
 
 
-def _choosing(choose_on: int, report_on: int) -> Function:
+def _fitted(examples: Any, degree: int, x: Array) -> Any:
+    weights = np.linalg.lstsq(np.vander(examples[0], degree + 1), examples[1])[0]
+    return np.vander(x, degree + 1) @ weights
+
+
+def _errors(fit_on: Any, judge_on: Any, degrees: list[int]) -> list[float]:
+    x, y = judge_on
+    return [float(np.mean((_fitted(fit_on, degree, x) - y) ** 2)) / 2 for degree in degrees]
+
+
+def _choosing(choose_on: int, report_on: int, refit: bool = False, by_position: bool = False) -> Function:
     def choose(train: Any, cv: Any, test: Any, degrees: list[int]) -> Several:
-        errors = {}
-        for degree in degrees:
-            weights = np.linalg.lstsq(np.vander(train[0], degree + 1), train[1])[0]
-            residuals = [np.vander(x, degree + 1) @ weights - y for x, y in (train, cv, test)]
-            errors[degree] = [float(r @ r) / (2 * len(r)) for r in residuals]
-        ranked = sorted(degrees, key=lambda degree: errors[degree][choose_on])
-        if close(errors[ranked[0]][choose_on], errors[ranked[1]][choose_on]):
-            return Several(degree=np.nan)  # a tie, which no case may have
-        return Several(degree=ranked[0], error=errors[ranked[0]][report_on])
+        sets = train, cv, test
+        position = int(np.argmin(_errors(train, sets[choose_on], degrees)))
+        errors = _errors(np.hstack([train, cv]) if refit else train, sets[report_on], degrees)
+        return Several(degree=position if by_position else degrees[position], error=errors[position])
 
     return choose
 
 
+def _telling_case(rng: Generator, m: int, degrees: list[int], ranks: list[int]) -> Case:
+    """Sets for which cv ranks the degrees like this, with 0 the best, and the other two disagree."""
+    winner = ranks.index(0)
+    while True:
+        train, test, x = tuple(numbers(rng, 2, m)), tuple(numbers(rng, 2, 3)), numbers(rng, 3)
+        cv = x, (_fitted(train, degrees[winner], x) + numbers(rng, 3) / 10).round(1)
+        on_train, on_cv, on_test = (np.array(_errors(train, each, degrees)) for each in (train, cv, test))
+        ranked = on_cv[np.argsort(ranks)]
+        if all(ranked[1:] > 1.1 * ranked[:-1]) and all(
+            e[winner] > 1.01 * min(e) for e in (on_train, on_test)
+        ):
+            return Case({"train": train, "cv": cv, "test": test, "degrees": degrees})
+
+
 def check_choose_degree(choose_degree: Function, rng: Generator) -> None:
-    cases: list[Case] = []
-    for m, degrees in [(5, [1, 2]), (7, [1, 2, 4]), (9, [0, 1, 3, 5])]:
-        while True:  # until choosing on any other set gives another degree
-            sets = [tuple(numbers(rng, 2, size)) for size in (m, 3, 3)]
-            case = Case(dict(zip(SETS, sets, strict=True)) | {"degrees": degrees})
-            by_train, by_cv, by_test = (case.call(_choosing(on, TEST))["degree"] for on in (TRAIN, CV, TEST))
-            if by_cv in degrees and by_test in degrees and by_cv not in (by_train, by_test):
-                break
-        cases.append(case)
+    cases = [_telling_case(rng, 5, [1, 2], [0, 1]), _telling_case(rng, 7, [0, 3, 4], [1, 0, 2])]
+    cases += [_telling_case(rng, 12, [0, 2, 5, 6], [2, 3, 0, 1])]  # the error rises before it falls
     slips = {
         _choosing(TEST, TEST): (
             "choosing on the test set. Its error is then too low, because the winner was picked for doing "
@@ -111,5 +126,10 @@ def check_choose_degree(choose_degree: Function, rng: Generator) -> None:
         ),
         _choosing(TRAIN, TEST): "choosing on the training set, where the highest degree always wins.",
         _choosing(CV, CV): "the error is that on cv, which flatters the winner. Report its error on test.",
+        _choosing(CV, TEST, by_position=True): "this is the winner's position in the list, not its degree.",
+        _choosing(CV, TEST, refit=True): (
+            "the winner is fitted again, on train and cv together. That is a fair thing to do, but this "
+            "exercise asks for the error of the model that was fitted on train."
+        ),
     }
     compare(choose_degree, cases, _choosing(CV, TEST), slips)

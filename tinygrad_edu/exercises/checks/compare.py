@@ -12,6 +12,8 @@ from tinygrad_edu.exercises.checks.describe import brief, is_node, show
 Function: TypeAlias = Callable[..., Any]
 Slips: TypeAlias = Mapping[Function, str]  # a function that makes a slip, and the slip in words
 
+RETURN_IN_LOOP = "return is inside the loop, so only the first pass runs. Indent it less."
+
 
 class Several(dict[str, Any]):
     """An expected answer that is a list or a tuple. Its parts have names, for the message."""
@@ -45,6 +47,9 @@ def require(case: Case, expected: Any, got: Any, label: str = "") -> None:
     else:
         pairs = [(f" for {label}" if label else "", expected, got)]
     for where, right, theirs in pairs:
+        if theirs is None:
+            cause = "a call that changes something in place, such as np.add.at or append, and returns None."
+            raise case.wrong(f"gave None{where}", cause=cause)
         if not is_numbers(theirs):
             wanted = "Expected plain numbers" + (", not a node." if is_node(theirs) else ".")
             raise _unexplained(

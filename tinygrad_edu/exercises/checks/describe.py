@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.exercises.catalogue import SOLUTIONS
+from tinygrad_edu.exercises.checks.advice import advice_on
 from tinygrad_edu.support.text import shorten
 
 NOT_THE_LEARNERS = sys.stdlib_module_names | {"numpy", "tinygrad_edu"}
@@ -64,15 +65,19 @@ def explain_error(error: BaseException) -> str:
     lines = [*own_lines(error), shorten(f"{type(error).__name__}: {error}".rstrip(": "), 500)]
     if (steps := _own_steps(error)) and (shapes := _shapes(steps[-1][0])):
         lines.append(f"The shapes at that line: {shapes}.")
-    if advice := _advice(error):
+    if advice := advice_on(error):
         lines.append(advice)
     return "\n".join(lines)
 
 
 def own_lines(error: BaseException) -> list[str]:
     """The last few of the learner's lines, each once, however often a recursion passed through it."""
-    steps = ((frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in _own_steps(error))
-    return [place(*step) for step in list(dict.fromkeys(steps))[-MOST_FRAMES:]]
+    places = ((frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in _own_steps(error))
+    steps = list(dict.fromkeys(places))
+    in_hand = [
+        step for step in steps if step[0] == steps[0][0]
+    ]  # earlier files have passed, so look here too
+    return [place(*step) for step in steps if step in in_hand[-1:] + steps[-MOST_FRAMES:]]
 
 
 def place(file: str, line: int, function: str = "<module>") -> str:
@@ -107,20 +112,3 @@ def _unreadable(error: SyntaxError) -> str:
     if any(word in error.msg for word in ("decode", "null bytes", "UTF-8")):
         lines += "\nThe file is not in the encoding that Python reads. In your editor, save it as UTF-8."
     return shorten(lines, 1000)
-
-
-def _advice(error: BaseException) -> str:
-    if isinstance(error, SystemExit):
-        return "Something calls exit(), which ends the program. A function hands back its answer with return."
-    if isinstance(error, EOFError):
-        return "Nobody is there to answer input(). A function gets all that it needs from its arguments."
-    if isinstance(error, MemoryError):
-        return "It ran out of memory. Look for a loop that never ends, or for an enormous array."
-    if "'ellipsis'" in str(error) or "single ellipsis" in str(error):
-        return "There is still a ... in the code. Each one stands for something that you are to write."
-    if isinstance(error, TypeError | AttributeError) and "'Node'" in str(error):
-        return (
-            "A node is not an array. It has the operators + - * / and **, and for anything else there is a "
-            "function, such as matmul or total. Its array is node.value, and its shape is node.value.shape."
-        )
-    return ""

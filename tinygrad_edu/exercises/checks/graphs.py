@@ -33,6 +33,7 @@ def check_record(record: Function, rng: Generator) -> None:
     def scaled_difference(a: Any, b: Any, times: float = 1) -> Any:
         return times * np.subtract(a, b)
 
+    scaled_difference.__qualname__ = "op"  # which is what Python's errors will call it
     a, b = numbers(rng, 2, 2)
     for operands, options in [((Node(a), Node(b)), {}), ((2.0, Node(b)), {}), ((Node(a), b), {"times": 3})]:
         shown = {"op": Words("lambda a, b, times=1: times * (a - b)"), "a": operands[0], "b": operands[1]}

@@ -11,8 +11,9 @@ from tinygrad_edu.exercises.checks.compare import Function, compare, numbers
 from tinygrad_edu.support.arrays import Array
 
 COLUMN = likely(
-    "a column against a vector. Two vectors work, but here yhat is (m, 1) and y is (m,), and NumPy pairs "
-    "every prediction with every answer. Give them one shape first: yhat.reshape(y.shape)."
+    "a column against a vector. Two vectors work, but here yhat is (m, 1) and y is (m,). On whole arrays, "
+    "NumPy then pairs every prediction with every answer, and in a loop, yhat[i] is an array and not a "
+    "number. Give them one shape first: yhat.reshape(y.shape)."
 )
 NO_MEAN = "a sum in place of a mean. Divide by m, the number of examples."
 SWAPPED = (

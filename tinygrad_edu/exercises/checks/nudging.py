@@ -40,7 +40,8 @@ def check_nudge_gradient(nudge_gradient: Function, rng: Generator) -> None:
             "brings the element back to where it was."
         ),
         lambda _, x: 0 * x: (
-            "f sees the same x twice. up = x makes no copy, only a second name for one array. Use x.copy()."
+            "one of two slips that give 0, or nearly. / 2 * step MULTIPLIES by step, so write / (2 * step). "
+            "Or f sees the same x twice: up = x makes no copy, only a second name. Use x.copy()."
         ),
         lambda _, x: np.sum(by_calculus(_, x)) + 0 * x: (
             "all the elements are nudged at once. Nudge one alone."

@@ -8,7 +8,15 @@ import numpy as np
 from numpy.random import Generator
 
 from tinygrad_edu.exercises.checks.case import Case
-from tinygrad_edu.exercises.checks.compare import Function, Several, Slips, compare, is_numbers, numbers
+from tinygrad_edu.exercises.checks.compare import (
+    RETURN_IN_LOOP,
+    Function,
+    Several,
+    Slips,
+    compare,
+    is_numbers,
+    numbers,
+)
 from tinygrad_edu.exercises.checks.describe import Words, show
 from tinygrad_edu.exercises.checks.nodes import piece
 from tinygrad_edu.support.arrays import Array
@@ -49,6 +57,11 @@ def _steps(rng: Generator, shapes: list[tuple[int, ...]], count: int, note: str 
     )
 
 
+def _one_step(gradient: float, note: str) -> Case:
+    given = {"parameters": [np.array(2.0)], "their gradients at each step": [[np.array(gradient)]]}
+    return Case({**given, "learning_rate": 0.1}, note=note)
+
+
 def check_GradientDescent(GradientDescent: Any, rng: Generator) -> None:
     slips: dict[Function, str] = {
         lambda w, gs, rate: w + rate * sum(gs): "the step goes uphill. Subtract, to go AGAINST the gradient.",
@@ -75,10 +88,12 @@ def check_Adam(Adam: Any, rng: Generator) -> None:
         "This is the first input with more than one parameter. Each has its own m and v, and t goes up once "
         "for each step, not once for each parameter."
     )
-    still = _steps(rng, [()], 1, "This gradient is 0, so v is too. EPSILON is there to avoid 0 / 0.")
-    still.arguments["their gradients at each step"] = [[np.array(0.0)]]
+    still = _one_step(0.0, "This gradient is 0, so v is too. EPSILON is there to avoid 0 / 0.")
+    tiny = _one_step(
+        0.0005, "This gradient is tiny, so EPSILON matters. Add it AFTER taking the square root."
+    )
     cases = [_steps(rng, [()], 1), _steps(rng, [()], 2), _steps(rng, [(2,)], 4)]
-    cases += [_steps(rng, [(2,), (2, 2)], 3, several), still]
+    cases += [_steps(rng, [(2,), (2, 2)], 3, several), still, tiny]
     uncorrected = (
         "no bias correction{}. m and v start at 0, so divide each by 1 - BETA ** t, with its own BETA."
     )
@@ -96,10 +111,11 @@ def check_train(train: Function, rng: Generator) -> None:
 
     def trained(_: str, __: str, start: float, stale: float, batches: list[tuple[Array, Array]]) -> Any:
         w = Node(start)
-        w.grad = w.grad + stale
+        w.grad = np.array(stale)
 
         def step() -> None:
-            w.value = w.value - rate * w.grad
+            # Arithmetic turns an array of shape () into a plain number, which cannot be cleared in place.
+            w.value, w.grad = np.array(w.value - rate * w.grad), np.array(w.grad)
 
         history = train(
             lambda X, y: (w * X - y) ** 2, SimpleNamespace(parameters=[w], step=step), iter(batches)
@@ -133,6 +149,7 @@ def check_train(train: Function, rng: Generator) -> None:
         by_calculus(cleared=False): (
             "the gradient is not cleared, so each batch's is added to all those before."
         ),
+        lambda *given: by_calculus()(*given[:-1], given[-1][:1]): RETURN_IN_LOOP,
         by_calculus(learning_rate=0): (
             "w never moves. Either backward or optimizer.step() is not called, or the gradients are cleared "
             "between the two."

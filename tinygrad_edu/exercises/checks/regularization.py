@@ -21,6 +21,7 @@ def check_l2_penalty(l2_penalty: Function, rng: Generator) -> None:
     slips: dict[Function, str] = {
         squares: "the bias is penalized too. Use only each layer's W, not network.parameters.",
         lambda *p: squares(*p[::2]) / 2: "a factor of 1/2. Some books have one, but this penalty does not.",
+        lambda *p: squares(*(W.sum() for W in p[::2])): "the sum is squared. Square first: total(W ** 2).",
         lambda *p: squares(p[-2]): "only the last layer counts. Add each layer's share to those before.",
         lambda *p: squares(*p[::2]) / strength: "the strength is left out.",
     }

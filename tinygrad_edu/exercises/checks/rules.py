@@ -57,5 +57,7 @@ def compare_rule(
             g, y, *values = case.arguments.values()
             inputs = zip(names, values, got, expected.values(), strict=True)
             wrong.cards = [Card(name, "", [], *rest) for name, *rest in inputs][::-1]
-            wrong.cards += [Card("y", f"op({', '.join(names)})", names, y, g, g)]
+            wrong.cards += [
+                Card("y", f"{forward.__name__.removeprefix('true_')}({', '.join(names)})", names, y, g, g)
+            ]
         raise

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.random import Generator
 
 from tinygrad_edu.exercises.checks.case import Case, TooDeep, likely
-from tinygrad_edu.exercises.checks.compare import Function, Several, compare, is_numbers, require
+from tinygrad_edu.exercises.checks.compare import Function, Several, close, compare, is_numbers, require
 from tinygrad_edu.exercises.checks.describe import brief, show
 from tinygrad_edu.support.arrays import Array
 
 NOTHING = 1e-9  # a gain below this is rounding
 LEAF = "The answer here is a leaf, because {}. If your code splits again, it has no stopping rule for that."
+NO_GAIN = "No feature gains anything here, so the answer is -1. Count any gain below 1e-9 as nothing."
 NO_STOP = "no stopping rule for this case. Return a leaf, and do not call build_tree again, when "
 
 
@@ -120,10 +121,16 @@ def _best(X: Array, y: Array, rows: list[int]) -> list[int]:
 def check_get_best_split(get_best_split: Function, rng: Generator) -> None:
     nodes = [_whole([[1], [0]], [1, 0]), _whole([[1, 1], [1, 0]], [1, 0])]
     nodes += [_node(rng, m, 4, m - 2) for m in (6, 8, 10, 12, 14, 16)]
-    for node in [*nodes, _whole([[1], [0]], [1, 1]), _whole([[1], [1]], [1, 0])]:
+    nodes += [_whole([[1], [0]], [1, 1]), _whole([[1], [1]], [1, 0])]
+    for labels in ([0, 1, 1], [0, 0, 0, 1, 1], [0, 0, 0, 0, 1], [0, 0, 0, 0, 1, 1, 1]):
+        for copies in (2, 4):  # both branches have the same mixture, so all that is gained is rounding
+            nodes.append(_whole([[1]] * len(labels) + [[0]] * len(labels) * copies, labels * (1 + copies)))
+    for node in nodes:
         best = _best(*node.values())
-        case = Case(node, note="" if best else "No feature gains anything here, so the answer is -1.")
+        case = Case(node, note="" if best else NO_GAIN)
         got = case.run(get_best_split)
+        if best and close(_gain(*node.values(), best[0]), got):  # type: ignore[call-arg]
+            case.note = likely("this is the highest gain itself. Return the number of its feature.")
         if not (isinstance(got, Real) and got in best):
             require(case, best[0] if best else -1, got)
 
@@ -148,6 +155,7 @@ def check_build_tree(build_tree: Function, rng: Generator) -> None:
             wrong.cause = likely(NO_STOP + "no feature gains anything, or max_depth is 0.")
             raise
         if fault := tree_fault(tree, X, y, rows, depth):
+            case.note = ""  # the fault says more
             raise case.wrong("grew the wrong tree", show("got", tree), fault[0], cause=fault[1])
 
 
@@ -168,6 +176,13 @@ def tree_fault(tree: Any, X: Array, y: Array, rows: list[int], depth: int) -> tu
             return f"{at} expected the leaf {labels[0]}, the commoner label there, and got {brief(tree)}.", ""
         return None
     if not is_question or tree[0] not in best:
-        return f"{at} expected a question about feature {best[0]}, and got {brief(tree)}.", ""
-    left, right = _branches(X, rows, int(tree[0]))
-    return tree_fault(tree[1], X, y, left, depth - 1) or tree_fault(tree[2], X, y, right, depth - 1)
+        got = f"one about feature {brief(tree[0])}" if is_question else f"the leaf {brief(tree)}"
+        return f"{at} expected a question about feature {best[0]}, and got {got}.", ""
+
+    def below(left: list[int], right: list[int]) -> tuple[str, str] | None:
+        return tree_fault(tree[1], X, y, left, depth - 1) or tree_fault(tree[2], X, y, right, depth - 1)
+
+    yes, no = _branches(X, rows, int(tree[0]))
+    if (fault := below(yes, no)) and not below(no, yes):
+        return fault[0], "left and right are swapped. Left is the tree for the examples whose feature is 1."
+    return fault

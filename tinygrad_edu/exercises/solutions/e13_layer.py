@@ -19,7 +19,7 @@ class Dense:
         self.b = Node(np.zeros(n_out))
 
     def __call__(self, X: Operand) -> Node:
-        """Every unit's z for every example."""
+        """Every unit's output for every example."""
         return matmul(X, self.W) + self.b
 
 
