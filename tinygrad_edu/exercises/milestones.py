@@ -84,8 +84,8 @@ def _accuracy(
     passed = bool(right.mean() >= goal)
     if not passed and len(history) and np.mean(history[-10:]) > 0.7 * history[0]:
         summary += "\n\nThe cost hardly fell. " + likely(
-            "a learning rate that is too high or too low, or a part of the cost that is worked out only once. "
-            "Work all of it out inside your cost function, so that each batch has a new graph."
+            "a learning rate that is too high or too low, or a part of the cost that is worked out only "
+            "once. Work all of it out inside your cost function, so that each batch has a new graph."
         )
     return Finding(passed, summary, picture)
 

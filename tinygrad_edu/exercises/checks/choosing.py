@@ -103,16 +103,15 @@ def _choosing(choose_on: int, report_on: int, refit: bool = False, by_position: 
 
 
 def _telling_case(rng: Generator, m: int, degrees: list[int], ranks: list[int]) -> Case:
-    """Sets for which cv ranks the degrees like this, with 0 the best, and the other two disagree."""
+    """Sets for which cv ranks the degrees like this, with 0 the best, and each set prefers another."""
     winner = ranks.index(0)
     while True:
         train, test, x = tuple(numbers(rng, 2, m)), tuple(numbers(rng, 2, 3)), numbers(rng, 3)
         cv = x, (_fitted(train, degrees[winner], x) + numbers(rng, 3) / 10).round(1)
         on_train, on_cv, on_test = (np.array(_errors(train, each, degrees)) for each in (train, cv, test))
         ranked = on_cv[np.argsort(ranks)]
-        if all(ranked[1:] > 1.1 * ranked[:-1]) and all(
-            e[winner] > 1.01 * min(e) for e in (on_train, on_test)
-        ):
+        clear = all(ranked[1:] > 1.1 * ranked[:-1]) and on_test[winner] > 1.01 * min(on_test)
+        if clear and len({winner, on_train.argmin(), on_test.argmin()}) == min(len(degrees), 3):
             return Case({"train": train, "cv": cv, "test": test, "degrees": degrees})
 
 

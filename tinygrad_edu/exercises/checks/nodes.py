@@ -43,7 +43,11 @@ def compare_on_nodes(
 
     cases = [Case(dict(arrays)) for arrays in inputs]
     compare(value, cases, expected, slips)
-    case = cases[-1]
+    for case in cases:
+        _require_connected(build, Node, case, expected)
+
+
+def _require_connected(build: Function, Node: Any, case: Case, expected: Function) -> None:
     nodes = {name: Node(array) for name, array in case.arguments.items()}
     require_node(case, result := case.run(lambda *_: build(*nodes.values())), Node)
     for name, node in nodes.items():
