@@ -127,6 +127,12 @@ def test_an_error_points_at_the_learners_line_and_shows_what_was_printed(checked
     assert "X is (1, 2)" in message and "printed:\nhere\n" in message + "\n" and "linalg.py" not in message
 
 
+def test_an_exit_outside_any_function_is_shown_its_line(checked, edited):
+    found = checked("dense", edited("dense") + "raise SystemExit(0)\n")
+    assert not found.passed and "before anything could be checked" in found.message
+    assert "raise SystemExit(0)" in found.message and "Something calls exit()" in found.message
+
+
 def test_a_misspelt_name_is_not_blamed_on_the_input(checked, edited):
     message = checked(
         "tree", edited("tree", "or max_depth == 0", "or depth == 0", "feature == -1", "0")

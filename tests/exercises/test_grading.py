@@ -1,5 +1,6 @@
 """Marking a class."""
 
+import codecs
 import csv
 import json
 import sys
@@ -85,6 +86,7 @@ def test_names_stay_text(learn, tmp_path):
         (tmp_path / "class" / name).mkdir(parents=True)
     learn("grade", tmp_path / "class", "--out", tmp_path / "marks.csv")
     assert set(sheet(tmp_path / "marks.csv")) == {*(f"'{name}" for name in names[:6]), *names[6:]}
+    assert (tmp_path / "marks.csv").read_bytes().startswith(codecs.BOM_UTF8)  # or Excel garbles Zoë
 
 
 def test_folders_are_found_as_archives_unpack_them(learn, solve, tmp_path):
