@@ -5,7 +5,6 @@ command: `python run.py test -k trees`, or `python run.py draw "x^2" x=3`.
 """
 
 import os
-import signal
 import subprocess
 import sys
 import venv
@@ -39,8 +38,9 @@ if __name__ == "__main__":
         sys.exit(
             subprocess.run([PYTHON, "-m", "pytest", "-q", "-n", "auto", *arguments], cwd=ROOT).returncode
         )
-    os.environ["TINYGRAD_EDU_COMMAND"] = (
-        f"{Path(sys.executable).stem} {sys.argv[0]}"  # for advice on what to type
-    )
-    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the command to answer
-    sys.exit(subprocess.run([PYTHON, "-m", "tinygrad_edu", name, *arguments]).returncode)
+    # So that advice on what to type next names this script.
+    os.environ["TINYGRAD_EDU_COMMAND"] = f"{Path(sys.executable).stem} {sys.argv[0]}"
+    try:
+        sys.exit(subprocess.run([PYTHON, "-m", "tinygrad_edu", name, *arguments]).returncode)
+    except KeyboardInterrupt:  # Ctrl-C is how watching and serving end, so it needs no traceback
+        sys.exit(130)

@@ -168,6 +168,12 @@ def test_a_notebook_can_check_a_function_by_any_name():
         result.draw()
 
 
+def test_an_unknown_name_is_offered_choices_that_differ_only_in_case():
+    with pytest.raises(ValueError, match="The choices are") as refusal:
+        check(lambda: None, "layer")
+    assert {"dense", "Dense"} <= set(str(refusal.value).rstrip(".").split(": ")[-1].split(", "))
+
+
 def test_a_notebook_can_check_a_class_with_no_earlier_file():
     class GradientDescent:
         def __init__(self, parameters, rate):

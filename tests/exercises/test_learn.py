@@ -185,6 +185,7 @@ def test_one_command_starts_and_then_checks_each_save(solve, tmp_path):
             while "[x] c6_entropy" not in (printed := report()):
                 assert printed
             assert "[x] c7_tree" in printed and "PASSED: A decision tree" in printed
+            assert "Next: open my-exercises/e01_nudging.py" in printed  # onwards, not back to those skipped
             (tmp_path / "my-exercises" / "c6_entropy.py").write_text("broken(")
             while "[x] c6_entropy" in (printed := report()):
                 pass
