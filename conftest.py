@@ -1,6 +1,7 @@
 """Settings shared by the tests and the doctests."""
 
 import os
+import signal
 import sys
 
 import numpy as np
@@ -42,3 +43,11 @@ def _seeded(doctest_namespace):
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and so would every process that a test starts from it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
-def test_an_interrupt_of_the_script_alone_ends_its_command_quietly(tmp_path):
+def test_an_interrupt_of_the_script_alone_ends_its_command_quietly(tmp_path, interruptible):
     (tmp_path / ".venv/bin").mkdir(parents=True)
     shutil.copy(ROOT / "run.py", tmp_path)
     (tmp_path / "pyproject.toml").touch()

@@ -157,7 +157,7 @@ def test_nothing_that_the_code_prints_or_reads_disturbs_the_json(learn, edited, 
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends Ctrl-C as a signal")
-def test_one_command_starts_and_then_checks_each_save(solve, tmp_path):
+def test_one_command_starts_and_then_checks_each_save(solve, tmp_path, interruptible):
     command = [sys.executable, "-m", "tinygrad_edu", "learn"]
     with subprocess.Popen(
         command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
