@@ -45,6 +45,14 @@ def show_everything(name):
     print(evaluation.diagnose(0.1, 0.3, 0.6))
 
 
+def test_a_check_up_prints_anywhere():
+    model = tg.Sequential([*(nn.Dense(4, "sigmoid") for _ in range(8)), nn.Dense(1)])
+    model.compile(nn.SGD(0.1), nn.BinaryCrossentropy(from_logits=True))
+    report = tg.checkup(model, *tg.data.make_blobs(32, classes=2))
+    text = printed("ascii", lambda: print(report, report.findings))
+    assert "The gradient vanishes" in text and "\\" not in text
+
+
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_our_symbols_are_spelt_out_and_a_users_are_escaped(encoding):
     text = printed(encoding, lambda: show_everything("w"))

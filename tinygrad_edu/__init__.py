@@ -1,6 +1,6 @@
 """A readable autograd framework on NumPy, for learning and teaching neural networks."""
 
-from tinygrad_edu import data, deploy, evaluation, nn, pretrained, training, trees, viz
+from tinygrad_edu import checkups, data, deploy, evaluation, nn, pretrained, training, trees, viz
 from tinygrad_edu.autograd import (
     Op,
     Tensor,
@@ -27,6 +27,7 @@ from tinygrad_edu.autograd import (
     softplus,
     value_and_grad,
 )
+from tinygrad_edu.checkups import checkup
 from tinygrad_edu.loading import load
 from tinygrad_edu.support.errors import MistakeWarning
 from tinygrad_edu.support.random import set_seed
@@ -41,6 +42,8 @@ __all__ = [
     "Tensor",
     "avg_pool1d",
     "avg_pool2d",
+    "checkup",
+    "checkups",
     "conv1d",
     "conv2d",
     "data",

@@ -161,3 +161,18 @@ def test_a_missing_cublas_shows_when_the_model_is_moved(monkeypatch):
     monkeypatch.setattr(stand_in, "has_cublas", False)
     with pytest.raises(RuntimeError, match=r"libcublas.*\.\[gpu\]"):
         nn.Dense(1).to("cuda")
+
+
+def test_a_check_up_and_a_watch(cupy):
+    X, y = tg.data.make_blobs(40, classes=3)
+    results = []
+    for device in "cpu", "cuda":
+        tg.set_seed(0)
+        model = tg.Sequential([nn.Input((2,)), nn.Dense(4, "tanh"), nn.Dense(3)]).to(device)
+        model.compile(nn.SGD(1e-6), nn.SparseCategoricalCrossentropy(from_logits=True))
+        with pytest.warns(tg.MistakeWarning, match="no better than guessing"):
+            model.fit(X, y[::-1], 1, 3, verbose=0, callbacks=[watch := tg.training.Watch()])
+        report = tg.checkup(model, X, y, batch_size=40)
+        assert report.findings[0].kind == "learning_rate_too_low"
+        results.append([report.loss, report.layers[0].gradient, watch.snapshots[-1].layers[0].activation])
+    assert_allclose(*results, rtol=1e-4)

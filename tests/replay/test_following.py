@@ -87,7 +87,8 @@ def test_a_model_that_never_stops_changing_is_not_compiled_at_every_step():
     def fade(model):
         model.layers[1].rate *= 0.99
 
-    report = replay_of(RICH, "auto", callbacks=lambda: [At(fade, None)], epochs=20)
+    with pytest.warns(tg.MistakeWarning, match="no better than guessing"):  # so few steps, at so low a rate
+        report = replay_of(RICH, "auto", callbacks=lambda: [At(fade, None)], epochs=20)
     assert 0 < report.replayed < 6 and "kept changing" in report.reason
 
 

@@ -357,7 +357,7 @@ def test_a_penalty_may_be_a_plain_number_but_not_an_array_and_an_inner_one_is_po
     assert_allclose(penalized(2).evaluate(X, Y), 2 + line().evaluate(X, Y))
     with pytest.raises(ValueError, match=r"penalty\(\) must return one number"):
         penalized(tg.Tensor([1, 2])).fit(X, Y, verbose=0)
-    outer = tg.Sequential([penalized(2), nn.Activation("tanh")])
+    outer = tg.Sequential([penalized(2), nn.Activation("linear")])
     outer.compile(loss="mse")
     with pytest.warns(tg.MistakeWarning, match="only the outermost"):
         outer.fit(X, Y, verbose=0)

@@ -53,6 +53,7 @@ _CALLBACKS = {
     name: kind
     for name in training.__all__
     if isinstance(kind := getattr(training, name), type) and issubclass(kind, training.Callback)
+    if kind is not training.Watch  # which Keras does not have
 }
 _POOLS = {
     name.replace("Pooling", "Pool"): kind

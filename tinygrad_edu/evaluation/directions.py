@@ -35,3 +35,9 @@ def is_probably_a_score(name: str) -> bool:
     if is_reversed:
         return measured in LOWER
     return measured.endswith(HIGHER) or measured in PROBABLY_HIGHER
+
+
+def is_probably_an_error_rate(name: str) -> bool:
+    """Whether it names a share of mistakes, and not their size, as a mean squared error does."""
+    words = _words(name)
+    return words[-1] in ("error", "err", "share") and {"squared", "absolute"}.isdisjoint(words)

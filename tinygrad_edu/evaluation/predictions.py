@@ -27,6 +27,13 @@ def is_made_of_trees(model: Any) -> bool:
     return hasattr(model, "max_depth") and not is_network(model)
 
 
+def kind_of_ensemble(model: Any) -> str | None:
+    """`"forest"` or `"boosting"`; None for a single tree, and for a model that is not made of trees."""
+    if is_made_of_trees(model) and hasattr(model, "learning_rate"):
+        return "boosting"
+    return "forest" if is_made_of_trees(model) and hasattr(model, "n_estimators") else None
+
+
 def classes_of(model: Any) -> Array:
     """The labels that a fitted classifier chooses from, if it knows them by name; or else None."""
     return getattr(model, "classes_", None)

@@ -102,7 +102,12 @@ def _look_inside(container: Any, owner: Holder, prefix: str, found: list[Place],
             _look_inside(value, owner, f"{prefix}{key}.", found, opened)
 
 
-def copy_of(layer: Any, *others: Any) -> Any:
-    """A deep copy. A result that the layer keeps, such as `self.attention`, does not become a weight."""
+def copy_of(layer: Any, *others: Any, copies: dict[int, Any] | None = None) -> Any:
+    """A deep copy. A result that the layer keeps, such as `self.attention`, does not become a weight.
+
+    `copies` is `deepcopy`'s memo, from the `id` of each original to what takes its place.
+    """
+    copies = {} if copies is None else copies
     results = (p.value for p in walk(layer) if isinstance(p.value, Tensor) and p.value._node.op)
-    return copy.deepcopy((layer, *others) if others else layer, {id(each): each.detach() for each in results})
+    copies.update({id(each): each.detach() for each in results})
+    return copy.deepcopy((layer, *others) if others else layer, copies)

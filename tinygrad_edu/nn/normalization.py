@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from tinygrad_edu.autograd.graph import in_fit
 from tinygrad_edu.autograd.numpy_api import swapaxes
 from tinygrad_edu.autograd.ops.normalization import normalize, scale_and_shift, standardize
 from tinygrad_edu.autograd.tensor import Tensor
@@ -121,6 +122,8 @@ class BatchNormalization(Layer):
         if x.shape[-1:] != self.gamma.shape:
             raise ValueError(f"{self} has {self.gamma.size} channels, but got shape {x.shape}.")
         if training and self.trainable:
+            if x.size == x.shape[-1] and not in_fit.get():  # fit's last batch may be one by chance
+                self._warn_of_one_example()
             self._update_statistics(x.data.reshape(-1, x.shape[-1]))
             x = standardize(x, epsilon=self.epsilon)
         else:
@@ -128,6 +131,13 @@ class BatchNormalization(Layer):
             x = _normalized(x, self.moving_mean.data, std)
         y: Tensor = scale_and_shift(x, self.gamma, self.beta)
         return y
+
+    def _warn_of_one_example(self) -> None:
+        warn(
+            f"{self} is being trained on batches of one example. It subtracts the batch's mean, which is "
+            "then the example itself, so its output never changes and the layers before it can never learn. "
+            "Use a batch_size of at least 16, or remove the layer."
+        )
 
     def _update_statistics(self, rows: Array) -> None:
         mean, variance = rows.mean(0), rows.var(0)

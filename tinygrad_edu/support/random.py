@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import random
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -54,10 +55,11 @@ def drawing_from(source: Any) -> Iterator[None]:
 
 @contextmanager
 def undisturbed() -> Iterator[None]:
-    """Whatever the block draws, from our generator or from NumPy's own, changes no later draw."""
-    numpys = np.random.get_state()  # noqa: NPY002
+    """Whatever the block draws, from our generator, NumPy's own or Python's, changes no later draw."""
+    numpys, pythons = np.random.get_state(), random.getstate()  # noqa: NPY002
     try:
         with drawing_from(np.random.default_rng()):
             yield
     finally:
         np.random.set_state(numpys)  # noqa: NPY002
+        random.setstate(pythons)

@@ -1,7 +1,9 @@
 """Callbacks: your own code, run at fixed moments during `fit`."""
 
+import contextlib
 import inspect
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -9,6 +11,8 @@ from tinygrad_edu.evaluation.directions import higher_is_better, is_probably_a_s
 from tinygrad_edu.support.errors import look_up, number, suggestion, warn, whole_number
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.printing import for_printing
+from tinygrad_edu.support.random import undisturbed
+from tinygrad_edu.training.guessing import Guess
 from tinygrad_edu.training.replay_report import Replay
 
 Logs: TypeAlias = dict[str, float]
@@ -53,10 +57,24 @@ class History(Callback):
     `replay` says whether the steps were replayed as compiled code, and if not, why not.
     """
 
+    _guess: Guess | None = None
+
     def __init__(self) -> None:
         self.history: dict[str, list[float]] = {}
         self.epoch: list[int] = []
         self.replay = Replay()
+
+    @property
+    def guessing(self) -> dict[str, float]:
+        """The loss and metrics of giving the best single answer for every example, without looking at X.
+
+        A model has learnt something only if it beats these. They are measured on up to 2,000 of the training
+        examples. There are none if you have overridden `train_step`, with over 1,000 classes, or if the
+        loss is a function of yours that uses objects outside itself, or refuses the extra calls.
+        """
+        with contextlib.suppress(Exception), undisturbed(), warnings.catch_warnings(action="ignore"):
+            return self._guess.figures() if self._guess else {}
+        return {}
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         self.epoch.append(epoch)

@@ -9,15 +9,17 @@ import numpy as np
 
 from tinygrad_edu.autograd.functions import softmax
 from tinygrad_edu.autograd.graph import Node, ancestors
-from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.autograd.op import Op, plain
 from tinygrad_edu.autograd.ops.arithmetic import add
-from tinygrad_edu.autograd.ops.traits import WEIGHTED_SUMS
+from tinygrad_edu.autograd.ops.traits import RANGES, RECASTING, WEIGHTED_SUMS
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn import BatchNormalization, Dense, Dropout, Flatten, Reshape
+from tinygrad_edu.nn import BatchNormalization, Dense, Dropout, Flatten, Reshape, calls
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.nn.weighted import Weighted, product_behind
 from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.errors import is_the_librarys, warn
+
+LARGE_INPUTS = "The inputs to"  # how one warning begins, which a check-up leaves out, as it tests that itself
 
 
 def check_compiled(model: Any) -> None:
@@ -70,9 +72,17 @@ def check_design(model: Layer, outputs: Tensor) -> None:
         layer = _layer(node)
         return f"layer {layers.index(layer) + 1} ({layer})" if layer in layers else str(layer)
 
+    def is_a_code(node: Node, following: Node) -> bool:
+        """An autoencoder's narrow middle is linear on purpose: it is there to squeeze the data."""
+        is_narrow = node.shape[-1] < min(node.inputs[0].shape[-1], following.shape[-1])
+        rebuilds_input = outputs.size == sums[0].inputs[0].size
+        return (is_narrow and rebuilds_input) or any(node in ancestors(term._node) for term in added)
+
+    added = calls.added_losses(model, model.named_layers().values())
     for node in sums:
         following = _next_nonlinear_step(node, users)
-        if following and following in sums and node.parents[1] and node.parents[1].needs_grad:
+        is_trained = node.parents[1] and node.parents[1].needs_grad
+        if following and following in sums and is_trained and not is_a_code(node, following):
             warn(
                 f"There is no activation between {label(node)} and {label(following)}. Two linear "
                 'steps make one linear step, so the depth adds nothing. Add activation="relu".'
@@ -87,17 +97,62 @@ def check_design(model: Layer, outputs: Tensor) -> None:
     after_first = users[sums[0]] if sums else []
     if after_first and product_behind(after_first[0]):
         after_first = users[after_first[0]]
-    if sums and not any(isinstance(_layer(user), BatchNormalization) for user in after_first):
+    round_first = [*after_first, *(nodes[: nodes.index(sums[0])] if sums else [])]
+    if sums and not any(isinstance(_layer(node), BatchNormalization) for node in round_first):
         x = sums[0].inputs[0]
         if np.abs(x).max() > 100 and np.sqrt(np.mean(np.square(x, dtype=np.float64))) > 20:
             warn(
-                f"The inputs to {label(sums[0])} reach {float(np.abs(x).max()):g}, but initial weights "
+                f"{LARGE_INPUTS} {label(sums[0])} reach {float(np.abs(x).max()):g}, but initial weights "
                 "and learning rates suit values near 1, so training will be slow or unstable. Divide "
                 "pixels by 255, or start with an adapted nn.Normalization layer."
             )
     for layer in layers:
         if isinstance(layer, Dense) and layer.units == 1 and layer.activation == softmax:
             warn(f"{layer} takes a softmax over one unit, which is always 1. Use a sigmoid.")
+
+
+def last_activation(outputs: Tensor) -> Op | None:
+    """The one that the outputs come from, if it limits their range."""
+    node: Any = outputs._node
+    while node.op in RECASTING:
+        node = node.parents[0]
+    return node.op if node.op in RANGES else None
+
+
+def out_of_reach(outputs: Tensor, y: Array) -> str | None:
+    """Words for targets that the last activation could never give, if they are more than noise."""
+    activation = last_activation(outputs)
+    if activation is None or y[0].size != math.prod(outputs.shape[1:]):
+        return None
+    low, high = RANGES[activation]
+    y = y.astype(np.float64)
+    missed = np.square(y - np.clip(y, low, high)).mean()
+    if missed <= 0.1 * y.var():
+        return None
+    reach = (
+        f"lie between {low} and {high}"
+        if high - low < math.inf
+        else f"are never {'above' if low else 'below'} 0"
+    )
+    return (
+        f"The model ends with a {activation.name.replace('relu', 'ReLU')}, whose outputs {reach}, but the "
+        f"targets run from {y.min():,.6g} to {y.max():,.6g}. No amount of training can reach them."
+    )
+
+
+def check_targets_are_in_reach(model: Any, outputs: Tensor, y: Array) -> None:
+    """With a loss of the user's own, outputs and targets need not be the same kind of thing."""
+    if model.loss.task == "regression" and (problem := out_of_reach(outputs, y)):
+        warn(f"{problem} To predict a quantity, give the last layer no activation, as in nn.Dense(1).")
+
+
+def check_batches_have_a_spread(model: Layer, batch_size: int) -> None:
+    if batch_size > 1:
+        return
+    for layer in model.named_layers().values():
+        if isinstance(layer, BatchNormalization) and layer.trainable and len(layer.input_shape or ()) == 2:
+            layer._warn_of_one_example()
+            return
 
 
 def check_layers_are_held(model: Layer, outputs: Tensor) -> None:

@@ -24,8 +24,12 @@ class Batch(NamedTuple):
     y: Array
     weights: Array = None
 
-    def rows(self, chosen: slice) -> "Batch":
+    def rows(self, chosen: slice | Array) -> "Batch":
         return Batch(*(None if part is None else part[chosen] for part in self))
+
+    def at_most(self, rows: int) -> "Batch":
+        """Every so many examples, in case they are sorted."""
+        return self.rows(slice(None, None, math.ceil(len(self.y) / rows)))
 
     def batch(self, rows: Array, dtype: DTypeLike, device: str) -> "Batch":
         """The examples with these row numbers, in the model's dtype and on its device."""

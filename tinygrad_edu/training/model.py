@@ -16,9 +16,18 @@ from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
 from tinygrad_edu.support.printing import printable
 from tinygrad_edu.training import loop, preparation, saving, summary
+from tinygrad_edu.training.attempt import Attempt
 from tinygrad_edu.training.callbacks import Callback, History, format_logs
-from tinygrad_edu.training.checks import check_finite, checked_penalty, read_batch
-from tinygrad_edu.training.examples import outputs_in_batches
+from tinygrad_edu.training.checks import (
+    check_batches_have_a_spread,
+    check_finite,
+    check_targets_are_in_reach,
+    checked_penalty,
+    read_batch,
+)
+from tinygrad_edu.training.examples import Batch, outputs_in_batches
+from tinygrad_edu.training.failure import has_failed_to_train
+from tinygrad_edu.training.input_scale import InputScale
 from tinygrad_edu.training.metrics import Metric, by_name
 from tinygrad_edu.training.network import Network
 from tinygrad_edu.training.scoreboard import figure, report
@@ -118,7 +127,7 @@ class Model(Network):
             )
         chosen = by_name([metrics] if isinstance(metrics, str) or callable(metrics) else metrics or [])
         self.optimizer, self.loss = optimizers.get(optimizer), UNSET if loss is None else losses.get(loss)
-        self.metrics, self.jit_compile = chosen, jit_compile
+        self.metrics, self.jit_compile, self._attempt = chosen, jit_compile, None
 
     def fit(
         self,
@@ -145,16 +154,20 @@ class Model(Network):
         - `sample_weight` multiplies each example's loss, and `class_weight={1: 10}` that of a whole class.
 
         The data and the design are checked before any weight changes, unless you have overridden
-        `train_step`. Calling `fit` again carries on training.
+        `train_step`. If 100 steps or more end no better than guessing, a warning says so, and `tg.checkup`
+        can tell you why. Calling `fit` again carries on training.
         """
         batch_size = whole_number("batch_size", 32 if batch_size is None else batch_size)
         epochs = whole_number("epochs", epochs, minimum=0)
         listeners = preparation.as_callbacks(callbacks, validation_data is not None or bool(validation_split))
-        training, validation = preparation.training_and_validation(
+        training, validation, probe = preparation.training_and_validation(
             self, (x, y, sample_weight), class_weight, validation_split, validation_data
         )
-        self._training_sample = training.X[sample_rows(training.X)]
         self.history, self.stop_training = History(), False
+        attempt = self._attempt = self._attempt or Attempt()
+        attempt.batch_size = min(batch_size, len(training.X))
+        attempt.shuffle, attempt.class_weight = bool(shuffle), class_weight
+        self._look_ahead(attempt, self.history, training, validation, probe)
         listeners.append(self.history)
         for listener in listeners:
             listener.model = self
@@ -166,6 +179,7 @@ class Model(Network):
             raise
         finally:
             self.zero_grad()
+        attempt.review(self)
         return self.history
 
     def evaluate(
@@ -179,7 +193,9 @@ class Model(Network):
     ) -> Any:
         """The loss, penalty included; with metrics, the list `[loss, *metrics]`; or a dict of all."""
         size = None if batch_size is None else whole_number("batch_size", batch_size)
-        results = loop.score(self, preparation.checked(self, x, y, sample_weight).examples, size)
+        examples = preparation.checked(self, x, y, sample_weight).examples
+        results = loop.score(self, examples, size)
+        self._check_scale(examples.X)
         if verbose:
             print(printable(format_logs(results)))
         if return_dict:
@@ -190,10 +206,10 @@ class Model(Network):
     def predict(self, x: Any, batch_size: int | None = None, verbose: int | str = 0) -> Array:
         """The last layer's outputs for each example, as an array. It is silent and trains nothing."""
         size = None if batch_size is None else whole_number("batch_size", batch_size)
+        X = self._read_inputs(x)
         with set_recording(False):
-            parts = [
-                on_host(outputs.data) for _, outputs in outputs_in_batches(self, self._read_inputs(x), size)
-            ]
+            parts = [on_host(outputs.data) for _, outputs in outputs_in_batches(self, X, size)]
+        self._check_scale(X)
         return np.concatenate([np.atleast_1d(part) for part in parts])  # call() may squeeze a batch of one
 
     def summary(self) -> None:
@@ -222,10 +238,40 @@ class Model(Network):
     _bookkeeping = (
         *Network._bookkeeping,
         *("history", "jit_compile", "stop_training", "_saved_summary", "_training_sample"),
+        *("_attempt", "_input_scale"),
     )
     _saved_summary: InputSummary | None = None
     _training_sample: Array = None
+    _attempt: Attempt | None = None
+    _input_scale: InputScale | None = None
     _has_several_labels = False  # whether an example in training had more than one label, or none
+
+    def _look_ahead(
+        self,
+        attempt: Attempt,
+        history: History,
+        training: Batch,
+        validation: Batch | None,
+        probe: Tensor | None,
+    ) -> None:
+        """Warn of a fit that cannot work, and note what is needed to judge this one afterwards."""
+        attempt.carry_on(self, training, rows := sample_rows(training.X))
+        self._training_sample = attempt.sample.X if len(attempt.sample.X) == len(rows) else training.X[rows]
+        self._input_scale = None if probe is None else InputScale(self._training_sample)
+        check_batches_have_a_spread(self, attempt.batch_size)
+        if probe is not None:
+            check_targets_are_in_reach(self, probe, attempt.sample.y)
+            history._guess = attempt.guess(self, probe)
+        if validation is not None:
+            self._check_scale(validation.X, "the validation set")
+
+    def _has_failed_to_train(self, x: Any, y: Any) -> bool:
+        """For `diagnose_model`, which lives on a floor below."""
+        return has_failed_to_train(self, x, y)
+
+    def _check_scale(self, X: Array, name: str = "X") -> None:
+        if self._input_scale:
+            self._input_scale.check(X, name)
 
     def _input_summary(self) -> InputSummary | None:
         """What the training inputs, and the predictions for them, are like."""

@@ -98,8 +98,8 @@ def training_and_validation(
     class_weight: Mapping[int, float] | None,
     validation_split: float,
     validation_data: Sequence[Any] | None,
-) -> tuple[Batch, Batch | None]:
-    """`given` is `(x, y, sample_weight)`."""
+) -> tuple[Batch, Batch | None, Tensor | None]:
+    """`given` is `(x, y, sample_weight)`. The third result is the probe, if the model's step is ours."""
     if validation_data is not None and (validation_split or len(validation_data) not in (2, 3)):
         raise ValueError("Give either validation_data=(X_cv, y_cv) or validation_split.")
     if step_of(model) != model.train_step:
@@ -108,7 +108,7 @@ def training_and_validation(
             "its usual step instead. To have yours used, write: def train_step(self, data): X, y = data"
         )
     check_inner_penalties(model)
-    validation = None
+    validation = probe = None
     if has_own_step(model) and class_weight is None and not validation_split:
         training = read(model, *given)
     else:
@@ -126,7 +126,9 @@ def training_and_validation(
     if training.y is not None and model.loss and model.loss.task == "binary" and training.y[0].size > 1:
         model._has_several_labels = not is_one_hot(training.y)
     model.feature_names = model._known_columns() or tables.column_names(given[0])
-    return training, validation if validation_data is None else checked(model, *validation_data).examples
+    if validation_data is not None:
+        validation = checked(model, *validation_data).examples
+    return training, validation, None if has_own_step(model) else probe
 
 
 def _check_trainable(model: Any, probe: Tensor, X: Array) -> None:

@@ -20,6 +20,7 @@ from tinygrad_edu.support.input_summary import InputSummary
 from tinygrad_edu.support.random import undisturbed
 from tinygrad_edu.training import attributes, comparison
 from tinygrad_edu.training.architecture import Decoder, Encoder
+from tinygrad_edu.training.input_scale import InputScale
 from tinygrad_edu.training.preparation import read_jit_compile
 from tinygrad_edu.training.summary import blank_example
 
@@ -158,6 +159,7 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], custom:
         optimizer.learning_rate = progress.get("learning_rate", optimizer.learning_rate)
     model.feature_names = description["feature_names"]
     model._saved_summary = InputSummary.from_arrays(arrays)
+    model._input_scale = InputScale(model._saved_summary) if model._saved_summary else None
     _warn_of_changes(model, description["checksums"])
     return model
 

@@ -7,6 +7,8 @@ BAND = {"style": "rounded,filled", "fillcolor": "#f7f9fb", "color": "#c5d0db"}
 GRADIENT = "#86196e"
 GRADIENT_TINT = "#fbeef7"
 ALARM = "#c81e1e"
+GOOD = "#009e73"
+GRID = "#e4e7eb"
 NEGATIVE = "#cc5500"
 POSITIVE = "#08519c"
 ROLES = {"parameter": "#ffe9a8", "data": "#e4e7eb", "computed": "#dceaf7", "folded": "#d9f0e1"}
@@ -14,7 +16,7 @@ ROLES = {"parameter": "#ffe9a8", "data": "#e4e7eb", "computed": "#dceaf7", "fold
 CLASSES = (
     POSITIVE,
     NEGATIVE,
-    "#009e73",
+    GOOD,
     GRADIENT,
     "#56b4e9",
     "#e6b800",

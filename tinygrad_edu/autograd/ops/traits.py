@@ -1,5 +1,7 @@
 """What each op is like. Whatever treats a kind of op in a way of its own asks here, never by name."""
 
+import math
+
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops import (
     activations,
@@ -37,6 +39,12 @@ WEIGHTED_SUMS = {matmul, conv}
 ACTIVATIONS = {
     *(activations.relu, activations.leaky_relu, activations.sigmoid, tanh, activations.softplus),
     *(activations.softmax, activations.log_softmax),
+}
+RANGES = {  # of the activations that cannot give every value
+    **dict.fromkeys((activations.sigmoid, activations.softmax), (0, 1)),
+    **dict.fromkeys((activations.relu, activations.softplus), (0, math.inf)),
+    tanh: (-1, 1),
+    activations.log_softmax: (-math.inf, 0),
 }
 POOLS = {pooling.max_pool, pooling.avg_pool, reductions.mean}
 NORMALIZATIONS = {normalization.normalize, normalization.standardize}

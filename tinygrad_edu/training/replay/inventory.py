@@ -5,7 +5,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from types import CellType, CodeType, SimpleNamespace
+from types import CellType, CodeType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support import nested
-from tinygrad_edu.training.replay.own_code import is_the_users, own_code_in
+from tinygrad_edu.training.replay.own_code import is_ours, is_the_users, own_code_in
 
 # What training itself changes, and no step reads as a setting.
 BOOKKEEPING = {"stop_training", "_latest_pass", "_design_checked", "_training_sample", "_states", "_pack"}
@@ -144,6 +144,16 @@ class Inventory:
             leads_to = (type(thing),)
         for each in leads_to:
             self._look_at(each, owner, name)
+
+
+def may_remember(function: Any) -> bool:
+    """Whether a call could change anything: it assigns outside itself, or can reach a list or object."""
+    if not inspect.isfunction(function):
+        return True
+    assigns = any(each.opname in ("STORE_GLOBAL", "STORE_DEREF") for each in dis.get_instructions(function))
+    harmless = (*PLAIN, type(None), ModuleType, np.ndarray, np.generic, np.ufunc)
+    reached = [*(value for _, value in _outer_variables(function)()), *(function.__defaults__ or ())]
+    return assigns or not all(isinstance(each, harmless) or is_ours(each) for each in reached)
 
 
 def _same(a: Any, b: Any) -> bool:

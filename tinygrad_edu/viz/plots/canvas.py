@@ -60,6 +60,11 @@ def use_log_if_wide(axes: Any, values: Any) -> None:
         axes.set_yscale("log")
 
 
+def draw_guessing(axes: Any, level: float) -> None:
+    """The line that a model has to beat."""
+    axes.axhline(level, color=style.FAINT, linestyle=(0, (6, 3, 1, 3)), linewidth=1, label="guessing")
+
+
 def literal(label: object) -> str:
     """A user's text, kept from being read as mathematics."""
     return str(label).replace("$", r"\$")

@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.checkups import Checkup
 from tinygrad_edu.evaluation.confusion import ConfusionMatrix
 from tinygrad_edu.evaluation.diagnosis import Diagnosis
 from tinygrad_edu.evaluation.misclassified import ErrorAnalysis
 from tinygrad_edu.evaluation.selection import LearningCurve, Selection, name_of
 from tinygrad_edu.evaluation.thresholds import PrecisionRecallCurve, Threshold
-from tinygrad_edu.training import History
+from tinygrad_edu.training import History, Watch
 from tinygrad_edu.trees.working import GainTable
 from tinygrad_edu.viz import style
-from tinygrad_edu.viz.plots.canvas import literal, new_figure, use_log_if_wide
+from tinygrad_edu.viz.plots import checkups, histories, watches
+from tinygrad_edu.viz.plots.canvas import draw_guessing, literal, new_figure, use_log_if_wide
 from tinygrad_edu.viz.plots.images import as_images, plot_images
 
 MOST_LABELLED = 25  # classes on an axis, or bars
@@ -24,7 +26,10 @@ MOST_CELLS = 200  # along a side of a confusion matrix; any more would be too sm
 
 
 def plot(result: Any, **options: Any) -> Any:
-    """Plot a History, a dict of curves, or any result of `evaluation`, and return the Matplotlib figure.
+    """Plot a History, a check-up, a Watch, or any result of `evaluation`, and return the Matplotlib figure.
+
+    To compare trainings, give their histories in a list, or in a dict under names of your choice, as in
+    `tg.plot({"Adam": first, "SGD": second})`. A dict of lists of numbers is plotted as curves.
 
     A selection or a learning curve takes `baseline=`, and a selection `xlabel=`. Write the figure with
     `.savefig(path)`, or open it with `matplotlib.pyplot.show()`.
@@ -35,39 +40,35 @@ def plot(result: Any, **options: Any) -> Any:
 @functools.singledispatch
 def _plot(result: Any, **options: Any) -> Any:
     raise TypeError(
-        f"There is no plot for a {type(result).__name__}: plot takes a History, or a result of evaluating. "
-        "For a tensor, a model or a tree, use tg.draw."
+        f"There is no plot for a {type(result).__name__}: plot takes a History, a list or dict of them, a "
+        "check-up, a Watch, or a result of evaluating. For a tensor, a model or a tree, use tg.draw."
     )
+
+
+_plot.register(Checkup, checkups.plot_checkup)
+_plot.register(Watch, watches.plot_watch)
 
 
 @_plot.register
 def _history(history: History) -> Any:
-    return _curves(history.history, "epoch")
+    return histories.plot_curves(history.history, "epoch", history.guessing)
+
+
+@_plot.register(list)
+@_plot.register(tuple)
+def _several(runs: Sequence[Any]) -> Any:
+    if not runs or not all(isinstance(run, History) for run in runs):
+        raise TypeError("To compare trainings, each item in the list must be a History, as fit returns it.")
+    return histories.compare_histories({f"training {i}": run for i, run in enumerate(runs, 1)})
 
 
 @_plot.register(Mapping)
-def _curves(curves: Mapping[str, Sequence[float]], xlabel: str = "round") -> Any:
-    names = [name for name in curves if not name.startswith("val_") and name != "data_loss"]
-    if not names:
-        raise ValueError("There is nothing to plot: no epoch has finished.")
-    figure, grid = new_figure(1, len(names), (6 if len(names) == 1 else 4.6, 3.6))
-    for axes, name in zip(grid, names, strict=True):
-        lines = [(name, "training", style.POSITIVE, "-"), (f"val_{name}", "validation", style.NEGATIVE, "-")]
-        if name == "loss" and curves.get("data_loss", curves[name]) != curves[name]:
-            lines += [
-                (key.replace("loss", "data_loss"), f"{label}, no penalty", colour, ":")
-                for key, label, colour, _ in lines
-            ]
-        for key, label, colour, dashes in (line for line in lines if line[0] in curves):
-            steps = np.arange(1, len(curves[key]) + 1)
-            axes.plot(
-                steps, curves[key], dashes, color=colour, label=label, marker="o" if len(steps) < 15 else ""
-            )
-        axes.set(xlabel=xlabel, title=literal(name))
-        axes.xaxis.get_major_locator().set_params(integer=True)
-        use_log_if_wide(axes, curves[name])
-        axes.legend(frameon=False)
-    return figure
+def _curves(curves: Mapping[Any, Any], xlabel: str = "round") -> Any:
+    if curves and all(isinstance(run, History) for run in curves.values()):
+        return histories.compare_histories(curves)
+    if any(isinstance(run, History | Mapping) for run in curves.values()):
+        raise TypeError("To compare trainings, each value in the dict must be a History, as fit returns it.")
+    return histories.plot_curves(curves, xlabel, {})
 
 
 def _error_curves(
@@ -139,6 +140,9 @@ def _diagnosis(result: Diagnosis) -> Any:
             ha="center",
             va="bottom",
         )
+    if result.failed_to_train and result.guessing is not None:
+        draw_guessing(axes, result.guessing)
+        axes.legend(frameon=False)
     axes.margins(y=0.18)
     axes.set(ylabel="error", title=result.verdict.capitalize())
     return figure
