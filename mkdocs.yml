@@ -31,6 +31,7 @@ nav:
   - pictures.md
   - written-programs.md
   - mistakes.md
+  - checkup.md
   - evaluation.md
   - trees.md
   - data.md

@@ -1,4 +1,4 @@
-"""Regenerate every picture in the docs, from the README's example, the tutorials and the exercises."""
+"""Regenerate every picture in the docs, from their own examples, the tutorials and the exercises."""
 
 import contextlib
 import os
@@ -32,8 +32,9 @@ def main() -> None:
         contextlib.chdir(folder),
         warnings.catch_warnings(action="ignore"),
     ):
-        example = re.findall(r"```python\n(.*?)```", pages[0].read_text("utf-8"), re.DOTALL)[0]
-        exec(example, {"__name__": "readme"})
+        for page in pages[0], ROOT / "docs/checkup.md":
+            examples = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+            exec("".join(examples), {"__name__": page.stem})
         draw_a_slip()
         for script in sorted((ROOT / "tutorials").glob("[0-9]*.py")):
             runpy.run_path(str(script))
