@@ -110,7 +110,7 @@ def test_a_huge_body_is_refused_unread_and_the_server_carries_on(start, network)
     with connect() as connection:
         assert ask(connection, "/health")[1]["input_shape"] == [2]
         assert ask(connection, "/predict")[0] == 405
-        assert "POST /predict" in ask(connection, "/")[1]["error"]
+        assert "POST /predict" in ask(connection, "/elsewhere")[1]["error"]
 
 
 def test_trees_take_text_gaps_and_names(start):
@@ -120,7 +120,12 @@ def test_trees_take_text_gaps_and_names(start):
     with start(model)() as connection:
         for instance in row, dict(zip(X.dtype.names[::-1], row[::-1], strict=True)):
             answer = ask(connection, "/predict", [instance])[1]
-            assert answer == {"predictions": ["Gentoo"], "probabilities": model.predict_proba([row]).tolist()}
+            assert answer == {
+                "predictions": ["Gentoo"],
+                "classes": ["Gentoo"],
+                "probabilities": model.predict_proba([row]).tolist(),
+                "class_names": ["Adelie", "Chinstrap", "Gentoo"],
+            }
         assert "lacks the columns" in ask(connection, "/predict", [{"island": "Dream"}])[1]["error"]
         assert (
             "held numbers"

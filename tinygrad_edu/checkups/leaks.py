@@ -7,6 +7,7 @@ from tinygrad_edu.checkups.causes import Treatment
 from tinygrad_edu.checkups.report import Finding, format_loss
 from tinygrad_edu.checkups.scales import preparing_inputs
 from tinygrad_edu.checkups.trials import Bench
+from tinygrad_edu.support import frames
 from tinygrad_edu.support.arrays import Array
 
 FEWEST_ROWS = 50
@@ -28,9 +29,15 @@ def label_leak(bench: Bench, treatment: Treatment) -> Finding | None:
     blanked = [preparing_inputs(lambda X: np.where(is_leak, 0, X)), *treatment.changes]
     honest = min(trial.on_unseen.mean() for trial in rates.sweep(bench, blanked))
     leaky = min(trial.on_unseen.mean() for trial in rates.sweep(bench, treatment.changes))
-    names = [patient.column_names[i] for i in columns] if patient.column_names else columns
+    header = patient.column_names
+    if (
+        encoder := patient.as_it_stands._encoder()
+    ):  # name the table's own columns, and not the inputs made of them
+        columns = sorted({encoder._layout.source_of(column) for column in columns})
+        header = frames.names_in(encoder._layout.columns.names)
+    names = [header[i] for i in columns] if header else columns
     which = f"Column {names[0]!r:.60} of X gives" if len(names) == 1 else f"Columns {names!r:.200} of X give"
-    drop = f"X.drop(columns={names!r:.500})" if patient.column_names else f"np.delete(X, {names}, axis=1)"
+    drop = f"X.drop(columns={names!r:.500})" if header else f"np.delete(X, {names}, axis=1)"
     return Finding(
         "label_leak",
         None,

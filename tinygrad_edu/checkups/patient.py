@@ -12,9 +12,10 @@ from tinygrad_edu.autograd.ops.traits import WEIGHTED_SUMS
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import BatchNormalization, initializers
 from tinygrad_edu.nn.holder import walk
-from tinygrad_edu.support import tables
+from tinygrad_edu.support import frames, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import MistakeWarning, whole_number
+from tinygrad_edu.support.rows import take_rows
 from tinygrad_edu.training import Model, preparation
 from tinygrad_edu.training.attempt import Attempt, steps_taken
 from tinygrad_edu.training.checks import LARGE_INPUTS, check_batches_have_a_spread
@@ -37,13 +38,14 @@ class Patient:
         self.as_it_stands = twin = twin_of(model)
         attempt = model._attempt or Attempt()
         self.is_weighted, self.was_shuffled = attempt.class_weight is not None, attempt.shuffle
-        self.examples, self.probe = _sample(twin, X, y, attempt)
+        with preparation.learning_the_table(twin, X, y):
+            self.examples, self.probe = _sample(twin, X, y, attempt)
         self.validation = (
             None
             if validation_data is None
             else _sample(twin, validation_data[0], validation_data[1], attempt)[0]
         )
-        self.column_names = twin._known_columns() or tables.column_names(X)
+        self.column_names = twin._input_names() or frames.column_names(X)
         check_is_separate(model, self.probe)
 
         m = len(self.examples.X)
@@ -94,8 +96,9 @@ def check_arguments(model: Any, X: Any, y: Any, validation_data: Sequence[Any] |
 
 
 def _sample(twin: Any, X: Any, y: Any, attempt: Attempt) -> tuple[Batch, Tensor]:
-    """Some rows in a random order, and a few outputs. No other row is read, so there may be any number."""
-    order = np.random.default_rng(0).choice(len(X), min(len(X), SAMPLE_ROWS), replace=False)
+    """Some rows in a random order, and a few outputs. No other row is trained on or scored."""
+    m = tables.count_rows(X)
+    order = np.random.default_rng(0).choice(m, min(m, SAMPLE_ROWS), replace=False)
     try:
         first = preparation.checked(twin, _rows(X, order[:1]), _rows(y, order[:1]))
         order = order[: max(SAMPLE_VALUES // max(first.examples.X.size, first.probe.size), FEWEST_TO_SHARE)]
@@ -104,7 +107,7 @@ def _sample(twin: Any, X: Any, y: Any, attempt: Attempt) -> tuple[Batch, Tensor]
         preparation.checked(twin, X, y)  # which finds the same fault, and names the row by its real number
         raise
     if attempt.class_weight is not None:
-        weights = weights_by_class(attempt.class_weight, targets, twin.loss, max(probe.shape[-1], 2))
+        weights = weights_by_class(twin, attempt.class_weight, targets, probe.shape[-1])
         examples = examples._replace(weights=weights)
     return examples, probe
 
@@ -123,7 +126,7 @@ def _what_fit_would_say(twin: Any, examples: Batch, batch_size: int, attempt: At
 def _rows(data: Any, order: Any) -> Any:
     if isinstance(data, list | tuple):
         return [data[i] for i in order]
-    return tables.take_rows(data, order)
+    return take_rows(data, order)
 
 
 def _steps_in_a_trial(twin: Any, probe: Tensor, batch_size: int) -> int:

@@ -164,7 +164,8 @@ class BatchNormalization(Layer, nn.BatchNormalization):
         super().__init__(**dict(zip(names, args, strict=False)), input_dim=input_dim, **options)
 
 
-_OURS = (getattr(nn, name) for name in nn.__all__ if name not in ("Layer", "Input", "BatchNormalization"))
+_APART = ("Layer", "Input", "BatchNormalization", "TableEncoder")  # Keras has no TableEncoder
+_OURS = (getattr(nn, name) for name in nn.__all__ if name not in _APART)
 LAYERS = {ours.__name__: _keras_version(ours) for ours in _OURS if issubclass(ours, nn.Layer)}
 LAYERS["BatchNormalization"] = BatchNormalization
 globals().update(LAYERS)  # where pickle looks for them

@@ -123,8 +123,8 @@ class DriftMonitor:
         return [(j, float(distance[j])) for j in np.argsort(-distance, kind="stable") if moved[j]]
 
     def _feature_names(self, count: int) -> list[str]:
-        if self.model.feature_names:
-            return list(self.model.feature_names)
+        if names := self.model._input_names():
+            return list(names)
         shape = getattr(self.model, "input_shape", None) or (None, count)
         if None in shape[1:] or math.prod(shape[1:]) != count:
             return [f"{what} of channel {c}" for what in ("mean", "spread") for c in range(count // 2)]

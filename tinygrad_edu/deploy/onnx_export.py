@@ -38,6 +38,15 @@ def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None 
         )
     if not model.built or model.input_shape is None:
         raise RuntimeError("The model has no weights to export yet. Build it or fit it first.")
+    if (encoder := model._encoder()) and (layout := encoder._adapted_layout()).widens:
+        raise ValueError(
+            f"An ONNX file takes one array of numbers, but the table that {encoder} reads has text or gaps. "
+            "To answer raw rows elsewhere, use model.save and deploy.serve. Or export the layers that follow "
+            "the encoder, and give that file the numbers that the encoder makes:\n"
+            f"    rest = tg.Sequential([nn.Input(({layout.width},)), *model.layers[1:]])\n"
+            "    export_onnx(rest, path)\n"
+            '    inputs = model.layers[0](table).numpy().astype("float32")'
+        )
     shape = model.input_shape[1:] if input_shape is None else tuple(input_shape)
     if None in shape:
         example = tuple(n or ANY_SIZE for n in shape)

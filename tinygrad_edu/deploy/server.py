@@ -5,6 +5,7 @@ import json
 import threading
 from typing import Any, Self
 
+from tinygrad_edu.deploy.form import form_page
 from tinygrad_edu.deploy.service import RequestError, Service
 from tinygrad_edu.support.errors import import_extra
 from tinygrad_edu.support.printing import printable
@@ -14,6 +15,8 @@ MOST_BYTES = 16_000_000  # in one request: about five photos
 
 def serve(model: Any, host: str = "127.0.0.1", port: int = 8000, *, background: bool = False) -> Any:
     """Answer `POST /predict`, `GET /health` and `GET /monitor` until interrupted. Port 0 picks a free one.
+
+    Open its address in a browser for a form, in which you can try one row.
 
     Ctrl-C stops it, and so does the stop button of a notebook. To send it requests from the same notebook or
     script, write `server = serve(model, background=True)`. That returns at once, with the address in
@@ -83,7 +86,7 @@ def make_app(service: Service) -> Any:
     from starlette.concurrency import run_in_threadpool
     from starlette.exceptions import HTTPException
     from starlette.requests import ClientDisconnect, Request
-    from starlette.responses import Response
+    from starlette.responses import HTMLResponse, Response
     from starlette.routing import Route
 
     def answer(content: Any, status: int = 200) -> Response:
@@ -111,7 +114,11 @@ def make_app(service: Service) -> Any:
 
     def wrong_address(request: Request, error: Any) -> Response:
         return answer(
-            {"error": f"{error.detail}. Use POST /predict, GET /health or GET /monitor."}, error.status_code
+            {
+                f"error": f"{error.detail}. Use POST /predict, GET /health or GET /monitor, or open / for a "
+                "form."
+            },
+            error.status_code,
         )
 
     def failure(request: Request, error: Exception) -> Response:
@@ -120,6 +127,7 @@ def make_app(service: Service) -> Any:
         return answer({"error": f"The model failed with {type(error).__name__}. See the server's log."}, 500)
 
     routes = [
+        Route("/", lambda request: HTMLResponse(form_page(service))),
         Route("/predict", predict, methods=["POST"]),
         Route("/health", lambda request: answer(service.health())),
         Route("/monitor", lambda request: answer(service.monitor())),

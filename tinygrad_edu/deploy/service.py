@@ -10,8 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.deploy.drift import DriftMonitor
-from tinygrad_edu.evaluation.predictions import classes_of, is_network, labels_from, outputs_of
+from tinygrad_edu.evaluation.predictions import classes_of, classifies, is_network, labels_from, outputs_of
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.columns import Columns
+from tinygrad_edu.support.errors import collected_warnings
 
 DEEPEST = 8  # levels of nesting in a request
 MOST_INSTANCES = 10_000
@@ -67,42 +71,70 @@ class Service:
                 "serve(tg.load(path))."
             )
         self.model, self.is_network = model, is_network(model)
-        self.classes = None if self.is_network else classes_of(model)
         if self.is_network and not model.built:
             raise RuntimeError("The model has no weights yet. Train it before serving it.")
-        self.shape = list(model.input_shape[1:]) if self.is_network else [len(model.columns_.kinds)]
-        self.drift = DriftMonitor(model) if model._input_summary() else None
+        encoder = model._encoder() if self.is_network else None
+        self.columns: Columns | None = (
+            encoder._layout.columns if encoder else None if self.is_network else model.columns_
+        )
+        self.shape = [len(self.columns.kinds)] if self.columns else list(model.input_shape[1:])
+        self.classes = (
+            None if not classifies(model) else model._classes() if self.is_network else classes_of(model)
+        )
+        self.summary = model._input_summary()
+        self.drift = DriftMonitor(model) if self.summary else None
         self.counts = {"requests": 0, "refused": 0, "instances": 0}
         self.latencies: deque[float] = deque(maxlen=LATENCIES_KEPT)
         self._lock = threading.Lock()
 
     def predict(self, body: bytes) -> dict[str, Any]:
         start, instances = time.perf_counter(), read_instances(body)
+        warnings: list[str] = []
+        with switched(collected_warnings, warnings):
+            outputs = self._outputs(instances)
+            if self.drift:
+                with contextlib.suppress(
+                    ValueError
+                ):  # a model may take images of a size that it cannot compare
+                    self.drift.update(instances, outputs)
+        with self._lock:
+            self.counts["requests"] += 1
+            self.counts["instances"] += len(instances)
+            self.latencies.append(1000 * (time.perf_counter() - start))
+        answer = {name: array.tolist() for name, array in self._meaning_of(outputs).items()}
+        return answer | ({"warnings": list(dict.fromkeys(warnings))} if warnings else {})
+
+    def _outputs(self, instances: list[Any]) -> Array:
         try:
             if not isinstance(instances[0], dict):
                 self._check_shape(np.array(instances[0], dtype=object).shape or (1,) * (self.shape == [1]))
-            self._check_shape(self.model._read_inputs(instances).shape[1:])
+            if not self.columns:  # which count for themselves
+                self._check_shape(self.model._read_inputs(instances).shape[1:])
             with np.errstate(all="ignore"):
                 outputs = outputs_of(self.model, instances)
         except (ValueError, TypeError, OverflowError) as error:
             raise RequestError(
                 str(error).partition(" Fill gaps")[0]
-            ) from None  # the rest is advice for pandas
+            ) from None  # the rest is for the model's maker
         if not np.isfinite(outputs).all():
             raise RequestError("The prediction overflowed: the inputs are far too large.")
-        if self.drift:
-            with contextlib.suppress(ValueError):  # a model may take images of a size that it cannot compare
-                self.drift.update(instances, outputs)
-        with self._lock:
-            self.counts["requests"] += 1
-            self.counts["instances"] += len(instances)
-            self.latencies.append(1000 * (time.perf_counter() - start))
-        if self.classes is not None:
-            return {
-                "predictions": labels_from(outputs, True, classes=self.classes).tolist(),
-                "probabilities": outputs.tolist(),
-            }
-        return {"predictions": outputs.tolist()}
+        return outputs
+
+    def _meaning_of(self, outputs: Array) -> dict[str, Array]:
+        """`predictions` are what `predict` gives: from a network its outputs, and from trees labels."""
+        if self.classes is None:
+            return {"predictions": outputs}
+        if self.is_network:
+            chosen, chances = self.model._classes_from(outputs), self.model._probabilities_from(outputs)
+        else:
+            chosen, chances = labels_from(outputs, True, classes=self.classes), outputs
+        predictions = outputs if self.is_network else chosen
+        return {
+            "predictions": predictions,
+            "classes": chosen,
+            "probabilities": chances,
+            "class_names": self.classes,
+        }
 
     def _check_shape(self, shape: tuple[int, ...]) -> None:
         if len(shape) != len(self.shape) or any(
@@ -123,16 +155,14 @@ class Service:
             "model": str(model),
             "input_shape": self.shape,
             "feature_names": model.feature_names,
+            "classes": None if self.classes is None else self.classes.tolist(),
         }
         if self.is_network:
             return about | {
                 "parameters": model.count_params(),
                 "outputs_are_logits": getattr(model.loss, "from_logits", None),
             }
-        return about | {
-            "trees": len(model.nodes_),
-            "classes": None if self.classes is None else self.classes.tolist(),
-        }
+        return about | {"trees": len(model.nodes_)}
 
     def monitor(self) -> dict[str, Any]:
         with self._lock:

@@ -1,17 +1,18 @@
 """Error analysis: looking at the examples that a classifier gets wrong, and counting them by kind."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.evaluation import predictions
 from tinygrad_edu.evaluation.labels import label_pair
-from tinygrad_edu.support import tables
+from tinygrad_edu.evaluation.residuals import residual_analysis
+from tinygrad_edu.evaluation.tags import rows_by_tag
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.printing import for_printing
+from tinygrad_edu.support.rows import take_rows
 from tinygrad_edu.support.text import format_table
 
 MOST_PRINTED = 5
@@ -22,7 +23,8 @@ class ErrorAnalysis:
     """The misclassified examples, the most confident first.
 
     `indices` are their positions in `X`, and `examples` those rows. `confidence` is the probability
-    that the model gave its wrong answer, or NaN if it gives none. `tag_counts` counts the errors by tag.
+    that the model gave its wrong answer, or NaN if it gives none. `tag_counts` counts the errors by tag,
+    and `tag_sizes` all the examples that have the tag.
     """
 
     total: int
@@ -32,12 +34,18 @@ class ErrorAnalysis:
     predicted: Array
     confidence: Array
     tag_counts: dict[Any, int]
+    tag_sizes: dict[Any, int] = field(default_factory=dict)
 
     @property
     def confusions(self) -> list[tuple[Any, Any, int]]:
         """`(actual, predicted, how often)`, the commonest first."""
         pairs = Counter(zip(self.actual.tolist(), self.predicted.tolist(), strict=True))
         return [(*pair, count) for pair, count in pairs.most_common()]
+
+    @property
+    def tag_rates(self) -> dict[Any, float]:
+        """The share of each tag's examples that are wrong. A common tag has many errors anyway."""
+        return {tag: self.tag_counts[tag] / max(size, 1) for tag, size in self.tag_sizes.items()}
 
     @property
     def tag_gains(self) -> dict[Any, float]:
@@ -66,22 +74,31 @@ class ErrorAnalysis:
                 + format_table(["actual", "predicted", "errors"], self.confusions[:MOST_PRINTED], left=0)
             )
         if self.tag_counts:
-            rows = ([tag, count, f"{count / self.total:.1%}"] for tag, count in self.tag_counts.items())
-            parts.append(
-                "By tag (they may overlap):\n" + format_table(["tag", "errors", "most to gain"], rows)
+            rates, gains = self.tag_rates, self.tag_gains
+            rows = (
+                [tag, count, self.tag_sizes[tag], f"{rates[tag]:.1%}", f"{gains[tag]:.1%}"]
+                for tag, count in self.tag_counts.items()
             )
+            header = ["tag", "errors", "examples", "error rate", "most to gain"]
+            parts.append("By tag (they may overlap):\n" + format_table(header, rows))
         return "\n\n".join(parts)
 
 
-def error_analysis(model: Any, X: Any, y: Any, *, tags: Any = None) -> ErrorAnalysis:
-    """Find and count a trained classifier's errors. Use the cross-validation set.
+def error_analysis(model: Any, X: Any, y: Any, *, tags: Any = None) -> Any:
+    """Find and count a trained model's errors. Use the cross-validation set.
+
+    For a classifier the result is an `ErrorAnalysis`, of the examples that it gets wrong. For a model that
+    predicts a quantity it is a `ResidualAnalysis`, of how far off each example is.
 
     `tags` is a dict from each tag to a mask or a list of row positions; or a list that holds each
-    example's tag or tags.
+    example's tag or tags, as a column of text does.
     """
+    if predictions.task_of(model) == "regression":
+        return residual_analysis(model, X, y, tags)
     if not predictions.classifies(model):
         raise ValueError(
-            "error_analysis needs a trained classifier; for a network, one compiled with a cross-entropy."
+            "error_analysis needs a trained classifier or regressor. A network's loss says which it is, so "
+            'compile it with a cross-entropy, "mse" or "mae", or set the task of a loss of your own.'
         )
     actual, predicted = label_pair(predictions.truths(model, y), predictions.answers(model, X, y))
     differs = (actual != predicted).reshape(len(actual), -1)
@@ -94,19 +111,18 @@ def error_analysis(model: Any, X: Any, y: Any, *, tags: Any = None) -> ErrorAnal
         confidence = p.max(1)
     rows = np.flatnonzero(is_wrong)
     rows = rows[np.argsort(-confidence[rows], kind="stable")]
-    counts = {
-        tag: int(is_wrong[np.unique(members)].sum())
-        for tag, members in _rows_by_tag(tags, len(actual)).items()
-    }
+    tagged = rows_by_tag(tags, len(actual))
+    counts = {tag: int(is_wrong[members].sum()) for tag, members in tagged.items()}
     by_count = dict(sorted(counts.items(), key=lambda item: -item[1]))
     return ErrorAnalysis(
         len(actual),
         rows,
-        tables.take_rows(X, rows),
+        take_rows(X, rows),
         _named(actual[rows]),
         _named(predicted[rows]),
         confidence[rows],
         by_count,
+        {tag: len(tagged[tag]) for tag in by_count},
     )
 
 
@@ -115,32 +131,3 @@ def _named(labels: Array) -> Array:
     if labels.ndim == 1:
         return labels
     return np.array(["{" + ", ".join(map(str, np.flatnonzero(row))) + "}" for row in labels], dtype=str)
-
-
-def _rows_by_tag(tags: Any, m: int) -> dict[Any, Array]:
-    if tags is None:
-        return {}
-    if not (isinstance(tags, Mapping) or tables.column_names(tags)):
-        tables.check_same_length(range(m), tags, ("X", "tags"))
-        listed: dict[Any, list[int]] = {}
-        for row, own in enumerate(tags):
-            for tag in own if isinstance(own, Iterable) and not isinstance(own, str) else [own]:
-                if not tables.is_missing(tag) and tag != "":
-                    listed.setdefault(tag, []).append(row)
-        tags = listed
-    found = {}
-    for tag, given in tags.items():
-        members = np.array(list(given))
-        is_mask = (
-            members.shape == (m,) and np.isin(members, (0, 1)).all() and (m > 2 or members.dtype == bool)
-        )
-        if (
-            not is_mask
-            and members.size
-            and (members.dtype.kind not in "iu" or not 0 <= members.min() <= members.max() < m)
-        ):
-            raise ValueError(
-                f"The tag {tag!r} needs True or False for each of the {m} rows, or row positions below {m}."
-            )
-        found[tag] = np.flatnonzero(members) if is_mask else members.astype(int)
-    return found

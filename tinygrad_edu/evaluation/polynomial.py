@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu.support import tables
+from tinygrad_edu.support import frames, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import not_fitted, number, whole_number
 
@@ -32,7 +32,7 @@ class PolynomialRegression:
         self._names: list[str] | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
-        names, inputs, targets = tables.column_names(X), _columns(X), tables.as_numbers(y, "y").astype(float)
+        names, inputs, targets = frames.header_of(X), _columns(X), tables.as_numbers(y, "y").astype(float)
         tables.check_same_length(inputs, targets)
         if (count := math.comb(inputs.shape[1] + self.degree, self.degree)) > MOST_TERMS:
             raise ValueError(
@@ -46,7 +46,7 @@ class PolynomialRegression:
     def predict(self, X: Any) -> Array:
         if not hasattr(self, "coef_"):
             raise not_fitted(self)
-        inputs = _columns(tables.in_column_order(X, self._names))
+        inputs = _columns(frames.in_column_order(X, self._names))
         if inputs.shape[1] != (expected := len(self._input_scale[0])):
             raise ValueError(f"The model was fitted on {expected} features, but X has shape {inputs.shape}.")
         parts = [self._scaled_terms(inputs[rows]) @ self.coef_ for rows in self._blocks(inputs)]

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tinygrad_edu.evaluation.labels import is_one_hot, without_column_axis
+from tinygrad_edu.evaluation.labels import is_one_hot, is_text, without_column_axis
 from tinygrad_edu.evaluation.metrics import eval_cat_err, eval_mse
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.tables import as_array
@@ -21,6 +21,27 @@ Error: TypeAlias = Callable[[Any, Any], float]
 
 def is_network(model: Any) -> bool:
     return hasattr(model, "compile") and hasattr(model, "layers")
+
+
+def is_pipeline_to_network(model: Any) -> bool:
+    """Whether it is scikit-learn's `Pipeline`, and ends with a network."""
+    return hasattr(model, "named_steps") and is_network(model[-1])
+
+
+def _last_step(model: Any) -> Any:
+    """It is the network at the end of a pipeline that knows what the outputs mean."""
+    return model[-1] if is_pipeline_to_network(model) else model
+
+
+def sklearn_tags(kind: str) -> Any:
+    """How one of our models tells scikit-learn that it is a `"classifier"` or a `"regressor"`."""
+    from sklearn import utils  # only scikit-learn calls this
+
+    tags = utils.Tags(kind, utils.TargetTags(required=True))
+    tags.input_tags.allow_nan = tags.input_tags.string = True
+    tags.classifier_tags = utils.ClassifierTags() if kind == "classifier" else None
+    tags.regressor_tags = utils.RegressorTags() if kind == "regressor" else None
+    return tags
 
 
 def is_made_of_trees(model: Any) -> bool:
@@ -41,7 +62,7 @@ def classes_of(model: Any) -> Array:
 
 def outputs_of(model: Any, X: Any) -> Array:
     """What the model computes, before any label is chosen from it."""
-    return getattr(model, "predict_proba", model.predict)(X)
+    return model.predict(X) if is_network(model) else getattr(model, "predict_proba", model.predict)(X)
 
 
 def labels_from(outputs: Array, one_of_many: bool, threshold: float = 0.5, classes: Array = None) -> Array:
@@ -52,7 +73,7 @@ def labels_from(outputs: Array, one_of_many: bool, threshold: float = 0.5, class
 
 def task_of(model: Any) -> str | None:
     """`"regression"`, `"binary"`, `"categorical"`, or None if a fitted model does not say."""
-    if is_network(model):
+    if is_network(model := _last_step(model)):
         return getattr(model.loss, "task", None)
     if classes_of(model) is not None:
         return "categorical"
@@ -73,18 +94,22 @@ def has_one_label_each(model: Any, y: Array) -> bool:
 
 def probabilities(model: Any, X: Any) -> Array:
     """A classifier's probability for each class, or each yes-or-no output; None if it has none."""
-    if is_network(model):
-        return model.loss.probabilities(model.predict(X).astype(np.float64))
+    if is_network(network := _last_step(model)):
+        return network.loss.probabilities(model.predict(X).astype(np.float64))
     return model.predict_proba(X) if hasattr(model, "predict_proba") else None
 
 
 def answers(model: Any, X: Any, y: Any = None) -> Array:
     """Labels from a classifier, and from any other model whatever it predicts. `y` shows their form."""
-    if not (is_network(model) and classifies(model)):
+    if not (is_network(network := _last_step(model)) and classifies(model)):
         return without_column_axis(np.asarray(model.predict(X)))
+    y = None if y is None else as_array(y, "y")
+    names = getattr(network, "_class_names", None)
+    if names and (y is None or is_text(y)):
+        return network._classes_from(model.predict(X))
     one_of_many = task_of(model) == "categorical"
     chances = probabilities(model, X)
-    if y is not None and has_one_label_each(model, as_array(y, "y")):
+    if y is not None and has_one_label_each(network, y):
         return (chances.argmax(-1)[..., None] == np.arange(chances.shape[-1])).astype(int)
     labels = labels_from(chances, one_of_many)
     return labels if one_of_many else without_column_axis(labels)
@@ -95,7 +120,7 @@ def truths(model: Any, y: Any) -> Array:
     array = without_column_axis(as_array(y, "y"))
     return (
         array.argmax(-1)
-        if is_network(model) and task_of(model) == "categorical" and array.ndim == 2
+        if is_network(_last_step(model)) and task_of(model) == "categorical" and array.ndim == 2
         else array
     )
 

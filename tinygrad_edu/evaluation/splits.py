@@ -9,7 +9,8 @@ import numpy as np
 from tinygrad_edu.evaluation.labels import as_labels
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import number, warn, whole_number
-from tinygrad_edu.support.tables import check_same_length, take_rows
+from tinygrad_edu.support.rows import take_rows
+from tinygrad_edu.support.tables import check_same_length
 
 
 class Split(NamedTuple):
@@ -54,7 +55,7 @@ def split(
             f"{len(y)} examples are too few to split as {tuple(fractions)}: a set would be empty."
         )
     if stratify:
-        names, classes, sizes = _classes(y)
+        names, classes, sizes = count_classes(y)
         is_rare = ~np.all(
             [np.bincount(classes[rows], minlength=len(names)) for rows in parts if len(rows)], 0
         )
@@ -72,14 +73,14 @@ def mixed_order(m: int, rng: "np.random.Generator", y: Any = None) -> Array:
     order = rng.permutation(m)
     if y is None:
         return order
-    _, classes, sizes = _classes(y)
+    _, classes, sizes = count_classes(y)
     by_class = order[np.argsort(classes[order], kind="stable")]
     # Spread each class evenly from 0 to 1, and read all of them off from left to right.
     places = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
     return by_class[np.argsort(places, kind="stable")]
 
 
-def _classes(y: Any) -> tuple[Array, Array, Array]:
+def count_classes(y: Any) -> tuple[Array, Array, Array]:
     """The different labels, each example's position among them, and how many examples each has."""
     labels = as_labels(y, "y")
     names, classes, sizes = np.unique(
@@ -104,10 +105,10 @@ def _warn_of_rare_classes(names: list[Any], fewest: int) -> None:
     )
 
 
-def as_split(data: Any) -> Split:
+def as_split(data: Any, needs_cv: bool = True) -> Split:
     if not isinstance(data, tuple | list) or len(data) != 3 or any(len(part) != 2 for part in data):
         raise TypeError("data must be three pairs (X, y), as evaluation.split(X, y) gives them.")
-    if not len(data[1][1]):
+    if needs_cv and not len(data[1][1]):
         raise ValueError(
             "The cross-validation set is empty. Give it a share, as in fractions=(0.6, 0.2, 0.2)."
         )

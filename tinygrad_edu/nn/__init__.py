@@ -32,6 +32,7 @@ from tinygrad_edu.nn.pooling import (
 )
 from tinygrad_edu.nn.regularizers import L1, L2
 from tinygrad_edu.nn.simple import Activation, Dropout, Flatten, Input, LeakyReLU, Reshape
+from tinygrad_edu.nn.table_encoder import TableEncoder
 
 __all__ = [
     "L1",
@@ -70,4 +71,5 @@ __all__ = [
     "RandomZoom",
     "Reshape",
     "SparseCategoricalCrossentropy",
+    "TableEncoder",
 ]

@@ -14,6 +14,7 @@ from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support.arrays import Array, Shape, check_values, peek
 from tinygrad_edu.support.devices import beside, on_host
 from tinygrad_edu.support.tables import as_numbers
+from tinygrad_edu.support.weights import check_weights
 
 
 class Loss(Settings):
@@ -110,13 +111,5 @@ def _numbers(data: Any, name: str) -> Array:
 
 def read_weights(sample_weight: Any, rows: int) -> Array:
     weights = _numbers(plain(sample_weight), "sample_weight").ravel()
-    check_values(_check_weights, weights, rows)
+    check_values(check_weights, weights, rows)
     return weights
-
-
-def _check_weights(weights: Array, rows: int) -> None:
-    if len(weights) != rows or weights.min() < 0:
-        raise ValueError(
-            f"sample_weight needs one number of at least 0 for each of the {rows} examples, but it "
-            f"has {len(weights)}, and the least is {weights.min():g}."
-        )

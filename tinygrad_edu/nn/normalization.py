@@ -15,10 +15,11 @@ from tinygrad_edu.nn.dense import RESHAPE_ADVICE
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.errors import number, warn, whole_number
-from tinygrad_edu.support.tables import as_numbers, column_names
+from tinygrad_edu.support.frames import header_of, in_column_order
+from tinygrad_edu.support.tables import as_numbers
 
 
-def _normalized(x: Tensor, mean: Array, std: Array) -> Tensor:
+def normalized(x: Tensor, mean: Array, std: Array) -> Tensor:
     statistics = Tensor._wrap(mean.copy()).named("μ"), Tensor._wrap(std).named("σ")
     y: Tensor = normalize(x, *statistics)
     return y
@@ -59,7 +60,7 @@ class Normalization(Layer):
 
     def adapt(self, data: Any) -> None:
         """Learn the mean and variance of each feature. Give it the training set only."""
-        X, self.feature_names = as_numbers(data, "X"), column_names(data)
+        X, self.feature_names = as_numbers(data, "X"), header_of(data)
         X = X[:, None] if X.ndim == 1 else X
         if not self.built:
             self._build_once(X.shape)
@@ -68,6 +69,10 @@ class Normalization(Layer):
         chunks = np.array_split(X, math.ceil(X.size / 1e6))  # to spare a float64 copy of all of X
         squares = sum(((chunk - mean) ** 2).sum(pooled) for chunk in chunks)
         self.set_weights([mean.squeeze(pooled), squares * mean.size / X.size, len(X)])
+
+    def _as_input(self, x: Any) -> Tensor:
+        is_tensor = isinstance(x, Tensor)
+        return super()._as_input(x if is_tensor else in_column_order(x, self.feature_names, insists=False))
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
         axes = self._feature_axes(x.ndim)
@@ -78,7 +83,7 @@ class Normalization(Layer):
         shape = [n if axis in axes else 1 for axis, n in enumerate(x.shape)][1:]
         # A feature that never varied is left unscaled: dividing by 0 would blow up any new value.
         std = np.sqrt(self.variance.data + (self.variance.data < 1e-14))
-        return _normalized(x, self.mean.data.reshape(shape), std.reshape(shape))
+        return normalized(x, self.mean.data.reshape(shape), std.reshape(shape))
 
 
 class BatchNormalization(Layer):
@@ -128,7 +133,7 @@ class BatchNormalization(Layer):
             x = standardize(x, epsilon=self.epsilon)
         else:
             std = np.sqrt(self.moving_variance.data + self.epsilon)
-            x = _normalized(x, self.moving_mean.data, std)
+            x = normalized(x, self.moving_mean.data, std)
         y: Tensor = scale_and_shift(x, self.gamma, self.beta)
         return y
 

@@ -9,10 +9,14 @@ import numbers
 import sys
 import warnings
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from types import FrameType
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+# A server puts a list here, so that a warning about a request goes to whoever sent it.
+collected_warnings: ContextVar[list[str] | None] = ContextVar("collected_warnings", default=None)
 
 
 class MistakeWarning(UserWarning):
@@ -60,7 +64,10 @@ def users_frame() -> tuple[FrameType | None, int]:
 
 def warn(message: str) -> None:
     """Issue a `MistakeWarning` that points at the caller's own line, not at the library's."""
-    warnings.warn(message, MistakeWarning, stacklevel=users_frame()[1])
+    if (collected := collected_warnings.get()) is not None:
+        collected.append(message)
+    else:
+        warnings.warn(message, MistakeWarning, stacklevel=users_frame()[1])
 
 
 def suggestion(name: object, valid: Iterable[str]) -> str:

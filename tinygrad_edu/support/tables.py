@@ -1,26 +1,56 @@
-"""Reading the data that users hand to `fit` and `predict`: arrays, lists, tensors, DataFrames."""
+"""The data that users hand to `fit` and `predict`, as one array: from arrays, lists, tensors and tables."""
 
+import datetime
 import itertools
+import math
 import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from tinygrad_edu.support import frames
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 
 MOST_PADDING = 50_000_000  # characters
+MOST_SPARSE_CELLS = 200_000_000
 
 
 def as_array(data: Any, name: str) -> Array:
     """The data as an ndarray, of whatever dtype, without a copy where none is needed."""
     data = data.numpy() if callable(getattr(type(data), "numpy", None)) else on_host(data)
+    if is_sparse(data):
+        return _written_out(data, name)
+    if not frames.is_pandas(data) and (table := frames.as_table(data)):  # pandas is quicker by itself
+        are_numbers = all(column.dtype.kind in "biuf" for column in table.columns)
+        columns = [column if are_numbers else _as_objects(column) for column in table.columns]
+        return np.stack(columns, 1) if columns else np.zeros((0, 0))
     try:
-        array = _of_objects(data) if _lists_text(data) else np.asarray(data)
+        return _of_objects(data) if _lists_text(data) else np.asarray(data)
     except ValueError:
         raise ValueError(f"The rows of {name} have different lengths. Make them equal.") from None
-    return np.array(array.tolist(), dtype=object) if array.dtype.names else array
+
+
+def _as_objects(column: Array) -> Array:
+    """NumPy would turn a time that is counted in nanoseconds into a plain number."""
+    return np.fromiter(column, object, len(column)) if column.dtype.kind in "mM" else column.astype(object)
+
+
+def is_sparse(data: Any) -> bool:
+    """Whether it is one of SciPy's matrices, which store only what is not 0."""
+    return hasattr(data, "tocsr")
+
+
+def _written_out(sparse: Any, name: str) -> Array:
+    if (cells := math.prod(sparse.shape)) > MOST_SPARSE_CELLS:
+        raise ValueError(
+            f"{name} is a sparse matrix, and the models here need its zeros written out. That makes "
+            f"{cells:,} numbers, over the limit of {MOST_SPARSE_CELLS:,}. Keep fewer columns, as "
+            "max_features= does in scikit-learn's vectorizers; or, if you have the memory, pass "
+            f"{name}.toarray()."
+        )
+    return sparse.toarray()
 
 
 def _lists_text(data: Any) -> bool:
@@ -63,7 +93,7 @@ def as_numbers(data: Any, name: str) -> Array:
     if array.ndim == 0:
         raise ValueError(f"{name} must be an array, list or DataFrame of rows, not {data!r:.60}.")
     if array.size == 0:
-        raise ValueError(f"{name} is empty: its shape is {array.shape}. Give it at least one row.")
+        raise empty(name, array.shape)
     if array.dtype.kind not in "biuf":
         array = _from_objects(array, data, name)
     # The extremes reveal any NaN or infinity, without a mask as large as the data.
@@ -76,78 +106,87 @@ def as_numbers(data: Any, name: str) -> Array:
     return array
 
 
+def empty(name: str, shape: Sequence[int]) -> ValueError:
+    cure = "Give it at least one row."
+    if len(shape) == 2 and not shape[1]:
+        cure = (
+            "It has no columns. If it comes from a file, print the whole table's columns: with the wrong "
+            "separator, each line is read as one cell. Then read it again, as with pd.read_csv(path, "
+            'sep=";").'
+        )
+    return ValueError(f"{name} is empty: its shape is {tuple(shape)}. {cure}")
+
+
 def _from_objects(array: Array, data: Any, name: str) -> Array:
-    for place, cell in np.ndenumerate(array):
-        if not isinstance(cell, numbers.Real | np.bool_):
-            found = "a missing value" if is_missing(cell) else f"the text {str(cell)!r:.40}"
-            raise ValueError(
-                f"{name} holds {found} in {describe_place(place, data)}, where a number is needed. "
-                "Fill gaps, convert text with pd.to_numeric, and encode categories: features with "
-                "pd.get_dummies, labels with np.unique(y, return_inverse=True)."
-            )
-    return array.astype(np.float64)
+    odd_kinds = {kind for kind in set(map(type, array.flat)) if not is_number(kind)}
+    if array.dtype.kind == "m" or not odd_kinds:
+        return array.astype(np.float64)
+    place, cell = next(each for each in np.ndenumerate(array) if type(each[1]) in odd_kinds)
+    found, cure = about_cell(cell)
+    raise ValueError(
+        f"{name} holds {found} in {describe_place(place, data)}, where a number is needed."
+        + (frames.separator_advice(frames.header_of(data)) or f" {cure or _how_to_encode(name)}")
+    )
+
+
+def _how_to_encode(name: str) -> str:
+    if name.lower() == "x":
+        return (
+            "Fill gaps and encode text by making nn.TableEncoder() the model's first layer. If the column "
+            "should hold numbers, convert it with pd.to_numeric."
+        )
+    return "Fill gaps or drop their rows, and convert text with pd.to_numeric."
+
+
+def is_number(kind: type) -> bool:
+    """A `Decimal` is one, though Python does not count it as real. A length of time is not."""
+    is_real = issubclass(kind, numbers.Real | np.bool_) or kind.__name__ == "Decimal"
+    return is_real and not issubclass(kind, np.timedelta64)
+
+
+def about_cell(cell: Any) -> tuple[str, str]:
+    """Words for a cell that is no number, and the cure if its kind has one of its own."""
+    if isinstance(cell, datetime.timedelta | np.timedelta64):
+        return f"the length of time {cell}", "Choose a unit, as in column.dt.total_seconds()."
+    if isinstance(cell, datetime.date | datetime.time | np.datetime64):
+        return (
+            f"the date or time {cell}",
+            "Turn it into numbers, such as its year and weekday: column.dt.year.",
+        )
+    if is_missing(cell):
+        return "a missing value", ""
+    if isinstance(cell, str):
+        return f"the text {str(cell)!r:.40}", ""
+    return f"the {type(cell).__name__} {cell!s:.40}", "Give each cell one number, or one piece of text."
 
 
 def is_missing(cell: Any) -> bool:
     """Whether a cell is None, NaN, or one of pandas' markers for a gap."""
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType") or bool(cell != cell)
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return True
+    return not isinstance(cell, np.ndarray) and bool(cell != cell)
 
 
 def describe_place(place: Sequence[Any], data: Any) -> str:
     """Such as "row 3, column 'age'"."""
     if len(place) != 2:
         return f"row {place[0]}"
-    names = column_names(data)
+    names = frames.column_names(data)
     return f"row {place[0]}, column {repr(names[place[1]]) if names else place[1]}"
 
 
-def column_names(data: Any) -> list[str] | None:
-    """The column names of a DataFrame or a structured array. Columns that are merely numbered have none."""
-    columns = list(getattr(data, "columns", getattr(getattr(data, "dtype", None), "names", None) or ()))
-    return [str(name) for name in columns] if any(isinstance(c, str) for c in columns) else None
-
-
-def in_column_order(data: Any, names: Sequence[str] | None) -> Any:
-    """A DataFrame's columns, matched by name to those that a model was trained on."""
-    data, found = from_records(data, names), column_names(data)
-    if names is None or found is None or found == list(names):
-        return data
-    position = {name: i for i, name in enumerate(found)}
-    if missing := [name for name in names if name not in position]:
-        raise ValueError(
-            f"The model was trained on columns that this table lacks: {missing}. It has {found}."
-        )
-    if len(position) != len(found):
-        raise ValueError(f"Columns cannot be matched by name when a name repeats: {found}.")
-    return data.iloc[:, [position[name] for name in names]] if hasattr(data, "iloc") else data[list(names)]
-
-
-def from_records(data: Any, names: Sequence[str] | None) -> Any:
-    """Rows given as dicts or pandas rows become lists in the order of `names`. Other data is left alone."""
-    if not isinstance(data, list | tuple) or not any(hasattr(row, "keys") for row in data):
-        return data
-    if names is None and not any(isinstance(row, Mapping) for row in data):
-        return data
-    if names is None:
-        raise ValueError("The model was trained without column names, so give each row as a list of values.")
-    rows = []
-    for position, row in enumerate(data):
-        if hasattr(row, "keys") and (missing := [name for name in names if name not in row]):
-            raise ValueError(f"Row {position} lacks the columns {missing}. The model needs {list(names)}.")
-        rows.append([row[name] for name in names] if hasattr(row, "keys") else row)
-    return rows
+def count_rows(data: Any) -> int:
+    if isinstance(data, Mapping | frames.Table):
+        table = frames.as_table(data)
+        return len(table.columns[0]) if table and table.columns else 0
+    if not hasattr(data, "__len__"):
+        frames.as_frame(data)  # which knows what is wrong with a lazy table
+    return int(data.shape[0]) if is_sparse(data) else len(data)
 
 
 def check_same_length(first: Any, second: Any, names: tuple[str, str] = ("X", "y")) -> None:
-    if len(first) != len(second):
+    if (rows := count_rows(first)) != (others := count_rows(second)):
         raise ValueError(
-            f"{names[0]} has {len(first)} rows, but {names[1]} has {len(second)}. Each example needs "
+            f"{names[0]} has {rows} rows, but {names[1]} has {others}. Each example needs "
             "one row in both; if the examples are in columns, transpose with .T."
         )
-
-
-def take_rows(data: Any, rows: Array) -> Any:
-    """These rows of the data. A DataFrame stays a DataFrame, and numbers listed beside text stay numbers."""
-    if hasattr(data, "iloc"):
-        return data.iloc[rows]
-    return (data if isinstance(data, np.ndarray) else as_array(data, "the data"))[rows]

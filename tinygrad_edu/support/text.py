@@ -25,6 +25,17 @@ def format_table(header: Sequence[object], rows: Iterable[Sequence[object]], lef
     return "\n".join([padded[0], printable("─") * (sum(widths) + 2 * len(widths) - 2), *padded[1:]])
 
 
+def with_spread(means: Iterable[float], spreads: Iterable[float] | None) -> list[str]:
+    """Figures for a table, each with its spread if there are any.
+
+    >>> with_spread([0.25], None), with_spread([0.25], [0.031])
+    (['0.25'], ['0.25 ± 0.031'])
+    """
+    if spreads is None:
+        return [f"{mean:.4g}" for mean in means]
+    return [f"{mean:.3g} ± {spread:.2g}" for mean, spread in zip(means, spreads, strict=True)]
+
+
 def shorten(words: str, longest: int = 80) -> str:
     """Cut text that is too long, and show that it was cut.
 

@@ -44,7 +44,7 @@ class Attempt:
 
     sample: Batch  # of the examples in the latest fit, to which the next three belong too
     batch_size, shuffle = 32, True
-    class_weight: Mapping[int, float] | None = None
+    class_weight: Mapping[Any, float] | str | None = None
     lag_warning: str | None = None  # if that applied after the latest fit
 
     def __init__(self) -> None:

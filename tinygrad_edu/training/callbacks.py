@@ -107,7 +107,8 @@ class Monitor(Callback):
                 f"{type(self).__name__} watches {self.monitor!r}, which fit does not report. A val_ "
                 f"figure needs validation_data or validation_split. {suggestion(self.monitor, logs)}"
             )
-        if self._is_guessing:
+        compiled = getattr(getattr(self, "model", None), "metrics", {})
+        if self._is_guessing and compiled.get(self.monitor.removeprefix("val_")) != "auc":  # ours is known
             self._is_guessing = False  # so as to say it once
             warn(
                 f"{type(self).__name__} cannot tell whether {self.monitor!r} is better when it is higher or "

@@ -1,7 +1,7 @@
 """The examples that a model is given, and how they are weighted, set aside and dealt out in batches."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.devices import to_device
 from tinygrad_edu.support.errors import number, warn
 from tinygrad_edu.support.tables import as_array
+from tinygrad_edu.support.weights import class_weights
 
 PREDICTION_VALUES = 2**14  # input values in a batch, when nobody chooses a batch size
 
@@ -51,27 +52,28 @@ def class_labels(targets: Array, loss: Loss) -> Array | None:
     return None
 
 
-def weights_by_class(class_weight: Mapping[int, float], targets: Array, loss: Loss, classes: int) -> Array:
-    """A weight for each example. A class that is not mentioned has weight 1."""
-    labels = class_labels(targets, loss)
+def weights_by_class(model: Any, class_weight: Any, targets: Array, outputs: int) -> Array:
+    """A weight for each example. A class is known by its name or by its number."""
+    labels = class_labels(targets, model.loss)
     if labels is None:
         raise ValueError("class_weight needs one class for each example. Use sample_weight instead.")
-    if not isinstance(class_weight, Mapping) or not set(class_weight) <= set(range(classes)):
-        raise ValueError(
-            f"class_weight must be a dict from class numbers, 0 to {classes - 1}, to weights, such "
-            f"as {{0: 1, 1: 10}}, not {class_weight!r:.80}."
-        )
-    table = [number(f"The weight of class {c}", class_weight.get(c, 1)) for c in range(classes)]
-    return np.array(table)[labels]
+    return class_weights(class_weight, labels, model._class_names or range(max(outputs, 2)))
 
 
-def hold_out(examples: Batch, share: float, labels: Array) -> tuple[Batch, Batch]:
-    """Set the last rows aside for validation, without shuffling, as Keras does."""
-    m = len(examples.X)
+def first_held_out(m: int, share: float) -> int:
+    """The row at which `validation_split` begins."""
     cut = math.floor(m * (1 - number("validation_split", share, below=1)))
     if cut in (0, m):
         raise ValueError(f"validation_split={share} of {m} rows leaves one side empty. Add rows.")
+    return cut
+
+
+def hold_out(examples: Batch, share: float, labels: Array, names: Any) -> tuple[Batch, Batch]:
+    """Set the last rows aside for validation, without shuffling, as Keras does."""
+    m = len(examples.X)
+    cut = first_held_out(m, share)
     if labels is not None and (unseen := np.setdiff1d(labels[cut:], labels[:cut]).tolist()):
+        unseen = [names[label] if label < len(names or ()) else label for label in unseen]
         warn(
             f"validation_split takes the last rows, and they hold every example of class {unseen}, "
             "which will never be trained on. Shuffle X and y together first."

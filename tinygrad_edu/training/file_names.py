@@ -44,7 +44,7 @@ for each in (
     ),
     *(nn.MaxPooling1D, nn.AveragePooling1D, nn.GlobalAveragePooling1D),
     *(nn.MaxPooling2D, nn.AveragePooling2D, nn.GlobalAveragePooling2D),
-    *(nn.Dropout, nn.Normalization, nn.BatchNormalization, nn.GaussianNoise),
+    *(nn.Dropout, nn.Normalization, nn.BatchNormalization, nn.GaussianNoise, nn.TableEncoder),
     *(nn.RandomFlip, nn.RandomRotation, nn.RandomTranslation, nn.RandomWarp, nn.RandomZoom),
     *(nn.MeanSquaredError, nn.MeanAbsoluteError, nn.BinaryCrossentropy, losses.FunctionLoss),
     *(nn.CategoricalCrossentropy, nn.SparseCategoricalCrossentropy),

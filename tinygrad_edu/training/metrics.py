@@ -7,6 +7,7 @@ import numpy as np
 
 from tinygrad_edu.evaluation import metrics
 from tinygrad_edu.evaluation.predictions import has_one_label_each, labels_from
+from tinygrad_edu.evaluation.roc import curve_of
 from tinygrad_edu.nn.loss import Loss
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up
@@ -40,6 +41,18 @@ def yes_or_no(loss: Loss, targets: Array, outputs: Array) -> Decisions:
     return labels_from(targets, False).ravel(), said.ravel(), "binary"
 
 
+def auc(loss: Loss, targets: Array, outputs: Array) -> float:
+    """With several outputs, the mean of each one's AUC. NaN if no class has both a yes and a no."""
+    outputs = outputs.reshape(-1, outputs.shape[-1] if outputs.ndim > 1 else 1).astype(np.float64)
+    if targets.size != outputs.size:  # class numbers
+        targets = targets.reshape(-1, 1) == np.arange(outputs.shape[-1])
+    # A sigmoid would change no ranking, but it rounds large logits to the same 1.
+    scores = loss.probabilities(outputs) if loss.task == "categorical" else outputs
+    pairs = zip(targets.reshape(scores.shape).T > 0.5, scores.T, strict=True)
+    areas = [curve_of(is_yes, column).auc for is_yes, column in pairs if 0 < is_yes.sum() < len(is_yes)]
+    return float(np.mean(areas)) if areas else np.nan
+
+
 COUNTED = ("precision", "recall")
 CLASSIFICATION: dict[str, Callable[[Loss, Array, Array], Decisions]] = {
     **dict.fromkeys(("accuracy", *COUNTED), decisions),
@@ -50,7 +63,7 @@ REGRESSION: dict[str, Callable[[Array, Array], float]] = {
     "mse": lambda y, yhat: 2 * metrics.eval_mse(y, yhat),
     "mae": lambda y, yhat: float(np.abs(yhat - y).mean()),
 }
-ALIASES = {name: name for name in (*CLASSIFICATION, *REGRESSION)} | {
+ALIASES = {name: name for name in (*CLASSIFICATION, "auc", *REGRESSION)} | {
     "acc": "accuracy",
     "sparse_categorical_accuracy": "categorical_accuracy",
     "mean_squared_error": "mse",
@@ -85,6 +98,8 @@ def check_suitable(chosen: Mapping[str, Metric], loss: Loss, targets: Array, out
         same_shape = targets.shape[1:] == outputs.shape[1:]
         if metric in REGRESSION and not same_shape:
             raise ValueError(f"The metric {name} compares quantities, but the targets are classes.")
+        if metric == "auc" and loss.task == "regression" and not np.isin(targets, (0, 1)).all():
+            raise ValueError(f'{name} is for classes, but the targets are quantities. Use "mae".')
         if metric in CLASSIFICATION and loss.task not in ("binary", "categorical") and same_shape:
             if not np.isin(targets, (0, 1)).all():
                 raise ValueError(f'{name} is for classes, but the targets are quantities. Use "mae".')
@@ -107,6 +122,8 @@ def suited_to(model: Any, targets: Array) -> dict[str, Metric]:
 def score(metric: Metric, loss: Loss, targets: Array, outputs: Array) -> float:
     if callable(metric):
         return float(np.mean(metric(targets, outputs)))
+    if metric == "auc":
+        return auc(loss, targets, outputs)
     if metric in REGRESSION:
         return REGRESSION[metric](targets, loss.probabilities(outputs))
     y, yhat, average = CLASSIFICATION[metric](loss, targets, outputs)

@@ -16,6 +16,7 @@ from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
 from tinygrad_edu.support.printing import printable
 from tinygrad_edu.training import loop, preparation, saving, summary
+from tinygrad_edu.training.answering import Answering
 from tinygrad_edu.training.attempt import Attempt
 from tinygrad_edu.training.callbacks import Callback, History, format_logs
 from tinygrad_edu.training.checks import (
@@ -29,13 +30,12 @@ from tinygrad_edu.training.examples import Batch, outputs_in_batches
 from tinygrad_edu.training.failure import has_failed_to_train
 from tinygrad_edu.training.input_scale import InputScale
 from tinygrad_edu.training.metrics import Metric, by_name
-from tinygrad_edu.training.network import Network
 from tinygrad_edu.training.scoreboard import figure, report
 
 UNSET: Any = None  # until compile()
 
 
-class Model(Network):
+class Model(Answering):
     """Subclass this and define `call`, or use `Sequential`. Then `compile`, `fit` and `predict`.
 
     >>> class Residual(tg.Model):
@@ -107,10 +107,10 @@ class Model(Network):
         The optimizer turns gradients into steps: `"sgd"`, `"rmsprop"`, `"adam"`, or such as `nn.Adam(0.01)`.
         The loss says how wrong a prediction is: `"mse"`, `"mae"`, `"binary_crossentropy"`,
         `"sparse_categorical_crossentropy"`, `"categorical_crossentropy"`, or a function `(y_true, y_pred)`.
-        Metrics are only reported: `"accuracy"`, `"precision"`, `"recall"`, `"mse"`, `"mae"`, or functions of
-        `(y, outputs)`. `"accuracy"` goes by the likeliest class if each example has exactly one, and
-        otherwise judges each output as a yes or no; `"categorical_accuracy"` and `"binary_accuracy"` insist
-        on one way.
+        Metrics are only reported: `"accuracy"`, `"precision"`, `"recall"`, `"auc"`, `"mse"`, `"mae"`, or
+        functions of `(y, outputs)`. `"accuracy"` goes by the likeliest class if each example has exactly one,
+        and otherwise judges each output as a yes or no; `"categorical_accuracy"` and `"binary_accuracy"`
+        insist on one way.
 
         The weights are kept. Only a model with a `train_step` of its own may have no loss.
 
@@ -140,18 +140,20 @@ class Model(Network):
         validation_split: float = 0.0,
         validation_data: Sequence[Any] | None = None,
         shuffle: bool = True,
-        class_weight: Mapping[int, float] | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
         sample_weight: Any = None,
     ) -> History:
         """Train for `epochs` passes over the examples, calling `train_step` on each batch.
 
-        - `x` has a row for each example, and `y` the target of each.
+        - `x` has a row for each example, and `y` the target of each. A classifier's targets may be names,
+          such as "cat" and "dog". For a table with text or gaps, start the model with `nn.TableEncoder()`.
         - `batch_size` examples make one step. `shuffle` deals them in a new order in each epoch.
         - `verbose` is 0 for silence, 1 for a progress bar, and 2 for lines.
         - `callbacks` are run at fixed moments, as `EarlyStopping` is at the end of each epoch.
         - `validation_data=(X_cv, y_cv)` is scored after each epoch, and never trained on. In its place,
           `validation_split=0.2` sets the last fifth of the examples aside.
-        - `sample_weight` multiplies each example's loss, and `class_weight={1: 10}` that of a whole class.
+        - `sample_weight` multiplies each example's loss, and `class_weight={1: 10}` or `{"cat": 10}` that of
+          a whole class. `class_weight="balanced"` makes every class count as much as any other.
 
         The data and the design are checked before any weight changes, unless you have overridden
         `train_step`. If 100 steps or more end no better than guessing, a warning says so, and `tg.checkup`
@@ -160,9 +162,10 @@ class Model(Network):
         batch_size = whole_number("batch_size", 32 if batch_size is None else batch_size)
         epochs = whole_number("epochs", epochs, minimum=0)
         listeners = preparation.as_callbacks(callbacks, validation_data is not None or bool(validation_split))
-        training, validation, probe = preparation.training_and_validation(
-            self, (x, y, sample_weight), class_weight, validation_split, validation_data
-        )
+        with preparation.learning_the_table(self, x, y, validation_split, verbose):
+            training, validation, probe = preparation.training_and_validation(
+                self, (x, y, sample_weight), class_weight, validation_split, validation_data
+            )
         self.history, self.stop_training = History(), False
         attempt = self._attempt = self._attempt or Attempt()
         attempt.batch_size = min(batch_size, len(training.X))
@@ -236,7 +239,7 @@ class Model(Network):
     # Bookkeeping.
 
     _bookkeeping = (
-        *Network._bookkeeping,
+        *Answering._bookkeeping,
         *("history", "jit_compile", "stop_training", "_saved_summary", "_training_sample"),
         *("_attempt", "_input_scale"),
     )
@@ -244,7 +247,6 @@ class Model(Network):
     _training_sample: Array = None
     _attempt: Attempt | None = None
     _input_scale: InputScale | None = None
-    _has_several_labels = False  # whether an example in training had more than one label, or none
 
     def _look_ahead(
         self,

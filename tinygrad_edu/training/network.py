@@ -7,9 +7,9 @@ import numpy as np
 
 from tinygrad_edu.autograd.graph import scope, set_recording
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn import Layer
+from tinygrad_edu.nn import Layer, TableEncoder
 from tinygrad_edu.nn.holder import walk
-from tinygrad_edu.support import tables
+from tinygrad_edu.support import frames, tables
 from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.errors import look_up
 from tinygrad_edu.support.temporaries import Listing
@@ -27,9 +27,17 @@ class _Layers(Listing[Layer]):
 
 
 class Network(Layer):
-    """The base of `Model`, which adds `compile`, `fit`, `predict` and `save`."""
+    """What `Model` is built on."""
 
-    feature_names: Sequence[str] | None = None
+    @property
+    def feature_names(self) -> Sequence[str] | None:
+        """The columns of the table that it was trained on. Later tables are matched to them by name."""
+        names: Sequence[str] | None = frames.names_in(self._header)
+        return names
+
+    @feature_names.setter
+    def feature_names(self, names: Sequence[str] | None) -> None:
+        self._header = names
 
     @property
     def layers(self) -> list[Layer]:
@@ -58,13 +66,15 @@ class Network(Layer):
 
     # Bookkeeping.
 
-    _bookkeeping = (*Layer._bookkeeping, "feature_names", "_design_checked")
+    _bookkeeping = (*Layer._bookkeeping, "_header", "_design_checked")
     _casts_input = False  # its layers do, each to its own dtype
     _design_checked = False
+    _header: frames.Header | None = None
+    _inherited_header: frames.Header | None = None  # from the model that this one was cut from
 
     def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
-        if self.feature_names and not isinstance(x, Tensor):
-            x = tables.in_column_order(x, self.feature_names)
+        if not isinstance(x, Tensor):
+            x = self._as_first_layer_takes(x)
         try:
             outputs = Layer.__call__(self, x, *more, training=training, **options)
         except (ValueError, IndexError):
@@ -84,20 +94,51 @@ class Network(Layer):
     @property
     def input_dtype(self) -> np.dtype[Any]:
         layers = self._inner_layers()
-        return layers[0].input_dtype if layers else self.dtype
+        return (self._encoder() or layers[0]).input_dtype if layers else self.dtype
 
     def _inner_layers(self) -> list[Layer]:
         inside = (place.value for place in walk(self) if place.owner is self)
         return list(dict.fromkeys(value for value in inside if isinstance(value, Layer)))
 
+    def _encoder(self) -> TableEncoder | None:
+        """The layer that reads raw tables for this model, if it has one."""
+        inside = self._inner_layers()
+        for layer in inside:  # the list grows as we go
+            if isinstance(layer, TableEncoder):
+                return layer
+            if isinstance(layer, Network):
+                inside += [each for each in layer._inner_layers() if each not in inside]
+        return None
+
+    def _as_first_layer_takes(self, x: Any) -> Any:
+        if encoder := self._encoder():
+            return encoder._as_input(x)
+        if type(x) is np.ndarray and not x.dtype.names:  # as at every step of training
+            return x
+        return frames.in_column_order(x, self._known_columns(), insists=bool(self.feature_names))
+
     def _read_inputs(self, x: Any) -> Array:
         """Any kind of data as a checked array, with a row for each example."""
-        X = tables.as_numbers(tables.in_column_order(x, self._known_columns()), "X")
+        if encoder := self._encoder():
+            return encoder.to_numbers(x)
+        insists = any(getattr(each, "feature_names", None) for each in (self, *self.layers[:1]))
+        X = tables.as_numbers(frames.in_column_order(x, self._known_columns(), insists), "X")
         one_feature = X.ndim == 1 and self.input_shape in (None, (None, 1))
         return X[:, None] if one_feature else X
 
-    def _known_columns(self) -> Sequence[str] | None:
-        """Those that it was trained on; before that, those that its first layer was adapted to."""
-        return self.feature_names or next(
-            (getattr(first, "feature_names", None) for first in self.layers[:1]), None
+    def _known_columns(self) -> frames.Header | None:
+        """Those that it was trained on; before that, those that its first layer knows."""
+        if (encoder := self._encoder()) and encoder._layout:
+            return encoder._layout.columns.names
+        if own := self._header or self._inherited_header:
+            return own
+        first = next(iter(self._inner_layers()), None)
+        return first._known_columns() if isinstance(first, Network) else getattr(first, "feature_names", None)
+
+    def _input_names(self) -> Sequence[str] | None:
+        """A name for each column of what `_read_inputs` gives."""
+        encoder = self._encoder()
+        names: Sequence[str] | None = (
+            encoder.output_names if encoder else frames.names_in(self._known_columns())
         )
+        return names

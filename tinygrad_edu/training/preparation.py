@@ -1,8 +1,9 @@
 """What `fit` and `evaluate` check before they start, so that a mistake is found before any weight changes."""
 
+import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.evaluation.labels import is_one_hot
 from tinygrad_edu.nn.loss import read_weights
-from tinygrad_edu.support import tables
+from tinygrad_edu.support import frames, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import is_the_librarys, warn
+from tinygrad_edu.support.rows import take_rows
+from tinygrad_edu.training import class_names
 from tinygrad_edu.training.callbacks import Callback, check_no_validation_is_watched
 from tinygrad_edu.training.checks import (
     check_compiled,
@@ -22,7 +25,7 @@ from tinygrad_edu.training.checks import (
     check_layers_are_held,
     check_no_tensor_is_made_afresh,
 )
-from tinygrad_edu.training.examples import Batch, class_labels, hold_out, weights_by_class
+from tinygrad_edu.training.examples import Batch, class_labels, first_held_out, hold_out, weights_by_class
 from tinygrad_edu.training.metrics import check_suitable
 
 PROBE_ROWS, PROBE_VALUES = 32, 2**15  # the most that is run through a model to check it
@@ -59,10 +62,36 @@ def read_jit_compile(choice: Any) -> bool | str:
     return bool(choice)
 
 
+@contextlib.contextmanager
+def learning_the_table(
+    model: Any, x: Any, y: Any, validation_split: float = 0.0, verbose: int | str = 0
+) -> Iterator[None]:
+    """In its first fit, a model learns the classes' names, and a `TableEncoder` the training rows' columns.
+
+    If the block fails, the names are forgotten again, so that the labels can be mended.
+    """
+    names, encoder = model._class_names, model._encoder()
+    found = names if names and isinstance(names[0], str) else class_names.names_in(model, y)
+    if encoder and not encoder.is_adapted:
+        if validation_split:
+            x = take_rows(x, np.arange(first_held_out(tables.count_rows(x), validation_split)))
+        encoder.adapt(x, verbose)
+    if found != names:
+        model._class_names = found
+    try:
+        yield
+    except Exception:
+        model._class_names = names
+        raise
+
+
 def read(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Batch:
     X = model._read_inputs(x)
     if y is not None:
-        tables.check_same_length(X, y := tables.as_numbers(y, "y"))
+        y, had_names = class_names.read_targets(model, y)
+        tables.check_same_length(X, y)
+        if had_names:
+            y = class_names.as_the_loss_takes_them(model, y, (len(X), *_probe(model, X).shape[1:]))
     elif sample_weight is not None:
         raise ValueError("sample_weight reaches train_step after the targets, so give fit y as well.")
     weights = None if sample_weight is None else read_weights(sample_weight, len(X))
@@ -95,7 +124,7 @@ def _probe(model: Any, X: Array) -> Tensor:
 def training_and_validation(
     model: Any,
     given: tuple[Any, Any, Any],
-    class_weight: Mapping[int, float] | None,
+    class_weight: Any,
     validation_split: float,
     validation_data: Sequence[Any] | None,
 ) -> tuple[Batch, Batch | None, Tensor | None]:
@@ -114,18 +143,19 @@ def training_and_validation(
     else:
         training, targets, probe = checked(model, *given)
         _check_trainable(model, probe, training.X)
+        if model._class_names:
+            class_names.check_every_output_has_a_class(model._class_names, probe.shape)
         if validation_split:
             labels = class_labels(targets, model.loss) if model.loss.task else None
-            training, validation = hold_out(training, validation_split, labels)
+            training, validation = hold_out(training, validation_split, labels, model._class_names)
         if class_weight is not None:
-            classes = max(probe.shape[-1], 2)
-            weights = weights_by_class(class_weight, targets[: len(training.X)], model.loss, classes)
+            weights = weights_by_class(model, class_weight, targets[: len(training.X)], probe.shape[-1])
             training = training._replace(
                 weights=weights * (1 if training.weights is None else training.weights)
             )
     if training.y is not None and model.loss and model.loss.task == "binary" and training.y[0].size > 1:
         model._has_several_labels = not is_one_hot(training.y)
-    model.feature_names = model._known_columns() or tables.column_names(given[0])
+    model._header = frames.header_after_training(model._known_columns(), given[0])
     if validation_data is not None:
         validation = checked(model, *validation_data).examples
     return training, validation, None if has_own_step(model) else probe

@@ -11,6 +11,8 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.holder import walk
 from tinygrad_edu.nn.layer import Layer, placeholders_only
 from tinygrad_edu.nn.optimizer import Optimizer, State
+from tinygrad_edu.nn.table_encoder import TableEncoder
+from tinygrad_edu.nn.table_layout import Layout
 from tinygrad_edu.support import model_file
 from tinygrad_edu.support.arrays import Array, float_dtype
 from tinygrad_edu.support.devices import on_host
@@ -90,7 +92,12 @@ def _describe(model: Any, encoder: Encoder) -> tuple[dict[str, Any], dict[str, A
         "attributes": attributes.to_keep(model, encoder),
         "checksums": {},
         "optimizers": {},
-        "feature_names": model.feature_names,
+        "feature_names": model._header,
+        "tables": {
+            name: layer._layout.to_json()
+            for name, layer in model.named_layers().items()
+            if isinstance(layer, TableEncoder) and layer._layout
+        },
     }
     arrays = encoder.arrays | {f"weights/{name}": on_host(weight.data) for name, weight in weights.items()}
     for path, optimizer in _optimizers(model).items():
@@ -128,7 +135,7 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], custom:
     decoder = Decoder(custom, arrays)
     with switched(placeholders_only, True):
         model = decoder.decode(description["architecture"])
-        _build_layers(model, description["layers"])
+        _build_layers(model, description["layers"], description.get("tables", {}))
 
     places = {place.path: place for place in walk(model)}
     for alias, original in description["tied"].items():
@@ -175,13 +182,15 @@ def _warn_of_changes(model: Any, then: Mapping[str, str]) -> None:
         )
 
 
-def _build_layers(model: Layer, states: Mapping[str, Any]) -> None:
+def _build_layers(model: Layer, states: Mapping[str, Any], tables: Mapping[str, Any]) -> None:
     layers = model.named_layers()
     for path, state in states.items():  # outer layers come first, and may create inner ones
         if path not in layers:
             layers = model.named_layers()
         layer = layers[path]
         layer.name, layer.dtype = state["name"], float_dtype(state["dtype"])
+        if path in tables and isinstance(layer, TableEncoder):
+            layer._layout = Layout.from_json(tables[path])
         if state["input_shape"] and not layer.built:
             layer._build_once(tuple(state["input_shape"]))
     for path, state in states.items():

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn import Input, Layer
+from tinygrad_edu.nn import Input, Layer, TableEncoder
 from tinygrad_edu.nn.layer import placeholders_only
 from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.training.file_names import built_in
@@ -46,7 +46,9 @@ class Sequential(Model):
         if whole_number("layers", layers) >= len(self.chain):
             raise ValueError(f"The model has only {len(self.chain)} layers, so nothing would be left.")
         start = [Input(self.input_shape[1:])] if self.input_shape else []
-        return type(self)(start + copy.deepcopy(self.chain[:-layers]))
+        base = type(self)(start + copy.deepcopy(self.chain[:-layers]))
+        base._inherited_header = self._known_columns()
+        return base
 
     def _extend(self, layers: Iterable[Layer]) -> None:
         for layer in layers:
@@ -57,6 +59,8 @@ class Sequential(Model):
                 )
             if isinstance(layer, Input) and self.chain:
                 raise ValueError("An Input describes what the model is given, so it must come first.")
+            if isinstance(layer, TableEncoder) and self.chain:
+                raise ValueError("A TableEncoder reads the raw table, so it must be the model's first layer.")
             # A borrowed layer's shape says only what it was given before, which may not apply here.
             if not self.chain and layer.input_shape and not layer.built:
                 self.input_shape = layer.input_shape
@@ -64,6 +68,8 @@ class Sequential(Model):
                 self.chain.append(layer)
             if "dtype" in vars(self) and "dtype" not in vars(layer) and not layer.built:
                 layer.dtype = self.dtype
+        if encoder := self._encoder():  # only the table can tell how many inputs it makes
+            self.input_shape = encoder.input_shape if encoder.is_adapted else None
         if self.input_shape and self.chain and not placeholders_only.get():
             self.build(self.input_shape)
 

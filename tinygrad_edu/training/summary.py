@@ -33,6 +33,8 @@ def layers_by_name(layers: Sequence[Layer]) -> dict[str, Layer]:
 
 
 def table(model: Any) -> str:
+    if encoder := model._encoder():
+        encoder._adapted_layout()  # without which it has no shape
     if model.input_shape is None:
         raise RuntimeError(
             "The model does not know its input's shape yet. Start it with nn.Input(shape), or call "

@@ -70,7 +70,7 @@ class Watch(Callback):
         self._guessing = model.history.guessing.get("loss")
         if model is not self._watched:
             self._watched, self.snapshots, self._epochs, self._every = model, [], 0, 1
-            self._feature_names, self._plane = model.feature_names, _plane(model, self._examples)
+            self._feature_names, self._plane = model._input_names(), _plane(model, self._examples)
             self._record()
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
@@ -112,7 +112,8 @@ def _plane(model: Any, examples: Any) -> tuple[Array, Array] | None:
     has_one_label = (
         y[0].size == 1 or model.loss.task == "categorical" or predictions.has_one_label_each(model, y)
     )
-    if X.shape[1:] != (2,) or not predictions.classifies(model) or not has_one_label:
+    is_widened = (encoder := model._encoder()) and encoder._layout.widens
+    if X.shape[1:] != (2,) or is_widened or not predictions.classifies(model) or not has_one_label:
         return None
     X = X.astype(np.float64)
     margin = 0.06 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)

@@ -1,6 +1,7 @@
 """Decision trees, forests and boosting.
 
-Read `lecture.py` and `recursive.py` first. `growth.py`, `search.py` and `runs.py` do the same quickly.
+Read `lecture.py` and `recursive.py` first. `growth.py`, `search.py` and `runs.py` do the same quickly, and
+`bins.py` and `histograms.py` more quickly still, by trying fewer thresholds.
 """
 
 from tinygrad_edu.trees.boosting import GradientBoostingClassifier, GradientBoostingRegressor

@@ -7,6 +7,7 @@ A group of n examples has a cost, n times its impurity, and a split gains the co
     variance    Σ y² - (Σ y)² / n
 
 A term that merely adds up over the examples, like the n in Gini's, is the same before and after.
+With weights, each count and each sum is weighted, and n is the total weight.
 """
 
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ import numpy as np
 from tinygrad_edu.support.arrays import Array
 
 CLASSES_AT_ONCE = 16
+NO_WEIGHT = 1e-9  # of an average example's; any less may be only a rounding error in a running total
 
 
 class Criterion:
@@ -24,11 +26,11 @@ class Criterion:
     targets: Array
     unit: Array  # the search scores each node in its own unit, to lose no digits; times this gives the gain
 
-    def describe(self, y: Array, node: Array, size: Array) -> tuple[Array, Array]:
-        """Each node's value and impurity."""
+    def describe(self, y: Array, node: Array, size: Array, weights: Array = None) -> tuple[Array, Array]:
+        """Each node's value and impurity. Any weights must average 1 within each node."""
         raise NotImplementedError
 
-    def totals(self, targets: Array, group: Array, groups: int) -> Iterator[Array]:
+    def totals(self, targets: Array, weights: Array, group: Array, groups: int) -> Iterator[Array]:
         """Each statistic's total in each group. `group` has a row for each way of grouping the targets."""
         raise NotImplementedError
 
@@ -36,45 +38,52 @@ class Criterion:
         return total * total
 
     def cost(self, n: Array, terms: Array) -> Array:
-        return -terms / np.maximum(n, 1)
+        return -terms / np.maximum(n, NO_WEIGHT)
+
+
+def totals_by(group: Array, values: Array, groups: int) -> Array:
+    """The total of the values in each group; or, given None for them, the number of its members."""
+    return np.bincount(group.ravel(), None if values is None else np.tile(values, len(group)), groups)
 
 
 class Variance(Criterion):
-    def describe(self, y: Array, node: Array, size: Array) -> tuple[Array, Array]:
+    def describe(self, y: Array, node: Array, size: Array, weights: Array = None) -> tuple[Array, Array]:
+        def weighted(values: Array) -> Array:
+            return values if weights is None else weights * values
+
         # Measuring from one of the node's own targets keeps 1e9 + 1 from 1e9, and a pure node exactly pure.
         anchor = np.empty(len(size))
         anchor[node] = y
-        offset = np.bincount(node, y - anchor[node]) / size
+        offset = np.bincount(node, weighted(y - anchor[node])) / size
         centred = y - anchor[node] - offset[node]
-        self.unit = np.bincount(node, centred**2) / size
-        self.targets = centred / np.sqrt(self.unit + (self.unit == 0))[node]
+        self.unit = np.bincount(node, weighted(centred**2)) / size
+        self.targets = weighted(centred) / np.sqrt(self.unit + (self.unit == 0))[node]
         return (anchor + offset)[:, None], self.unit
 
-    def totals(self, targets: Array, group: Array, groups: int) -> Iterator[Array]:
-        yield np.bincount(group.ravel(), np.tile(targets, len(group)), groups)
+    def totals(self, targets: Array, weights: Array, group: Array, groups: int) -> Iterator[Array]:
+        yield totals_by(group, targets, groups)  # the targets are weighted already
 
 
 class ClassCriterion(Criterion):
     def __init__(self, classes: int, rows: int) -> None:
         self.classes = classes
 
-    def describe(self, y: Array, node: Array, size: Array) -> tuple[Array, Array]:
+    def describe(self, y: Array, node: Array, size: Array, weights: Array = None) -> tuple[Array, Array]:
         classes, self.targets, self.unit = self.classes, y, np.ones(len(size))
-        shares = (
-            np.bincount(node * classes + y, minlength=len(size) * classes).reshape(-1, classes)
-            / size[:, None]
-        )
+        counts = np.bincount(node * classes + y, weights, len(size) * classes).reshape(-1, classes)
+        shares = counts / counts.sum(1, keepdims=True)
         return shares, self.impurity(shares)
 
     def impurity(self, shares: Array) -> Array:
         raise NotImplementedError
 
-    def totals(self, targets: Array, group: Array, groups: int) -> Iterator[Array]:
+    def totals(self, targets: Array, weights: Array, group: Array, groups: int) -> Iterator[Array]:
         for first in range(0, self.classes, CLASSES_AT_ONCE):
             count = min(CLASSES_AT_ONCE, self.classes - first)
             among = slice(None) if count == self.classes else (targets >= first) & (targets < first + count)
             cells = group[:, among] + (targets[among] - first) * groups
-            yield from np.bincount(cells.ravel(), minlength=count * groups).reshape(count, groups)
+            theirs = None if weights is None else weights[among]
+            yield from totals_by(cells, theirs, count * groups).reshape(count, groups)
 
 
 class Gini(ClassCriterion):
@@ -92,6 +101,8 @@ class Entropy(ClassCriterion):
         return (shares * np.log2(1 / (shares + (shares == 0)))).sum(1)
 
     def term(self, total: Array) -> Array:
+        if total.dtype.kind == "f":  # a total of weights
+            return total * np.log2(np.maximum(total, 1e-300))
         return self.n_log_n.take(total)
 
     def cost(self, n: Array, terms: Array) -> Array:

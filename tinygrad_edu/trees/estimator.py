@@ -3,26 +3,43 @@
 import dataclasses
 import math
 import numbers
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from tinygrad_edu.evaluation.labels import as_labels, number_pair, without_column_axis
+from tinygrad_edu.evaluation.explained import r2_score
+from tinygrad_edu.evaluation.labels import as_labels, classes_in, positions_of_labels, without_column_axis
 from tinygrad_edu.evaluation.metrics import accuracy
-from tinygrad_edu.evaluation.predictions import labels_from
-from tinygrad_edu.support import tables
+from tinygrad_edu.evaluation.predictions import labels_from, sklearn_tags
+from tinygrad_edu.support import frames, tables
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.columns import Columns
 from tinygrad_edu.support.errors import look_up, not_fitted, number, suggestion, whole_number
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
 from tinygrad_edu.support.random import generator, seeded
+from tinygrad_edu.support.weights import class_weights, sample_weights
 from tinygrad_edu.trees import saving
-from tinygrad_edu.trees.columns import Columns
 from tinygrad_edu.trees.criteria import Criterion, Entropy, Gini, Variance
 from tinygrad_edu.trees.growth import Rules
 from tinygrad_edu.trees.nodes import Nodes
-from tinygrad_edu.trees.runs import RankedTable
+
+
+class Examples(NamedTuple):
+    """A table as numbers, its targets, and each row's weight or None."""
+
+    X: Array
+    y: Array
+    weights: Array = None
+
+    def rows(self, chosen: Array) -> "Examples":
+        return Examples(*(None if part is None else part[chosen] for part in self))
+
+    def counted(self) -> Array:
+        """The rows whose weight is not 0."""
+        return np.arange(len(self.y)) if self.weights is None else np.flatnonzero(self.weights)
 
 
 class Learnt:
@@ -47,22 +64,35 @@ class Estimator(Learnt):
     max_features: int | float | str | None = None
     random_state: int | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from a table, which may hold numbers, text and gaps, and one target for each row."""
-        return self._fit(X, y)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a table, which may hold numbers, text and gaps, and one target for each row.
 
-    def _fit(self, X: Any, y: Any, **options: Any) -> Self:
-        columns = Columns.of(X)
-        table = RankedTable(columns.encode(X), columns)
+        A row whose `sample_weight` is 3 counts as three such rows would, and one of weight 0 is left out.
+        Only `min_samples_split` and `min_samples_leaf` still count rows.
+        """
+        return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
         fitted = type(self)(**self.get_params())  # so that a failure leaves this model as it was
-        fitted.columns_ = columns
+        fitted.columns_, inputs = Columns.learn(X)
         targets = fitted._learn_targets(y)
-        tables.check_same_length(table.X, targets)
+        tables.check_same_length(inputs, targets)
+        examples = Examples(inputs, targets, fitted._weights(targets, sample_weight))
         with self._own_seed():
-            fitted.nodes_ = fitted._grow(table, targets, self._rules(len(columns.kinds)), **options)
-        fitted._sample = table.X[sample_rows(table.X)]
+            fitted.nodes_ = fitted._grow(examples, self._rules(inputs.shape[1]), **options)
+        fitted._sample = inputs[sample_rows(inputs)]
         vars(self).update(vars(fitted))
         return self
+
+    def _weights(self, y: Array, sample_weight: Any) -> Array:
+        """Each row's own weight times that of its class; or None, if there are neither."""
+        weights = None if sample_weight is None else sample_weights(sample_weight, len(y))
+        if isinstance(self, Classifier) and self.class_weight is not None:
+            of_class = class_weights(self.class_weight, y, self.classes_.tolist(), weights)
+            weights = of_class if weights is None else of_class * weights
+        if weights is not None and not weights.any():
+            raise ValueError("Every row has the weight 0, so there is nothing to learn from.")
+        return weights
 
     def _own_seed(self) -> AbstractContextManager[None]:
         if self.random_state is None:
@@ -94,7 +124,7 @@ class Estimator(Learnt):
     def _criterion(self, rows: int) -> Criterion:
         return Variance()
 
-    def _grow(self, table: RankedTable, y: Array, rules: Rules, **options: Any) -> list[Nodes]:
+    def _grow(self, examples: Examples, rules: Rules, **options: Any) -> list[Nodes]:
         raise NotImplementedError
 
     def _outputs(self, X: Array) -> Array:
@@ -109,7 +139,16 @@ class Estimator(Learnt):
 
     @property
     def feature_names(self) -> list[str] | None:
-        return self.columns_.names
+        names: list[str] | None = frames.names_in(self.columns_.names)
+        return names
+
+    @property
+    def n_features_in_(self) -> int:
+        """How many columns the training table had."""
+        return len(self.columns_.kinds)
+
+    def _input_names(self) -> list[str] | None:
+        return self.feature_names
 
     @property
     def feature_importances_(self) -> Array:
@@ -146,13 +185,7 @@ class Estimator(Learnt):
         return self
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn import utils  # only scikit-learn calls this
-
-        tags = utils.Tags(self._estimator_type, utils.TargetTags(required=True))
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        tags.classifier_tags = utils.ClassifierTags() if self._estimator_type == "classifier" else None
-        tags.regressor_tags = utils.RegressorTags() if self._estimator_type == "regressor" else None
-        return tags
+        return sklearn_tags(self._estimator_type)
 
     def __repr__(self) -> str:
         changed = (
@@ -163,18 +196,14 @@ class Estimator(Learnt):
 
 class Classifier(Estimator):
     _estimator_type = "classifier"
+    class_weight: Mapping[Any, float] | str | None = None
 
     def _learn_targets(self, y: Any) -> Array:
-        self.classes_ = np.unique(as_labels(y, "y"))
+        self.classes_ = classes_in(_one_column(as_labels(y, "y")))
         return self._read_targets(y)
 
     def _read_targets(self, y: Any) -> Array:
-        labels = _one_column(as_labels(y, "y"))
-        if unknown := set(np.unique(labels).tolist()) - set(self.classes_.tolist()):
-            raise ValueError(
-                f"The labels {sorted(unknown)} do not occur in the training set. Split with stratify=True."
-            )
-        return np.searchsorted(self.classes_, labels)
+        return positions_of_labels(_one_column(as_labels(y, "y")), self.classes_)
 
     def _criterion(self, rows: int) -> Criterion:
         kind = look_up("criterion", self.criterion, {"entropy": Entropy, "gini": Gini})
@@ -205,8 +234,7 @@ class Regressor(Estimator):
 
     def score(self, X: Any, y: Any) -> float:
         """R²: 1 for perfect predictions, and 0 for always predicting the mean."""
-        y, yhat = number_pair(y, self.predict(X))
-        return float(1 - np.mean((y - yhat) ** 2) / y.var()) if np.ptp(y) else float(np.allclose(y, yhat))
+        return float(r2_score(y, self.predict(X)))
 
 
 def _one_column(y: Array) -> Array:

@@ -22,17 +22,22 @@ class Rules(NamedTuple):
     max_features: int
 
 
-def grow(table: RankedTable, y: Array, rows: Array, criterion: Criterion, rules: Rules) -> Nodes:
+def grow(
+    table: RankedTable, y: Array, rows: Array, criterion: Criterion, rules: Rules, weights: Array = None
+) -> Nodes:
     """A tree for these rows, which may repeat. `node` says where in the current level each of them is."""
     node, grown = np.zeros(len(rows), np.intp), 0
     levels: list[Nodes] = []
     while len(rows):
         size = np.bincount(node)
-        value, impurity = criterion.describe(y[rows], node, size)
+        weight, relative = weights_in_nodes(weights, rows, node, size)
+        value, impurity = criterion.describe(y[rows], node, size, relative)
 
         # The four stopping rules: too deep, too few examples, pure, and too little gain.
         may_split = (len(levels) < rules.max_depth) & (size >= rules.min_samples_split) & (impurity > 0)
-        gain, feature, threshold, missing_left = _ask(table, criterion, rows, node, may_split, rules)
+        gain, feature, threshold, missing_left = _ask(
+            table, criterion, rows, node, may_split, rules, relative
+        )
         splits = gain + TIE >= rules.min_gain / np.where(may_split, criterion.unit, 1)
 
         # Each node that splits gets two places in the next level: one for yes, and the next for no.
@@ -44,6 +49,7 @@ def grow(table: RankedTable, y: Array, rows: Array, criterion: Criterion, rules:
             missing_left=missing_left & splits,
             left=np.where(splits, grown + yes_child, LEAF),
             size=size,
+            weight=weight,
             value=value,
             impurity=impurity,
             gain=np.where(splits & (gain > TIE), gain, 0) * criterion.unit,
@@ -59,8 +65,22 @@ def grow(table: RankedTable, y: Array, rows: Array, criterion: Criterion, rules:
     return Nodes(**{field: np.concatenate([vars(each)[field] for each in levels]) for field in vars(level)})
 
 
+def weights_in_nodes(weights: Array, rows: Array, node: Array, size: Array) -> tuple[Array, Array]:
+    """Each node's total weight, and each row's weight beside the average in its node. None stays None."""
+    if weights is None:
+        return size.astype(np.float64), None
+    total = np.bincount(node, weights[rows])
+    return total, weights[rows] / total[node] * size[node]
+
+
 def _ask(
-    table: RankedTable, criterion: Criterion, rows: Array, node: Array, waiting: Array, rules: Rules
+    table: RankedTable,
+    criterion: Criterion,
+    rows: Array,
+    node: Array,
+    waiting: Array,
+    rules: Rules,
+    weights: Array,
 ) -> Questions:
     """The best question for each waiting node. One whose drawn features all fail may try the others."""
     count, everything = len(waiting), table.X.shape[1]
@@ -83,6 +103,7 @@ def _ask(
             criterion.targets[theirs],
             features,
             rules.min_samples_leaf,
+            None if weights is None else weights[theirs],
         )
         for kept, offered in zip(best, found, strict=True):
             kept[waiting] = offered

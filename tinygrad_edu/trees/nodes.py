@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.trees.columns import TEXT, YES_NO, Columns
+from tinygrad_edu.support.columns import TEXT, YES_NO, Columns
 
 LEAF = -1
 
@@ -19,6 +19,7 @@ class Nodes:
     missing_left: Array  # the answer for a gap
     left: Array
     size: Array  # training examples
+    weight: Array  # their total weight, which without weights is their number
     value: Array  # a row for each node: the share of each class, or the mean
     impurity: Array
     gain: Array
@@ -39,7 +40,7 @@ class Nodes:
     def importances(self, features: int) -> Array:
         """For each feature, the impurity that its questions removed, per training example."""
         asks = self.feature != LEAF
-        return np.bincount(self.feature[asks], (self.gain * self.size)[asks], features) / self.size[0]
+        return np.bincount(self.feature[asks], (self.gain * self.weight)[asks], features) / self.weight[0]
 
 
 class Kinds:

@@ -26,8 +26,9 @@ def log_loss(y: Array, scores: Array) -> Array:
 class Objective:
     """Scores are `(m, k)`: one column for a quantity or two classes, and otherwise one for each class."""
 
-    def __init__(self, loss: Function, y: Array, longest_step: float) -> None:
+    def __init__(self, loss: Function, y: Array, weights: Array, longest_step: float) -> None:
         self.loss, self.y, self.longest_step = loss, y, longest_step
+        self.weights = None if weights is None else weights / weights.mean()
         self.is_smooth = loss in (squared_error, log_loss)
 
     def _losses(self, y: Array, scores: Any) -> Array:
@@ -39,8 +40,15 @@ class Objective:
             raise TypeError("A loss function must compute its result from the tensor of predictions.")
         return losses.sum() if losses.ndim else losses * len(self.y)
 
-    def mean_loss(self, y: Array, scores: Array) -> float:
-        return float(self._losses(y, Tensor(scores)).mean().item())
+    def mean_loss(self, y: Array, scores: Array, weights: Array) -> float:
+        losses = self._losses(y, Tensor(scores)).numpy()
+        if weights is not None and losses.shape[:1] != weights.shape:
+            raise ValueError("To be weighted, a loss function must return a value for each example.")
+        return float(
+            losses.mean()
+            if weights is None
+            else np.average(losses.reshape(len(y), -1).mean(1), weights=weights)
+        )
 
     def gradient(self, scores: Any) -> Array:
         slopes = grad(self._total)(scores)
@@ -50,24 +58,40 @@ class Objective:
             )
         return slopes
 
+    def derivatives(self, scores: Array, k: int) -> tuple[Array, Array]:
+        """The slope of each example's loss along score `k`; and, if it is smooth, that slope's own slope."""
+        if not self.is_smooth:
+            return self.gradient(scores)[:, k], None
+        slopes = []  # differentiating them computes them, so they are kept on the way
+
+        def total_slope(at: Tensor) -> Tensor:
+            slopes.append(self.gradient(at)[:, k])
+            total: Tensor = slopes[0].sum()
+            return total
+
+        curvature = grad(total_slope)(scores)[:, k]
+        return slopes[0].numpy(), curvature
+
     def best_constant(self, guess: Array) -> Array:
         """The scores to start from. The guess is already the best for the built-in smooth losses."""
         if self.is_smooth:
             return guess
         scores, one_leaf = np.tile(guess, (len(self.y), 1)), np.zeros(len(self.y), np.intp)
         for k in range(len(guess)):
-            scores[:, k] += self.best_steps(scores, k, one_leaf, 1)
+            scores[:, k] += self.best_steps(scores, k, self.derivatives(scores, k), one_leaf, 1)
         return scores[0]
 
-    def best_steps(self, scores: Array, k: int, leaf: Array, nodes: int) -> Array:
+    def best_steps(
+        self, scores: Array, k: int, derivatives: tuple[Array, Array], leaf: Array, nodes: int
+    ) -> Array:
         """For each leaf, the change in score `k` that does its examples the most good."""
 
-        def slopes(at: Array) -> Array:
-            return np.bincount(leaf, self.gradient(at)[:, k], nodes)
+        def in_each_leaf(values: Array) -> Array:
+            return np.bincount(leaf, values if self.weights is None else self.weights * values, nodes)
 
         if self.is_smooth:  # Newton's step: the slope over its own derivative
-            curvature = grad(lambda at: self.gradient(at)[:, k].sum())(scores)[:, k]
-            steps = -slopes(scores) / np.maximum(np.bincount(leaf, curvature, nodes), 1e-12)
+            slope, curvature = derivatives
+            steps = -in_each_leaf(slope) / np.maximum(in_each_leaf(curvature), 1e-12)
             if (classes := scores.shape[1]) > 1:  # all of them move at once, so each goes a little less far
                 steps *= (classes - 1) / classes
             return np.clip(steps, -self.longest_step, self.longest_step)
@@ -76,6 +100,6 @@ class Objective:
         steps, reach, moved = np.zeros(nodes), self.longest_step, scores.copy()
         for _ in range(HALVINGS):
             reach /= 2
-            steps -= reach * np.sign(slopes(moved))
+            steps -= reach * np.sign(in_each_leaf(self.gradient(moved)[:, k]))
             moved[:, k] = scores[:, k] + steps[leaf]
         return steps

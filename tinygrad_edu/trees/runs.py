@@ -3,7 +3,7 @@
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.trees.columns import Columns
+from tinygrad_edu.support.columns import Columns
 from tinygrad_edu.trees.nodes import Kinds
 
 

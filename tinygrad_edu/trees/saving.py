@@ -10,11 +10,11 @@ import numpy as np
 from tinygrad_edu.evaluation.predictions import classes_of
 from tinygrad_edu.support import model_file
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.columns import Columns
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import InputSummary
 from tinygrad_edu.support.sameness import same
 from tinygrad_edu.support.tables import text_array
-from tinygrad_edu.trees.columns import Columns
 from tinygrad_edu.trees.nodes import LEAF, Nodes
 
 FIELDS = [field.name for field in dataclasses.fields(Nodes)]
@@ -59,6 +59,8 @@ def _check(model: Any, description: Any, arrays: Mapping[str, Array]) -> None:
 
 def _plain(thing: Any) -> Any:
     """JSON does not say what kind of integer a label or a setting was, and it makes no difference."""
+    if isinstance(thing, Mapping) and any(isinstance(key, np.generic) for key in thing):
+        return {_plain(key): value for key, value in thing.items()}
     is_labels = isinstance(thing, np.ndarray) and thing.dtype.kind in "iu"
     return thing.astype(np.int64) if is_labels else thing.item() if isinstance(thing, np.generic) else thing
 
@@ -66,19 +68,28 @@ def _plain(thing: Any) -> Any:
 def _as_json(setting: Any) -> Any:
     if callable(setting):  # predicting does not need the loss, so its name is enough
         return getattr(setting, "__name__", "your own")
+    if isinstance(setting, Mapping):  # class weights; JSON's own keys could only be text
+        return {"pairs": [[_as_json(key), _as_json(value)] for key, value in setting.items()]}
     return setting.item() if isinstance(setting, np.generic) else setting
+
+
+def _from_json(setting: Any) -> Any:
+    return dict(setting["pairs"]) if isinstance(setting, dict) else setting
 
 
 def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], known: Mapping[str, Any]) -> Any:
     """`known` holds the classes and the loss functions that the file may name."""
     if description["class"] not in known:
         raise ValueError(f"it uses your own {description['class']}; pass it in custom_objects")
-    model = known[description["class"]](**description["settings"])
+    model = known[description["class"]](
+        **{name: _from_json(each) for name, each in description["settings"].items()}
+    )
     if "loss" in description["settings"]:
         model.loss = known.get(model.loss, model.loss)
     model.columns_ = Columns(**description["columns"])
     if arrays["node_counts"].sum() != len(arrays["nodes/left"]) or not arrays["node_counts"].min() > 0:
         raise ValueError("its trees do not have the nodes that they claim")
+    arrays = {"nodes/weight": arrays["nodes/size"].astype(np.float64), **arrays}  # version 1 has no weights
     ends = np.cumsum(arrays["node_counts"])[:-1]
     parts = [np.split(arrays[f"nodes/{name}"], ends) for name in FIELDS]
     model.nodes_ = [_checked(Nodes(*fields), model.columns_) for fields in zip(*parts, strict=True)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.trees.criteria import Criterion
+from tinygrad_edu.trees.criteria import Criterion, totals_by
 from tinygrad_edu.trees.runs import RankedTable, Runs
 
 AT_ONCE = 2**16  # cells of the table, few enough to stay in the processor's cache
@@ -33,13 +33,16 @@ def best_questions(
     targets: Array,
     features: Array,
     min_leaf: int,
+    weights: Array = None,
 ) -> Questions:
     """`rows[i]` is in `node[i]`, and node n may ask about `features[:, n]`. The first of equals wins."""
     nodes = np.arange(features.shape[1])
     best = Questions(np.full(len(nodes), -np.inf), 0 * nodes, 0.0 * nodes, nodes < 0)
     step = max(AT_ONCE // len(rows), 1)
     for first in range(0, len(features), step):
-        found = _search(table, criterion, rows, node, targets, features[first : first + step], min_leaf)
+        found = _search(
+            table, criterion, rows, node, targets, features[first : first + step], min_leaf, weights
+        )
         winner = (found.gain >= found.gain.max(0) - TIE).argmax(0)
         better = found.gain[winner, nodes] > best.gain + TIE
         for kept, offered in zip(best, found, strict=True):
@@ -55,20 +58,24 @@ def _search(
     targets: Array,
     features: Array,
     min_leaf: int,
+    weights: Array,
 ) -> Questions:
     """The best question about each of these features, for each node."""
     runs = Runs(table, rows, node, features)
     n_left, n_right = runs.sides(runs.sizes)
+    is_too_small = np.minimum(n_left, n_right) < min_leaf
+    if weights is not None:
+        n_left, n_right = runs.sides(totals_by(runs.of_cell, weights, len(runs.sizes)))
     terms_left, terms_right = np.zeros(n_left.shape), np.zeros(n_left.shape)
     terms_whole = np.zeros(features.size)
-    for totals in criterion.totals(targets, runs.of_cell, len(runs.sizes)):
+    for totals in criterion.totals(targets, weights, runs.of_cell, len(runs.sizes)):
         left, right = runs.sides(totals)
         terms_left += criterion.term(left)
         terms_right += criterion.term(right)
         terms_whole += criterion.term(left[0, runs.first] + right[0, runs.first])
     n = n_left[0, runs.first] + n_right[0, runs.first]
     costs = criterion.cost(n_left, terms_left) + criterion.cost(n_right, terms_right)
-    costs[np.minimum(n_left, n_right) < min_leaf] = np.inf
+    costs[is_too_small] = np.inf
 
     # The cheapest cut in each list, the first of equals.
     cheapest = costs.min(0)

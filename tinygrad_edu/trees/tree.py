@@ -1,22 +1,26 @@
 """A single decision tree."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-
-from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.printing import printable
-from tinygrad_edu.trees import working
-from tinygrad_edu.trees.estimator import Classifier, Estimator, Regressor
+from tinygrad_edu.support.tables import check_same_length
+from tinygrad_edu.trees import gains, working
+from tinygrad_edu.trees.estimator import Classifier, Estimator, Examples, Regressor
 from tinygrad_edu.trees.growth import Rules, grow
 from tinygrad_edu.trees.nodes import Nodes
 from tinygrad_edu.trees.runs import RankedTable
 
 
 class DecisionTree(Estimator):
-    def _grow(self, table: RankedTable, y: Array, rules: Rules, **options: Any) -> list[Nodes]:
-        return [grow(table, y, np.arange(len(y)), self._criterion(len(y)), rules)]
+    def _grow(self, examples: Examples, rules: Rules, **options: Any) -> list[Nodes]:
+        X, y, weights = examples
+        return [
+            grow(
+                RankedTable(X, self.columns_), y, examples.counted(), self._criterion(len(y)), rules, weights
+            )
+        ]
 
     @property
     def tree_(self) -> Nodes:
@@ -39,13 +43,12 @@ class DecisionTree(Estimator):
         """The tree as indented questions and answers."""
         return printable(working.as_text(self, max_depth))
 
-    def gain_table(self, X: Any, y: Any, node: int = 0) -> working.GainTable:
+    def gain_table(self, X: Any, y: Any, node: int = 0, sample_weight: Any = None) -> gains.GainTable:
         """Each feature's best question at a node, with the arithmetic of its gain. Pass the training set."""
-        targets = self._read_targets(y)
-        rules = self._rules(1)
-        return working.gain_table(
-            self, self._read_inputs(X), targets, node, self._criterion(len(targets)), rules
-        )
+        inputs, targets = self._read_inputs(X), self._read_targets(y)
+        check_same_length(inputs, targets)
+        examples = Examples(inputs, targets, self._weights(targets, sample_weight))
+        return gains.gain_table(self, examples.rows(examples.counted()), node)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -55,6 +58,9 @@ class DecisionTreeClassifier(DecisionTree, Classifier):
     A node becomes a leaf when it is pure, lies at `max_depth`, has fewer than `min_samples_split`
     examples, or would gain less than `min_gain`. No leaf has fewer than `min_samples_leaf` examples.
 
+    `class_weight={"ill": 10}` makes each example of that class count ten times, which helps when it is rare
+    or costly to miss. `class_weight="balanced"` makes every class count as much as any other.
+
     >>> tree = DecisionTreeClassifier().fit([[7], [9], [15], [20]], ["cat", "cat", "dog", "dog"])
     >>> print(tree.to_text())
     x[0] ≤ 12?  (node 0: 2 cat, 2 dog; entropy 1; gain 1)
@@ -63,6 +69,7 @@ class DecisionTreeClassifier(DecisionTree, Classifier):
     """
 
     criterion: str = "entropy"
+    class_weight: Mapping[Any, float] | str | None = None
 
 
 class DecisionTreeRegressor(DecisionTree, Regressor):

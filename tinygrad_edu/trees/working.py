@@ -1,22 +1,16 @@
-"""A tree's reasoning in words: its questions, its text form, one example's path, and a node's gains."""
+"""A tree's reasoning in words: its questions, its text form, and one example's path."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.evaluation.predictions import classifies, labels_from
-from tinygrad_edu.support import tables
+from tinygrad_edu.support import frames
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.columns import TEXT, YES_NO, Columns
 from tinygrad_edu.support.errors import whole_number
-from tinygrad_edu.support.printing import for_printing
-from tinygrad_edu.support.text import format_table
-from tinygrad_edu.trees.columns import TEXT, YES_NO, Columns
-from tinygrad_edu.trees.criteria import Criterion
-from tinygrad_edu.trees.growth import Rules
 from tinygrad_edu.trees.nodes import LEAF, Kinds, Nodes
-from tinygrad_edu.trees.runs import RankedTable
-from tinygrad_edu.trees.search import best_questions
 
 MOST_CLASSES = 4  # listed for one node
 
@@ -44,15 +38,21 @@ def headline(tree: Any, node: int) -> str:
     return str(labels_from(value, True, classes=tree.classes_)) if classifies(tree) else _plain(value[0])
 
 
+def amount(weight: float, thousands: str = ",") -> str:
+    """A number of examples, or their total weight."""
+    is_whole = abs(weight - round(weight)) < 1e-9 * weight or weight >= 1000
+    return f"{round(weight):{thousands}}" if is_whole else f"{weight:.4g}"
+
+
 def mix(tree: Any, node: int) -> str:
     """Such as `4 cat, 1 dog`."""
-    value, size = tree.tree_.value[node], tree.tree_.size[node]
+    value, size, weight = tree.tree_.value[node], tree.tree_.size[node], tree.tree_.weight[node]
     if not classifies(tree):
         return f"{size:,} example{'s' * int(size > 1)}"
     largest = sorted(k for k in np.argsort(-value, kind="stable")[:MOST_CLASSES] if value[k])
     joint = " " if tree.classes_.dtype.kind == "U" else " of class "
-    listed = ", ".join(f"{round(value[k] * size):,}{joint}{tree.classes_[k]}" for k in largest)
-    return listed + ", …" * int(np.count_nonzero(value) > MOST_CLASSES)
+    listed = ", ".join(f"{amount(value[k] * weight)}{joint}{tree.classes_[k]}" for k in largest)
+    return listed + ", …" * int(np.count_nonzero(value) > MOST_CLASSES) + " by weight" * int(weight != size)
 
 
 def measure_name(tree: Any) -> str:
@@ -104,12 +104,10 @@ def as_text(tree: Any, max_depth: int) -> str:
 def path_of(tree: Any, row: Any) -> list[str]:
     """A line for each question that one example meets, and one for its leaf."""
     columns, nodes = tree.columns_, tree.tree_
-    if hasattr(row, "to_dict") and row.ndim == 1:  # a row of a DataFrame
-        row = row.to_dict() if columns.names else list(row)
-    is_one_record = isinstance(row, np.void)
-    X = tree._read_inputs(
-        np.array([row]) if is_one_record else row if np.ndim(row) == 2 or tables.column_names(row) else [row]
-    )
+    if frames.is_pandas(row) and row.ndim == 1:
+        row = row.to_dict() if tree.feature_names else list(row)
+    is_a_table = not isinstance(row, np.void | Mapping) and (frames.header_of(row) or np.ndim(row) == 2)
+    X = tree._read_inputs(np.array([row]) if isinstance(row, np.void) else row if is_a_table else [row])
     if len(X) != 1:
         raise ValueError(f"explain follows one example, but got {len(X)} rows.")
     node, lines, kinds = 0, [], Kinds(columns)
@@ -126,64 +124,3 @@ def path_of(tree: Any, row: Any) -> list[str]:
         *lines,
         f"Prediction: {headline(tree, node)} (node {node}).",
     ]
-
-
-@dataclass(repr=False, eq=False)
-class GainTable:
-    """For each feature, its best question at one node and that question's gain: 0 if it has none."""
-
-    heading: str
-    questions: list[str]
-    arithmetic: list[str]
-    gains: Array
-
-    @for_printing
-    def __repr__(self) -> str:
-        rows = (
-            [self.questions[j], self.arithmetic[j], f"{self.gains[j]:.3f}"]
-            for j in np.argsort(-self.gains, kind="stable")
-        )
-        header = ["question", "before − (share × yes + share × no)", "gain"]
-        return f"{self.heading}\n{format_table(header, rows, left=2)}"
-
-
-def gain_table(tree: Any, X: Array, y: Array, node: int, criterion: Criterion, rules: Rules) -> GainTable:
-    tables.check_same_length(X, y)
-    rows, columns = _rows_reaching(tree, X, node), tree.columns_
-    table, n, together = RankedTable(X, columns), len(rows), np.zeros(len(rows), np.intp)
-    (before,) = criterion.describe(y[rows], together, np.array([n]))[1]
-    result = GainTable(
-        f"Node {node}: {n:,} examples, {measure_name(tree)} {before:.3f}", [], [], np.zeros(X.shape[1])
-    )
-    for j in range(X.shape[1]):
-        criterion.describe(y[rows], together, np.array([n]))
-        found = best_questions(
-            table, criterion, rows, together, criterion.targets, np.array([[j]]), rules.min_samples_leaf
-        )
-        if np.isneginf(found.gain[0]):
-            result.questions.append(columns.name(j))
-            result.arithmetic.append("cannot split these examples")
-            continue
-        side = (~table.kinds.says_yes(X[rows, j], j, found.threshold, found.missing_left)).astype(np.intp)
-        sizes = np.bincount(side)
-        after = criterion.describe(y[rows], side, sizes)[1]
-        result.questions.append(ask(columns, j, found.threshold[0]))
-        result.arithmetic.append(
-            f"{before:.3f} − ({sizes[0]}/{n} × {after[0]:.3f} + {sizes[1]}/{n} × {after[1]:.3f})"
-        )
-        result.gains[j] = max(before - sizes @ after / n, 0)
-    return result
-
-
-def _rows_reaching(tree: Any, X: Array, node: int) -> Array:
-    nodes = tree.tree_
-    if whole_number("node", node, minimum=0) >= len(nodes.left):
-        raise ValueError(
-            f"The nodes are numbered from 0 to {len(nodes.left) - 1}, so there is no node {node}."
-        )
-    at, rows, kinds = np.zeros(len(X), np.intp), np.arange(len(X)), Kinds(tree.columns_)
-    while len(rows := rows[(at[rows] != node) & (nodes.feature[at[rows]] != LEAF)]):
-        at[rows] = nodes.child_for(X, rows, at[rows], kinds)
-    if node not in at:
-        raise ValueError(f"None of these examples reaches node {node}. Pass the training set.")
-    return np.flatnonzero(at == node)

@@ -5,7 +5,7 @@ from typing import Any
 
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Layer
-from tinygrad_edu.support import tables
+from tinygrad_edu.support import frames
 from tinygrad_edu.support.errors import look_up, whole_number
 from tinygrad_edu.trees import working
 from tinygrad_edu.trees.estimator import Estimator
@@ -62,7 +62,7 @@ def draw(
     if isinstance(subject, Layer):
         run = run_model(subject, X, y, training, unfolded)
         if as_neurons:
-            names = run.model.feature_names or tables.column_names(X)
+            names = run.model._input_names() or frames.column_names(X)
             return draw_neurons(run.model, run.model._read_inputs(X)[0], names)
         notes = [text(note, 12, style.FAINT) for note in run.notes]
         return _picture(Trace(run.result, {}), run.title, notes, max_cards, run.unfolded)

@@ -43,12 +43,25 @@ def on_the_model(model: Model, outputs: Tensor) -> list[str]:
     notes = []
     if not model.built:
         notes.append("The model has no weights yet. Fit it, or call it once, before you ask for them.")
-    if model.feature_names:
+    if model.feature_names and not model._encoder():
         notes.append(f"The columns of X, in order: {shorten(', '.join(model.feature_names), 300)}.")
     if outputs._origin and isinstance(model.loss, Crossentropy):
         notes.append(f"The last {outputs._origin.activation} is inside the loss, where it cannot overflow.")
     if has_own_step(model):
         notes.append("This is the compiled loss. The model's own train_step may train on something else.")
+    return notes
+
+
+def on_the_table(model: Model) -> list[str]:
+    """The program takes numbers, so its reader has to know what became of any text."""
+    notes = []
+    if encoder := model._encoder():
+        names = shorten(", ".join(encoder.output_names), 600)
+        notes.append(f"X is model.layers[0].to_numbers(table). Its columns, in order: {names}.")
+    if model._class_names:
+        notes.append(
+            f"y holds classes by number, from 0: {shorten(', '.join(map(str, model._class_names)), 300)}."
+        )
     return notes
 
 

@@ -20,7 +20,14 @@ from tinygrad_edu.nn.holder import copy_of
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Model, preparation
-from tinygrad_edu.viz.code.comments import Headings, on_gradients, on_the_model, on_training, on_unchecked_ops
+from tinygrad_edu.viz.code.comments import (
+    Headings,
+    on_gradients,
+    on_the_model,
+    on_the_table,
+    on_training,
+    on_unchecked_ops,
+)
 from tinygrad_edu.viz.graphs.dense_steps import with_dense_steps
 from tinygrad_edu.viz.graphs.model_pass import with_penalty
 from tinygrad_edu.viz.graphs.names import Layers, name_nodes
@@ -35,7 +42,7 @@ def model_source(original: Layer, X: Any, y: Any, training: bool) -> str:
     if X is None or y is None:
         raise TypeError("Give a few examples too, which show the shapes: tg.to_python(model, X[:8], y[:8]).")
     model = copy_of(original).to("cpu")
-    with seeded(0), switched(in_fit, False):
+    with seeded(0), switched(in_fit, False), preparation.learning_the_table(model, X, y):
         (X, y, _), _, outputs = preparation.checked(model, X, y)  # which also builds the copy
         cost, weights = _Cost(model, training), model.get_weights()
 
@@ -51,7 +58,11 @@ def model_source(original: Layer, X: Any, y: Any, training: bool) -> str:
     writer = Writer(with_gradients(program, [x for x in program.inputs if x.needs_grad]))
     shapes = "X is {} and y is {}, for m examples.".format(*map(shape_text, program.inputs[:2]))
     notes = [f"{shapes} The rest are model.get_weights().", on_gradients(writer)]
-    notes += on_the_model(original, outputs) + on_training(model, training, "rng" in writer.functions)
+    notes += (
+        on_the_model(original, outputs)
+        + on_the_table(model)
+        + on_training(model, training, "rng" in writer.functions)
+    )
     return writer.source(notes + on_unchecked_ops(unchecked), Headings(cost.layers[0], outside="The cost"))
 
 

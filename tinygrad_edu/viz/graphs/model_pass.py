@@ -14,7 +14,7 @@ from tinygrad_edu.nn.holder import copy_of
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import peek
 from tinygrad_edu.support.random import seeded
-from tinygrad_edu.training import Model, Sequential
+from tinygrad_edu.training import Model, Sequential, class_names, preparation
 from tinygrad_edu.training.checks import checked_penalty
 
 MOST_ROWS, MOST_VALUES = 64, 2**17  # of the batch that is drawn
@@ -33,7 +33,8 @@ def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterabl
         raise TypeError("To draw a model, give it a few examples too: tg.draw(model, X[:8]).")
     twin, twin_unfolded = copy_of(original, list(unfolded))
     model = twin if isinstance(twin, Model) else Sequential([twin])
-    inputs = model._read_inputs(X)
+    with preparation.learning_the_table(model, X, y if model.loss else None):
+        inputs = model._read_inputs(X)
     rows = min(len(inputs), MOST_ROWS, max(MOST_VALUES // inputs[0].size, 1))
     notes = [f"Only the first {rows} of the {len(inputs):,} examples are drawn."] * (rows < len(inputs))
     notes += ["The model is not built yet, so these weights are only a sample."] * (not original.built)
@@ -50,7 +51,9 @@ def _cost(model: Model, outputs: Tensor, y: Any, examples: int) -> Tensor:
     """The cost as `fit` sees it, with the gradients left on its graph and not in any `.grad`."""
     if model.loss is None:
         raise RuntimeError('Gradients need a loss. Call model.compile(loss="mse") first, or leave y out.')
-    targets = tables.as_numbers(y, "y")
+    targets, had_names = class_names.read_targets(model, y)
+    if had_names:
+        targets = class_names.as_the_loss_takes_them(model, targets, (examples, *outputs.shape[1:]))
     tables.check_same_length(range(examples), targets)
     cost = model.loss(targets[: len(outputs)], outputs)
     for node in ancestors(cost._node):

@@ -2,12 +2,15 @@
 
 import functools
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.viz import style
+
+MOST_LABELLED = 25  # classes on an axis, or bars
 
 
 def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6, 3.8)) -> tuple[Any, Array]:
@@ -35,6 +38,23 @@ def image_grid(
     for axes in grid:
         axes.axis("off")
     return figure, grid[:count]
+
+
+def plot_bars(lengths: Mapping[Any, float], xlabel: str, title: str, labels: Sequence[str] = ()) -> Any:
+    figure, (axes,) = new_figure(size=(6, 1.3 + 0.3 * min(len(lengths), MOST_LABELLED)))
+    draw_bars(axes, lengths, labels)
+    axes.set(xlabel=xlabel, title=title)
+    return figure
+
+
+def draw_bars(axes: Any, lengths: Mapping[Any, float], labels: Sequence[str]) -> None:
+    """Each bar is labelled with its length, unless there are `labels`."""
+    shown = list(lengths.items())[:MOST_LABELLED]
+    bars = axes.barh(range(len(shown)), [length for _, length in shown])
+    axes.bar_label(bars, [f" {label}" for label in labels[: len(shown)]] or None, fmt=" %.4g")
+    axes.set_yticks(range(len(shown)), [literal(name) for name, _ in shown])
+    axes.invert_yaxis()
+    axes.margins(x=0.45 if labels else 0.12)
 
 
 def signed_colours() -> Any:

@@ -10,7 +10,9 @@ from tinygrad_edu.evaluation import predictions
 from tinygrad_edu.evaluation.labels import as_labels
 from tinygrad_edu.nn import Layer
 from tinygrad_edu.nn.convolutional import Conv
-from tinygrad_edu.support import tables
+from tinygrad_edu.support import frames, tables
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.columns import TEXT, Columns
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.training import Model
 from tinygrad_edu.viz import style
@@ -27,13 +29,15 @@ def plot_decision_boundary(model: Any, X: Any, y: Any, *, axes: Any = None) -> A
 
     It works with networks, trees and scikit-learn's classifiers. `axes` draws into your own Matplotlib axes.
     """
-    points, labels = tables.as_numbers(X, "X"), as_labels(predictions.truths(model, y), "y")
+    points, labels = _points(X), as_labels(predictions.truths(model, y), "y")
     tables.check_same_length(points, labels)
     if points.shape[1:] != (2,) or labels.ndim != 1 or not predictions.classifies(model):
         raise ValueError(
             "A boundary needs a trained classifier of two features and one label; "
             f"X has shape {points.shape}."
         )
+    is_whole = ~np.isnan(points).any(1)  # an example with a gap has no place in the plane
+    points, labels = points[is_whole], labels[is_whole]
     if (classes := len(np.unique(labels))) > MOST_CLASSES:
         raise ValueError(
             f"y has {classes:,} classes, over the limit of {MOST_CLASSES} for one picture. Plot a few of "
@@ -41,10 +45,8 @@ def plot_decision_boundary(model: Any, X: Any, y: Any, *, axes: Any = None) -> A
         )
     margin = 0.06 * np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
     grid = np.meshgrid(*np.linspace(points.min(0) - margin, points.max(0) + margin, RESOLUTION).T)
-    plane, names = np.column_stack([each.ravel() for each in grid]), tables.column_names(X)
-    answers = predictions.answers(
-        model, type(X)(plane, columns=X.columns) if hasattr(X, "columns") else plane
-    )
+    plane, names = np.column_stack([each.ravel() for each in grid]), frames.column_names(X)
+    answers = predictions.answers(model, _like(X, plane), None if labels.dtype.kind == "U" else labels)
 
     axes = axes or new_figure(size=(5.4, 4.4))[1][0]
     for k, label in enumerate(np.union1d(labels, answers)):
@@ -64,6 +66,27 @@ def plot_decision_boundary(model: Any, X: Any, y: Any, *, axes: Any = None) -> A
     axes.set(xlabel=literal(names[0]) if names else "x₁", ylabel=literal(names[1]) if names else "x₂")
     axes.legend(title="class", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return axes.figure
+
+
+def _points(X: Any) -> Array:
+    if not frames.header_of(X) and tables.as_array(X, "X").ndim != 2:
+        return tables.as_numbers(X, "X")
+    columns, points = Columns.learn(X)
+    if TEXT in columns.kinds:
+        raise ValueError(
+            "A boundary is drawn over two columns of numbers, but "
+            f"{columns.name(columns.kinds.index(TEXT))!r} holds categories. Train a model on just two "
+            "columns of numbers, and draw that."
+        )
+    return points.astype(np.float64)
+
+
+def _like(X: Any, plane: Array) -> Any:
+    """The points under the names of X's columns, by which a model may be matching them."""
+    if frames.is_pandas(X):
+        return type(X)(plane, columns=X.columns)
+    header = frames.header_of(X)
+    return plane.view([(name, plane.dtype) for name in header])[:, 0] if header else plane
 
 
 def plot_filters(model: Layer) -> Any:

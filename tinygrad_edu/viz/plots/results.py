@@ -2,7 +2,6 @@
 
 import functools
 import math
-import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,18 +9,23 @@ import numpy as np
 
 from tinygrad_edu.checkups import Checkup
 from tinygrad_edu.evaluation.confusion import ConfusionMatrix
+from tinygrad_edu.evaluation.cross_validation import CrossValidation
 from tinygrad_edu.evaluation.diagnosis import Diagnosis
+from tinygrad_edu.evaluation.explained import R2
+from tinygrad_edu.evaluation.importance import Importances
+from tinygrad_edu.evaluation.learning_curves import LearningCurve
 from tinygrad_edu.evaluation.misclassified import ErrorAnalysis
-from tinygrad_edu.evaluation.selection import LearningCurve, Selection, name_of
+from tinygrad_edu.evaluation.residuals import ResidualAnalysis
+from tinygrad_edu.evaluation.roc import Auc, RocCurve
+from tinygrad_edu.evaluation.selection import Selection
 from tinygrad_edu.evaluation.thresholds import PrecisionRecallCurve, Threshold
 from tinygrad_edu.training import History, Watch
-from tinygrad_edu.trees.working import GainTable
+from tinygrad_edu.trees.gains import GainTable
 from tinygrad_edu.viz import style
-from tinygrad_edu.viz.plots import checkups, histories, watches
-from tinygrad_edu.viz.plots.canvas import draw_guessing, literal, new_figure, use_log_if_wide
+from tinygrad_edu.viz.plots import checkups, comparisons, histories, scores, watches
+from tinygrad_edu.viz.plots.canvas import MOST_LABELLED, draw_guessing, literal, new_figure, plot_bars
 from tinygrad_edu.viz.plots.images import as_images, plot_images
 
-MOST_LABELLED = 25  # classes on an axis, or bars
 MOST_CELLS = 200  # along a side of a confusion matrix; any more would be too small to see
 
 
@@ -31,8 +35,8 @@ def plot(result: Any, **options: Any) -> Any:
     To compare trainings, give their histories in a list, or in a dict under names of your choice, as in
     `tg.plot({"Adam": first, "SGD": second})`. A dict of lists of numbers is plotted as curves.
 
-    A selection or a learning curve takes `baseline=`, and a selection `xlabel=`. Write the figure with
-    `.savefig(path)`, or open it with `matplotlib.pyplot.show()`.
+    A selection, a learning curve or a cross-validation takes `baseline=`, and a selection `xlabel=`. Write
+    the figure with `.savefig(path)`, or open it with `matplotlib.pyplot.show()`.
     """
     return _plot(result, **options)
 
@@ -47,6 +51,14 @@ def _plot(result: Any, **options: Any) -> Any:
 
 _plot.register(Checkup, checkups.plot_checkup)
 _plot.register(Watch, watches.plot_watch)
+_plot.register(Selection, comparisons.plot_selection)
+_plot.register(LearningCurve, comparisons.plot_learning_curve)
+_plot.register(CrossValidation, comparisons.plot_folds)
+_plot.register(Importances, comparisons.plot_importances)
+_plot.register(RocCurve, scores.plot_roc_curve)
+_plot.register(Auc, scores.plot_auc)
+_plot.register(R2, scores.plot_r2)
+_plot.register(ResidualAnalysis, scores.plot_residuals)
 
 
 @_plot.register
@@ -69,56 +81,6 @@ def _curves(curves: Mapping[Any, Any], xlabel: str = "round") -> Any:
     if any(isinstance(run, History | Mapping) for run in curves.values()):
         raise TypeError("To compare trainings, each value in the dict must be a History, as fit returns it.")
     return histories.plot_curves(curves, xlabel, {})
-
-
-def _error_curves(
-    x: Any, result: Selection | LearningCurve, baseline: float | None, dashes: str = "-"
-) -> tuple[Any, Any]:
-    figure, (axes,) = new_figure()
-    axes.plot(x, result.train_errors, f"o{dashes}", label="training")
-    axes.plot(x, result.cv_errors, f"s{dashes}", label="cross-validation")
-    if baseline is not None:
-        axes.axhline(baseline, color=style.FAINT, linestyle="--", label="baseline")
-    axes.set_ylabel("error")
-    use_log_if_wide(axes, result.cv_errors)
-    return figure, axes
-
-
-@_plot.register
-def _selection(result: Selection, baseline: float | None = None, xlabel: str = "candidate") -> Any:
-    values = result.candidates
-    is_scale = all(isinstance(value, numbers.Real) for value in values) and values in (
-        sorted(values),
-        sorted(values)[::-1],
-    )
-    x = np.array(values, float) if is_scale else np.arange(len(values))
-    figure, axes = _error_curves(x, result, baseline, "-" if is_scale else "")
-    if not is_scale:
-        names = [literal(name_of(value)) for value in values]
-        slant = {"rotation": 25, "ha": "right"} if sum(map(len, names)) > 55 else {}
-        axes.set_xticks(x, names, **slant)
-    elif x.min() >= 0 and x.max() > 50 * x[x > 0].min(initial=np.inf):
-        axes.set_xscale(
-            *(["log"] if x.min() else ["symlog"]), **({} if x.min() else {"linthresh": x[x > 0].min()})
-        )
-    else:
-        axes.xaxis.get_major_locator().set_params(integer=not (x % 1).any())
-    best = result.cv_errors.argmin()
-    label = f"chosen: {literal(name_of(result.best))}"
-    axes.plot(
-        x[best], result.cv_errors[best], "o", markersize=15, fillstyle="none", color=style.INK, label=label
-    )
-    axes.set(xlabel=xlabel, title="Choosing by the cross-validation error")
-    axes.legend(frameon=False)
-    return figure
-
-
-@_plot.register
-def _learning_curve(result: LearningCurve, baseline: float | None = None) -> Any:
-    figure, axes = _error_curves(result.sizes, result, baseline)
-    axes.set(xlabel="training examples", title="Learning curve")
-    axes.legend(frameon=False)
-    return figure
 
 
 @_plot.register
@@ -210,21 +172,13 @@ def _errors(result: ErrorAnalysis) -> Any:
         )
         return figure
     counts = result.tag_counts or {f"{actual} taken for {guess}": n for actual, guess, n in result.confusions}
-    return _bars(counts, "errors", f"{len(result.indices):,} errors in {result.total:,} examples")
+    labels = [
+        f"{counts[tag]:,} of {size:,} ({result.tag_rates[tag]:.0%})" for tag, size in result.tag_sizes.items()
+    ]
+    return plot_bars(counts, "errors", f"{len(result.indices):,} errors in {result.total:,} examples", labels)
 
 
 @_plot.register
 def _gains(table: GainTable) -> Any:
     pairs = sorted(zip(table.questions, table.gains, strict=True), key=lambda pair: -pair[1])
-    return _bars(dict(pairs), "gain", table.heading)
-
-
-def _bars(lengths: Mapping[Any, float], xlabel: str, title: str) -> Any:
-    shown = list(lengths.items())[:MOST_LABELLED]
-    figure, (axes,) = new_figure(size=(6, 1.3 + 0.3 * len(shown)))
-    axes.bar_label(axes.barh(range(len(shown)), [length for _, length in shown]), fmt=" %.4g")
-    axes.set_yticks(range(len(shown)), [literal(name) for name, _ in shown])
-    axes.invert_yaxis()
-    axes.margins(x=0.12)
-    axes.set(xlabel=xlabel, title=title)
-    return figure
+    return plot_bars(dict(pairs), "gain", table.heading)
