@@ -32,6 +32,7 @@ nav:
   - written-programs.md
   - mistakes.md
   - checkup.md
+  - tables.md
   - evaluation.md
   - trees.md
   - data.md

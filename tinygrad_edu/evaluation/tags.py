@@ -14,7 +14,7 @@ def rows_by_tag(tags: Any, m: int) -> dict[Any, Array]:
     if tags is None:
         return {}
     if not isinstance(tags, Mapping) and frames.column_names(tags) and (table := frames.as_table(tags)):
-        tags = dict(zip(table.header, table.columns, strict=True))
+        tags = dict(zip(table.header, map(np.asarray, table.columns), strict=True))
     if not isinstance(tags, Mapping):
         tables.check_same_length(range(m), tags, ("X", "tags"))
         listed: dict[Any, list[int]] = {}

@@ -13,7 +13,7 @@ from tinygrad_edu.support import frames
 from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.column_checks import check_not_an_id
 from tinygrad_edu.support.columns import TEXT, Columns
-from tinygrad_edu.support.devices import is_on_gpu, on_host
+from tinygrad_edu.support.devices import is_on_gpu, on_host, to_device
 from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.support.printing import printable
 from tinygrad_edu.support.text import format_table, shorten
@@ -66,7 +66,7 @@ class TableEncoder(Layer):
         layout = Layout.learn(columns, cells, self.max_categories)
         mean, std, notes = np.zeros(layout.width), np.ones(layout.width), []
         for j, (values, start) in enumerate(zip(cells.T, layout.starts, strict=False)):
-            known = values[values == values].astype(np.float64)
+            known = values[values == values].astype(np.float64, copy=False)
             gaps = len(values) - len(known)
             if columns.kinds[j] == TEXT:
                 notes.append(layout.describe(j) + f"; {_count(gaps)} marked" * bool(gaps))
@@ -142,7 +142,9 @@ class TableEncoder(Layer):
     def _as_input(self, x: Any) -> Tensor:
         self._adapted_layout()
         is_raw = not (isinstance(x, Tensor) or is_on_gpu(x)) and peek(x) is x
-        return super()._as_input(self.to_numbers(x) if is_raw else x)
+        if is_raw and (numbers := self.to_numbers(x)) is not x:  # a new array, which needs no copying
+            x = Tensor._wrap(to_device(numbers, self.device))
+        return super()._as_input(x)
 
 
 def _mean_and_std(known: Array, rows: int) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from tinygrad_edu.support.cells import UNSEEN
 from tinygrad_edu.support.columns import TEXT, Columns
 from tinygrad_edu.support.text import shorten
 
+AT_ONCE = 2**18  # inputs, few enough to stay in the processor's cache
 RARE_ONES_KEPT = 1_000  # categories, so that they are not mistaken for misspellings of the common ones
 
 
@@ -23,11 +24,12 @@ class Layout:
     def __init__(self, columns: Columns, max_categories: int) -> None:
         self.columns, self.max_categories = columns, max_categories
         self.is_text = np.array(columns.kinds) == TEXT
+        self.has_gaps = np.array(columns.has_gaps)
         counts = np.array([len(categories) for categories in columns.categories])
         self.own = np.where(counts > max_categories, max_categories - 1, counts)
         # Text always gets two inputs or more, which `_is_arranged` relies on.
         self.has_other = self.is_text & ((counts > max_categories) | (counts < 2))
-        self.starts = np.cumsum([0, *(self.own + self.has_other + ~self.is_text + columns.has_gaps)])
+        self.starts = np.cumsum([0, *(self.own + self.has_other + ~self.is_text + self.has_gaps)])
         self.width = int(self.starts[-1])
 
     @classmethod
@@ -47,17 +49,22 @@ class Layout:
             return data
         cells = self.columns.encode(data)
         inputs = np.zeros((len(cells), self.width), fill.dtype)
-        for j, values in enumerate(cells.T):
-            start, is_gap = self.starts[j], values != values
-            if self.is_text[j]:
-                slots = np.where(values == UNSEEN, self.own[j], np.minimum(values, self.own[j]))
-                rows = np.flatnonzero(slots < self.own[j] + self.has_other[j])  # a gap's NaN is below nothing
-                inputs[rows, start + slots[rows].astype(np.intp)] = 1
-            else:
-                inputs[:, start] = np.where(is_gap, fill[start], values)
-            if self.columns.has_gaps[j]:
-                inputs[is_gap, self.starts[j + 1] - 1] = 1
+        step = max(AT_ONCE // self.width, 1)
+        for first in range(0, len(cells), step):
+            self._write(inputs[first : first + step], cells[first : first + step], fill)
         return inputs
+
+    def _write(self, inputs: Array, cells: Array, fill: Array) -> None:
+        is_text, has_gaps, starts = self.is_text, self.has_gaps, self.starts[:-1]
+        numbers, places = cells[:, ~is_text], starts[~is_text]
+        inputs[:, places] = np.where(np.isnan(numbers), fill[places], numbers)
+
+        codes, own = cells[:, is_text], self.own[is_text]
+        slots = np.where(codes == UNSEEN, own, np.minimum(codes, own))
+        rows, texts = np.nonzero(slots < own + self.has_other[is_text])  # a gap's NaN is below nothing
+        inputs[rows, starts[is_text][texts] + slots[rows, texts].astype(np.intp)] = 1
+
+        inputs[:, self.starts[1:][has_gaps] - 1] = np.isnan(cells[:, has_gaps])
 
     @property
     def widens(self) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import warn
+from tinygrad_edu.support.frames import Coded
 
 Cell: TypeAlias = bool | int | float | str | None  # None is a gap
 UNSEEN = -1
@@ -28,6 +29,8 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, column: Array, name: str, is_declared: bool = False) -> Self:
+        if isinstance(column, Coded):
+            return cls([_read(cell, name, is_declared) for cell in column.values], column.codes)
         if column.dtype == "timedelta64[ns]":
             warn(
                 f"Column {name!r} holds lengths of time, which are read as nanoseconds. Choose a unit "

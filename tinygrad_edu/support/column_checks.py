@@ -81,9 +81,9 @@ def check_not_an_id(values: Array, name: str, is_text: bool) -> bool:
 
 def _looks_like_an_id(values: Array, name: str, is_text: bool) -> bool:
     """Nearly every row has a value of its own: text, or whole numbers that count up or are called id."""
-    if len(values) < FEWEST_IDS or not (values == np.floor(values)).all():
-        return False
     sample = values[:: len(values) // 10_000 + 1]
+    if len(sample) < FEWEST_IDS or not (sample == np.floor(sample)).all():
+        return False
     different = len(np.unique(sample))
     if is_text or _ID.fullmatch(name):
         return different > 0.9 * len(sample)

@@ -19,11 +19,26 @@ _NUMBERED = re.compile(r"x\[(.*)\]", re.DOTALL)
 
 
 @dataclass
+class Coded:
+    """A column of text or categories, with each different value held once. It can stand in for an array."""
+
+    values: list[Any]
+    codes: Array  # each row's position among the values
+    dtype = np.dtype(object)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return _from_cells(self.values)[self.codes]
+
+
+@dataclass
 class Table:
     """Any kind of table, as a list of columns. `is_declared` marks those whose dtype says "category"."""
 
     header: list[str]
-    columns: list[Array]
+    columns: list[Array | Coded]
     is_declared: list[bool]
 
 
@@ -107,9 +122,19 @@ def as_table(data: Any, positions: Sequence[int] | None = None) -> Table | None:
 def _from_series(series: Any) -> tuple[Array, bool]:
     import narwhals
 
-    if series.dtype in (narwhals.Categorical, narwhals.Enum):
-        return _from_cells(series.to_list()), True  # to_numpy would lose the gaps in Arrow's categories
-    return series.to_numpy(), False
+    is_declared = series.dtype in (narwhals.Categorical, narwhals.Enum)
+    if not (is_declared or series.dtype == narwhals.String):
+        return series.to_numpy(), False
+    # The table's own library finds the different values many times as fast as Python would. A gap gets -1.
+    if is_pandas(series.to_native()):
+        codes, values = series.to_native().factorize()
+    elif values := series.drop_nulls().unique(maintain_order=True).to_list():
+        positions = list(range(len(values)))
+        codes = series.replace_strict(values, positions, default=-1, return_dtype=narwhals.Int64).to_numpy()
+    else:
+        codes = np.full(len(series), -1)
+    values = [*values, *[None] * bool((codes < 0).any())]
+    return Coded(values, np.where(codes < 0, len(values) - 1, codes)), is_declared
 
 
 def _from_cells(cells: Any) -> Array:

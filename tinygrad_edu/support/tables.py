@@ -34,7 +34,9 @@ def as_array(data: Any, name: str) -> Array:
 
 def _as_objects(column: Array) -> Array:
     """NumPy would turn a time that is counted in nanoseconds into a plain number."""
-    return np.fromiter(column, object, len(column)) if column.dtype.kind in "mM" else column.astype(object)
+    return (
+        np.fromiter(column, object, len(column)) if column.dtype.kind in "mM" else np.asarray(column, object)
+    )
 
 
 def is_sparse(data: Any) -> bool:

@@ -55,6 +55,9 @@ def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | No
             if column == 0 and feature_names and len(feature_names) == len(a):
                 name = shorten(feature_names[unit], 30)
                 caption(f"feature{unit}", -(0.5 + 0.045 * len(name)) / ACROSS, y, text(name, 12))
+            if column == len(layers) and len(model._class_names or ()) == len(a):
+                name = shorten(str((model._class_names or ())[unit]), 30)
+                caption(f"class{unit}", column + (0.5 + 0.045 * len(name)) / ACROSS, y, text(name, 12))
         if len(a) > len(shown):
             caption(
                 f"more{column}",

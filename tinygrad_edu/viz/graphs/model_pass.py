@@ -38,6 +38,8 @@ def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterabl
     rows = min(len(inputs), MOST_ROWS, max(MOST_VALUES // inputs[0].size, 1))
     notes = [f"Only the first {rows} of the {len(inputs):,} examples are drawn."] * (rows < len(inputs))
     notes += ["The model is not built yet, so these weights are only a sample."] * (not original.built)
+    if (encoder := model._encoder()) and encoder._adapted_layout().widens:
+        notes.append("X is the table with its gaps filled and marked, and its categories one-hot.")
 
     with seeded(0), set_recording(True), switched(in_fit, False), np.errstate(all="ignore"):
         result = outputs = model(model._as_tensor(inputs[:rows]).named("X"), training=training)
