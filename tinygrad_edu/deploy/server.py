@@ -115,7 +115,7 @@ def make_app(service: Service) -> Any:
     def wrong_address(request: Request, error: Any) -> Response:
         return answer(
             {
-                f"error": f"{error.detail}. Use POST /predict, GET /health or GET /monitor, or open / for a "
+                "error": f"{error.detail}. Use POST /predict, GET /health or GET /monitor, or open / for a "
                 "form."
             },
             error.status_code,

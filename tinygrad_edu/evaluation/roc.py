@@ -4,7 +4,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tinygrad_edu.evaluation.labels import as_labels, check_paired, positive_label, without_column_axis
+from tinygrad_edu.evaluation.labels import (
+    as_labels,
+    check_paired,
+    is_text,
+    positive_label,
+    without_column_axis,
+)
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.tables import as_array, as_numbers, check_same_length
@@ -115,7 +121,7 @@ def roc_auc(y: Any, scores: Any, *, pos_label: Any = None) -> Auc:
 def _read(y: Any, scores: Any) -> tuple[Array, Array]:
     y, scores = as_labels(y, "y"), as_array(scores, "scores")
     cure = "Give it the model's scores instead: model.predict_proba(X)."
-    if scores.dtype.kind in "US":
+    if is_text(scores):
         raise ValueError(f"The scores are labels, which do not rank the examples. {cure}")
     if scores.dtype.kind in "biu" and np.isin(scores, (0, 1)).all():
         warn(f"The scores are all 0 or 1, like predicted labels, so the curve has only one corner. {cure}")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.evaluation.labels import is_one_hot
 from tinygrad_edu.nn.loss import Loss
 from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.devices import to_device
@@ -44,7 +45,8 @@ class Batch(NamedTuple):
 
 def class_labels(targets: Array, loss: Loss) -> Array | None:
     """Each example's class number, if the task gives each example exactly one class."""
-    if loss.task == "categorical" and targets.ndim == 2 and targets.dtype.kind == "f":
+    has_rows = targets.ndim == 2 and targets.dtype.kind == "f"
+    if has_rows and (loss.task == "categorical" or (loss.task == "binary" and is_one_hot(targets))):
         return targets.argmax(1)
     if loss.task != "regression" and targets.size == len(targets):
         labels = targets.ravel()

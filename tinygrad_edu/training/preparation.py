@@ -70,7 +70,7 @@ def learning_the_table(
 
     If the block fails, the names are forgotten again, so that the labels can be mended.
     """
-    names, encoder = model._class_names, model._encoder()
+    names, header, encoder = model._class_names, model._header, model._encoder()
     found = names if names and isinstance(names[0], str) else class_names.names_in(model, y)
     if encoder and not encoder.is_adapted:
         if validation_split:
@@ -78,10 +78,12 @@ def learning_the_table(
         encoder.adapt(x, verbose)
     if found != names:
         model._class_names = found
+    if frames.is_records(x) and not model._known_columns():  # dicts have no order but that of their names
+        model._header = frames.header_of(x)
     try:
         yield
     except Exception:
-        model._class_names = names
+        model._class_names, model._header = names, header
         raise
 
 

@@ -13,8 +13,8 @@ MOST_BINS = 255  # with one more for the gaps, a bin's number fits in a byte
 class BinnedTable:
     """`bins[j, i]` is the bin of row i in column j. The last bin of all, `gap`, holds the gaps.
 
-    `thresholds[j, b]` makes the question that says yes up to bin b; or for text, to bin b alone. It is NaN
-    where no question may be asked.
+    `thresholds[j, b]` makes the question that says yes up to bin b; or for text, to bin b alone. `may_ask`
+    says where there is such a question. Text may also be asked whether it is missing, with the threshold NaN.
     """
 
     def __init__(self, X: Array, columns: Columns, max_bins: int) -> None:
@@ -24,7 +24,7 @@ class BinnedTable:
             )
         self.kinds, self.gap = Kinds(columns), max_bins
         self.bins = np.empty((X.shape[1], len(X)), np.uint8)
-        self.thresholds = np.full((X.shape[1], max_bins), np.nan)
+        self.thresholds = np.full((X.shape[1], max_bins + 1), np.nan)
         for j in range(X.shape[1]):
             column = X[:, j].astype(np.float64)
             is_known = ~np.isnan(column)
@@ -40,6 +40,8 @@ class BinnedTable:
                 )
             self.bins[j], self.bins[j, is_known] = self.gap, bins
             self.thresholds[j, : len(thresholds)] = thresholds
+        self.may_ask = ~np.isnan(self.thresholds)
+        self.may_ask[:, self.gap] = self.kinds.is_text
         self.has_gaps = bool((self.bins == self.gap).any())
         self.counts = self.histogram(self.bins, None)  # which are the same at the root of every tree
 
