@@ -105,7 +105,8 @@ SIGNAL_LAYERS = [
 
 def test_every_layer_is_tried():
     ours = {kind for kind in map(vars(nn).get, nn.__all__) if issubclass(kind, nn.Layer)}
-    assert ours - {type(layer) for layer in IMAGE_LAYERS + SIGNAL_LAYERS} == {nn.Layer, nn.Input}
+    tried = {type(layer) for layer in IMAGE_LAYERS + SIGNAL_LAYERS} | {nn.TableEncoder}  # in tests/tables
+    assert ours - tried == {nn.Layer, nn.Input}
 
 
 @pytest.mark.parametrize("layer", IMAGE_LAYERS + SIGNAL_LAYERS, ids=str)

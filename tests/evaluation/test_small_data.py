@@ -13,7 +13,9 @@ from tinygrad_edu.trees import DecisionTreeClassifier as Tree
 from tinygrad_edu.trees import DecisionTreeRegressor
 
 pytest.importorskip("sklearn")
-from sklearn import inspection, linear_model, metrics, model_selection
+from sklearn import inspection, linear_model, metrics, model_selection, pipeline
+
+SPLIT = evaluation.split(np.zeros((10, 1)), [0, 1] * 5, (0.8, 0.2, 0))
 
 
 def held_out(y, *args, **options):
@@ -76,6 +78,33 @@ def test_errors_weights_and_the_choice_are_scikit_learns(rng):
     assert chosen.test_error == pytest.approx(search.score(*test) / -2)
 
 
+@pytest.mark.parametrize(("classes", "scoring"), [("ny", "roc_auc"), ("abc", "roc_auc_ovr")])
+def test_folds_can_be_judged_by_auc_and_a_pipelines_weights_are_dealt_out(classes, scoring, rng):
+    def make():
+        return pipeline.make_pipeline(linear_model.LogisticRegression())
+
+    X, y = rng.normal(size=(90, 2)), rng.choice(list(classes), 90)
+    options = {"logisticregression__sample_weight": rng.uniform(0, 3, 90)}
+    ours = evaluation.cross_validate(
+        make, X, y, stratify=True, error=evaluation.auc_error, fit_options=options
+    )
+    theirs = model_selection.cross_val_score(make(), X, y, cv=ours.folds, scoring=scoring, params=options)
+    assert_allclose(ours.cv_errors, 1 - theirs)
+
+
+def test_a_table_of_tags_and_a_mask_with_gaps():
+    pd = pytest.importorskip("pandas")
+    X, mask = np.zeros((4, 1)), pd.array([True, None, False, True])
+    tree = Tree().fit(X, [0] * 4)
+    for tags, sizes in [
+        ({"old": mask}, {"old": 2}),
+        (pd.DataFrame({"old": mask, "deck": [1, 3, 3, 3]}), {"old": 2, "deck is 1": 1, "deck is 3": 3}),
+    ]:
+        assert evaluation.error_analysis(tree, X, [1, 1, 1, 0], tags=tags).tag_sizes == sizes
+    with pytest.raises(ValueError, match="the column itself"):
+        evaluation.error_analysis(tree, X, [1, 1, 1, 0], tags="Sex")
+
+
 def test_repeats_average_different_samples(rng):
     seen, y = [], rng.normal(size=100)
 
@@ -105,10 +134,14 @@ def test_roc_auc_and_r2_are_scikit_learns(seed):
     assert evaluation.roc_auc(names, scores) == evaluation.roc_auc(names, both) == pytest.approx(expected)
     assert evaluation.roc_auc(names, both, pos_label="no") == pytest.approx(expected)
     assert evaluation.roc_auc(names, scores, pos_label="no") == pytest.approx(1 - expected)
+    shifted = both + rng.normal(size=(80, 1)).round()  # which changes no probability
+    assert evaluation.roc_auc(names, shifted) == pytest.approx(metrics.roc_auc_score(y, np.diff(shifted)))
+    chances = 1 / (1 + np.exp(-both))
+    assert_allclose(evaluation.roc_curve(y, chances), metrics.roc_curve(y, chances[:, 1]))
     y, p, several = rng.choice(list("abc"), 80), rng.dirichlet([1, 1, 1], 80), rng.integers(2, size=(80, 3))
     assert evaluation.roc_auc(y, p) == pytest.approx(metrics.roc_auc_score(y, p, multi_class="ovr"))
     assert evaluation.roc_auc(several, p) == pytest.approx(metrics.roc_auc_score(several, p))
-    for pair in (scores, scores + p[:, 0]), (p, p**2), ([2, 2], [2, 2]), ([2, 2], [2, 3]):
+    for pair in (scores, scores + p[:, 0]), (p, p**2), ([2, 2], [2, 2]), ([2, 2], [2, 2 + 1e-9]):
         assert pickle.loads(pickle.dumps(evaluation.r2_score(*pair))) == pytest.approx(
             metrics.r2_score(*pair)
         )
@@ -184,6 +217,9 @@ def test_each_result_is_plotted_with_its_numbers(rng):
         (lambda: held_out([0, 1] * 3, 2, groups="patient"), "Give the column itself"),
         (lambda: held_out([0, 1] * 2, 2, groups=["a", None, "b", "c"]), "gap in row 1"),
         (lambda: evaluation.select_model(Tree, [1], ([[0]], [0]), stratify=True), "give folds=5"),
+        (lambda: evaluation.select_model(Tree, [1], SPLIT, folds=2, groups=range(10)), "no longer line up"),
+        (lambda: held_out([0, 1] * 3, 2, error=evaluation.roc_auc), "auc_error"),
+        (lambda: evaluation.roc_auc([0, 1, 2], np.eye(3), pos_label=2), "pos_label is for two"),
         (lambda: evaluation.roc_auc([1, 1], [0.2, 0.3]), "only one class"),
         (lambda: evaluation.roc_auc(["a", "b"], ["a", "b"]), "predict_proba"),
         (lambda: evaluation.roc_auc([0, 1, 2], [0.1, 0.2, 0.3]), "a column for each"),

@@ -57,7 +57,8 @@ def test_many_rows_and_odd_columns(rng):
         "none": np.full(m, np.nan),
         "code": rng.integers(1, 4, m),
     }
-    x = adapted(table, categorical="code")(table).numpy()
+    with pytest.warns(tg.MistakeWarning, match="'none' is empty in every training row"):
+        x = adapted(table, categorical="code")(table).numpy()
     assert_allclose(x[:, 0], (table["t"] - table["t"].mean()) / table["t"].std(), atol=1e-6)
     assert_array_equal(x[:, 1:4], np.tile([0, 0, 1], (m, 1)))
     assert_array_equal(x[:, 4:], np.eye(3)[table["code"] - 1])
@@ -83,6 +84,7 @@ def test_an_array_is_never_mistaken_for_one_that_is_encoded_already():
         ),
     ],
 )
+@pytest.mark.filterwarnings("ignore:No row of column 'c'")
 def test_nothing_is_learnt_from_held_out_rows(way, rng):
     def weights_after(held_out):
         made = []
@@ -102,7 +104,7 @@ def test_nothing_is_learnt_from_held_out_rows(way, rng):
 def test_each_fold_learns_from_its_own_training_rows(rng):
     X, made = rng.normal(size=(60, 2)), []
     result = evaluation.cross_validate(
-        lambda: made.append(network(1, "mse")) or made[-1], X, X[:, 0], 3, verbose=0
+        lambda: made.append(network(1, "mse")) or made[-1], X, X[:, 0], 3, fit_options={"epochs": 1}
     )
     for model, (trained_on, _) in zip(made, result.folds, strict=True):
         assert_allclose(
@@ -119,7 +121,26 @@ def test_each_fold_learns_from_its_own_training_rows(rng):
         (lambda: made[0], "trained already"),
     ):
         with pytest.warns(tg.MistakeWarning, match=message):
-            evaluation.cross_validate(make, X, X[:, 0], 3, verbose=0)
+            evaluation.cross_validate(make, X, X[:, 0], 3, fit_options={"epochs": 1})
+    with pytest.warns(tg.MistakeWarning, match="one pass over 40 rows"):
+        evaluation.cross_validate(lambda: network(1, "mse"), X, X[:, 0], 3)
+
+
+@pytest.mark.parametrize("make", [network, lambda: Own()])
+def test_a_first_fit_that_fails_leaves_nothing_behind(make):
+    (columns, y), models = penguins(), [make(), make()]
+    for model in models:
+        model.compile(loss=nn.SparseCategoricalCrossentropy(from_logits=True))
+    with pytest.raises(ValueError, match="4 classes"):
+        models[0].fit(columns | {"answer": y}, ["Emperor", *y[1:]])
+    assert_array_equal(*(trained(columns, y, model).predict(columns) for model in models))
+
+
+def test_adapting_again_to_other_rows_is_flagged():
+    encoder = adapted([[1], [3]])
+    encoder.adapt([[1], [3]])
+    with pytest.warns(tg.MistakeWarning, match="Adapt it once"):
+        encoder.adapt([[1], [5]])
 
 
 def test_the_first_fit_prints_and_a_later_one_keeps_what_it_learnt(capsys):

@@ -69,7 +69,7 @@ def test_columns_are_matched_wherever_a_table_enters(form):
 
 @pytest.mark.parametrize(
     "labels",
-    [[0, 1], [2011, 2010], [0.5, 1.5], [("x", 1), ("x", 2)], [datetime.date(2020, 1, d) for d in (1, 2)]],
+    [[0, 2], [2011, 2010], [0.5, 1.5], [("x", 1), ("x", 2)], [datetime.date(2020, 1, d) for d in (1, 2)]],
 )
 def test_labels_of_any_type_are_names(labels, tmp_path):
     pd = pytest.importorskip("pandas")
@@ -98,10 +98,20 @@ def test_tables_that_were_taken_in_order_still_are_with_a_warning():
         assert trained(renamed, [1, 2, 3, 4], plain_network(named.without_head())).feature_names == ["p", "q"]
     with pytest.raises(ValueError, match=r"lacks: \['a', 'b'\]"):
         named.predict(renamed)
-    with pytest.warns(tg.MistakeWarning, match="have been put in that order"):
-        Tree().fit(pd.DataFrame(ROWS, columns=[1, 0]), [0, 0, 1, 1]).predict(pd.DataFrame(ROWS))
     twice = pd.DataFrame(ROWS, columns=["a", "a"])
     assert Tree().fit(twice, [0, 0, 1, 1]).score(twice, [0, 0, 1, 1]) == 1
+
+
+def test_labels_that_may_be_a_mere_count_are_flagged_and_each_cure_works():
+    pd = pytest.importorskip("pandas")
+    counted, y = pd.DataFrame(ROWS), [1, 2, 3, 4]
+    turned = counted[[1, 0]]
+    model = trained(counted, y, plain_network())
+    with pytest.warns(tg.MistakeWarning, match=r"put in that order.*sort_index\(axis=1\)"):
+        assert_array_equal(model.predict(turned), model.predict(turned.sort_index(axis=1)))
+    model = trained(turned, y, plain_network())
+    with pytest.warns(tg.MistakeWarning, match=r"taken in order.*table\[\[1, 0\]\]"):
+        assert_array_equal(model.predict(pd.DataFrame(turned.to_numpy())), model.predict(turned))
 
 
 COMPOSED, DECOMPOSED = (unicodedata.normalize(form, "café") for form in ("NFC", "NFD"))
@@ -172,6 +182,36 @@ def test_faulty_labels_and_two_spellings_are_flagged(fit):
         assert fit(X, ["a", "b", "c"]).score(X, ["a.", "b.", "c."]) == 0
 
 
+def test_a_column_of_nothing_but_new_categories_is_flagged():
+    tree = Tree().fit(column("male", "female"), [0, 1])
+    with pytest.warns(tg.MistakeWarning, match=r"No row of column 'c'.*\['M', 'F'\]"):
+        tree.predict(column(*"MF" * 5, None))
+    assert len(tree.predict(column(*"MF" * 5, "male"))) == 11
+
+
+@pytest.mark.parametrize(
+    ("cells", "cure"),
+    [
+        (["1", "2", "?"], r"na_values='\?'"),
+        (["$263,000", "$5"], r"replace\('\$'"),
+        (["1,5", "2,25"], 'decimal=","'),
+        ([f"2020-01-{day}" for day in range(1, 20)], "pd.to_datetime"),
+        ([f"{day}.01.2020 10:30" for day in range(1, 20)], "pd.to_datetime"),
+    ],
+)
+def test_text_that_should_be_numbers_gets_its_own_cure(cells, cure):
+    with pytest.warns(tg.MistakeWarning, match=cure):
+        DecisionTreeRegressor().fit(column(*cells), range(len(cells)))
+
+
+def test_one_row_in_the_wrong_form():
+    table, tree = in_form("pandas", NUMBERS), Tree().fit(NUMBERS, [0, 0, 1, 1])
+    with pytest.raises(ValueError, match=r"iloc\[\[0\]\]"):
+        tree.predict(table.iloc[0])
+    with pytest.raises(ValueError, match="Row 1 needs one value for each"):
+        tree.predict([{"a": 1, "b": 2}, "12"])
+
+
 def test_a_classifier_given_prices_is_flagged(rng):
     with pytest.warns(tg.MistakeWarning, match="1,000 different labels.*regressor"):
         Tree(max_depth=1).fit(rng.normal(size=(1000, 1)), 1000 * np.arange(1000))
@@ -232,7 +272,8 @@ def test_the_wrong_separator_is_named():
 
 def test_arrays_and_records_need_no_other_library():
     program = (
-        f"import sys, tinygrad_edu as tg; tg.trees.DecisionTreeClassifier().fit([{'a': 'x'}, {'a': 'y'}], "
-        f"[0, 1])\nassert not {'narwhals', 'pandas'} & set(sys.modules)"
+        "import sys, tinygrad_edu as tg\n"
+        "tg.trees.DecisionTreeClassifier().fit([{'a': 'x'}, {'a': 'y'}], [0, 1])\n"
+        "assert not {'narwhals', 'pandas'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

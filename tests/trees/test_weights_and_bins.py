@@ -158,3 +158,10 @@ def test_binned_trees_draw_their_features(data):
 def test_mistakes(settings, weights, message):
     with pytest.raises(ValueError, match=message):
         trees.GradientBoostingClassifier(**settings).fit([[1], [2]], ["a", "b"], sample_weight=weights)
+
+
+def test_a_very_common_value_does_not_use_up_the_bins():
+    x = np.append(np.zeros(9_000), np.arange(1, 1_001))[:, None]
+    model = trees.GradientBoostingRegressor(n_estimators=1, learning_rate=1, max_depth=10, max_bins=11)
+    sizes = np.unique(model.fit(x, x).predict(x), return_counts=True)[1]
+    assert sizes.tolist() == [9_000] + [100] * 10

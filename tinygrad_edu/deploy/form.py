@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.deploy.service import Service
-from tinygrad_edu.support.columns import NUMBER
+from tinygrad_edu.support.columns import NUMBER, TEXT
 
 MOST_FIELDS = 100  # with more, as an image has, the example is pasted as JSON
 MOST_CHOICES = 200
@@ -32,14 +32,15 @@ def _fields(service: Service) -> list[dict[str, Any]] | None:
             "name": str(names[j]),
             "kind": columns.kinds[j] if columns else NUMBER,
             "choices": columns.categories[j][:MOST_CHOICES] if columns else [],
+            "has_more_choices": bool(columns and len(columns.categories[j]) > MOST_CHOICES),
             "may_be_empty": columns is not None,
-            "typical": typical,
+            "mean": None if columns and columns.kinds[j] == TEXT else mean,
         }
-        for j, typical in zip(range(count), _typical_values(service), strict=True)
+        for j, mean in zip(range(count), _means(service), strict=True)
     ]
 
 
-def _typical_values(service: Service) -> list[float | None]:
+def _means(service: Service) -> list[float | None]:
     """The means in training, which show what size of number is expected."""
     if service.summary is None:
         return [None] * service.shape[0]

@@ -113,13 +113,8 @@ def make_app(service: Service) -> Any:
             return answer({"error": str(error)}, getattr(error, "status", 400))
 
     def wrong_address(request: Request, error: Any) -> Response:
-        return answer(
-            {
-                "error": f"{error.detail}. Use POST /predict, GET /health or GET /monitor, or open / for a "
-                "form."
-            },
-            error.status_code,
-        )
+        cure = "Use POST /predict, GET /health or GET /monitor, or open / for a form."
+        return answer({"error": f"{error.detail}. {cure}"}, error.status_code)
 
     def failure(request: Request, error: Exception) -> Response:
         """The model's own fault. Starlette goes on to log the details, which a client should not see."""

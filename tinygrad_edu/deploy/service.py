@@ -63,6 +63,14 @@ def read_instances(body: bytes) -> list[Any]:
     return instances
 
 
+def _columns_of(model: Any) -> Columns | None:
+    """Those of a model that reads raw tables: trees, or a network with a `TableEncoder`."""
+    if is_network(model):
+        return encoder._layout.columns if (encoder := model._encoder()) else None
+    columns: Columns = model.columns_
+    return columns
+
+
 class Service:
     def __init__(self, model: Any) -> None:
         if not hasattr(model, "_input_summary"):
@@ -73,14 +81,11 @@ class Service:
         self.model, self.is_network = model, is_network(model)
         if self.is_network and not model.built:
             raise RuntimeError("The model has no weights yet. Train it before serving it.")
-        encoder = model._encoder() if self.is_network else None
-        self.columns: Columns | None = (
-            encoder._layout.columns if encoder else None if self.is_network else model.columns_
-        )
+        self.columns = _columns_of(model)
         self.shape = [len(self.columns.kinds)] if self.columns else list(model.input_shape[1:])
-        self.classes = (
-            None if not classifies(model) else model._classes() if self.is_network else classes_of(model)
-        )
+        self.classes = None
+        if classifies(model):
+            self.classes = model._classes() if self.is_network else classes_of(model)
         self.summary = model._input_summary()
         self.drift = DriftMonitor(model) if self.summary else None
         self.counts = {"requests": 0, "refused": 0, "instances": 0}
@@ -93,9 +98,8 @@ class Service:
         with switched(collected_warnings, warnings):
             outputs = self._outputs(instances)
             if self.drift:
-                with contextlib.suppress(
-                    ValueError
-                ):  # a model may take images of a size that it cannot compare
+                # A model may take images of a size that the monitor cannot compare.
+                with contextlib.suppress(ValueError):
                     self.drift.update(instances, outputs)
         with self._lock:
             self.counts["requests"] += 1
@@ -113,9 +117,8 @@ class Service:
             with np.errstate(all="ignore"):
                 outputs = outputs_of(self.model, instances)
         except (ValueError, TypeError, OverflowError) as error:
-            raise RequestError(
-                str(error).partition(" Fill gaps")[0]
-            ) from None  # the rest is for the model's maker
+            cause = str(error).partition(" Fill gaps")[0]  # the rest is for the model's maker
+            raise RequestError(cause) from None
         if not np.isfinite(outputs).all():
             raise RequestError("The prediction overflowed: the inputs are far too large.")
         return outputs

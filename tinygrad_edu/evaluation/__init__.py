@@ -9,7 +9,7 @@ from tinygrad_edu.evaluation.learning_curves import learning_curve
 from tinygrad_edu.evaluation.metrics import accuracy, eval_cat_err, eval_mse, f1_score, precision, recall
 from tinygrad_edu.evaluation.misclassified import error_analysis
 from tinygrad_edu.evaluation.polynomial import PolynomialRegression
-from tinygrad_edu.evaluation.roc import roc_auc, roc_curve
+from tinygrad_edu.evaluation.roc import auc_error, roc_auc, roc_curve
 from tinygrad_edu.evaluation.selection import select_model
 from tinygrad_edu.evaluation.splits import split
 from tinygrad_edu.evaluation.thresholds import best_threshold, precision_recall_curve
@@ -17,6 +17,7 @@ from tinygrad_edu.evaluation.thresholds import best_threshold, precision_recall_
 __all__ = [
     "PolynomialRegression",
     "accuracy",
+    "auc_error",
     "best_threshold",
     "confusion_matrix",
     "cross_validate",

@@ -1,15 +1,15 @@
 """Judging a model on little data: every row is held out once, and trained on all the other times."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.evaluation.folds import deal_folds
+from tinygrad_edu.evaluation.folds import Folds, deal_folds
 from tinygrad_edu.evaluation.predictions import Error
-from tinygrad_edu.evaluation.trials import Trial, check_is_new, check_maker
+from tinygrad_edu.evaluation.trials import Trial, check_is_new, check_maker, check_trains_for_long_enough
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.parallel import run_jobs
 from tinygrad_edu.support.printing import for_printing
@@ -28,7 +28,7 @@ class CrossValidation:
 
     train_errors: Array
     cv_errors: Array
-    folds: list[tuple[Array, Array]]
+    folds: Folds
 
     @property
     def mean(self) -> float:
@@ -42,15 +42,17 @@ class CrossValidation:
 
     @for_printing
     def __repr__(self) -> str:
-        rows = [
-            [k + 1, f"{len(self.folds[k][1]):,}", f"{self.train_errors[k]:.4g}", f"{self.cv_errors[k]:.4g}"]
-            for k in range(len(self.folds))
-        ]
-        table = format_table(["fold", "rows held out", "train error", "cv error"], rows, left=0)
-        return f"{table}\n" * (len(rows) <= MOST_PRINTED) + (
-            f"cv error {self.mean:.3g} ± {self.spread:.2g} across {len(rows):,} folds; "
+        result = (
+            f"cv error {self.mean:.3g} ± {self.spread:.2g} across {len(self.folds):,} folds; "
             f"train error {self.train_errors.mean():.3g} ± {self.train_errors.std():.2g}"
         )
+        if len(self.folds) > MOST_PRINTED:
+            return result
+        rows = [
+            [k + 1, f"{len(held_out):,}", f"{self.train_errors[k]:.4g}", f"{self.cv_errors[k]:.4g}"]
+            for k, (_, held_out) in enumerate(self.folds)
+        ]
+        return f"{format_table(['fold', 'rows held out', 'train error', 'cv error'], rows, left=0)}\n{result}"
 
 
 def cross_validate(
@@ -76,9 +78,10 @@ def cross_validate(
     - `stratify=True` gives every fold the same mix of classes.
     - `groups` has an entry for each row, such as its patient. A group's rows stay in one fold, or the model
       would be tested on people that it has already met.
-    - `seed` decides the shuffle, so models that are given the same seed meet the same folds.
+    - `seed` decides the shuffle, so models that are given the same seed meet the same folds. Groups
+      are dealt by their size, so with them it has no effect.
     - `error`, `fit_options`, `n_jobs` and `verbose` are as in `select_model`. A network needs its epochs:
-      `fit_options={"epochs": 50}`.
+      `fit_options={"epochs": 50}`. To judge by the ROC curve, give `error=auc_error`.
 
     The models are thrown away. When you have chosen one, train it once more, on all the rows.
 
@@ -96,9 +99,9 @@ def cross_validate(
     return CrossValidation(train_errors, cv_errors, dealt)
 
 
-def try_fold(
-    make_model: Callable[[], Any], trial: Trial, folds: Sequence[tuple[Array, Array]], number: int
-) -> tuple[float, float]:
+def try_fold(make_model: Callable[[], Any], trial: Trial, folds: Folds, number: int) -> tuple[float, float]:
     model, (trained_on, held_out) = make_model(), folds[number - 1]
     check_is_new(model)
+    if number == 1:
+        check_trains_for_long_enough(model, trial.fit_options or {}, len(trained_on))
     return trial.run(model, trained_on, trial.rows(held_out))

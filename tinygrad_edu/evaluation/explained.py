@@ -26,12 +26,12 @@ def r2_score(y: Any, yhat: Any) -> R2:
 
     It is 1 for perfect predictions, 0 for a model that is no better than the mean, and negative for a worse
     one. It has no unit, so it reads the same for prices as for weights. Several targets are scored one by
-    one, and averaged. A target that never varies scores 1 if it is predicted rightly, and otherwise 0.
+    one, and averaged. A target that never varies scores 1 if it is predicted exactly, and otherwise 0.
 
     >>> r2_score([1, 2, 3], [1, 2, 4])
     0.5
     """
     y, yhat = number_pair(y, yhat)
-    varies, is_right = np.ptp(y, axis=0) > 0, np.isclose(y, yhat).all(0)
+    varies, is_right = np.ptp(y, axis=0) > 0, (y == yhat).all(0)
     scores = 1 - np.mean((yhat - y) ** 2, 0) / np.where(varies, y.var(0), 1)
     return R2.of(np.where(varies, scores, is_right).mean(), y, yhat)

@@ -4,6 +4,7 @@ For the same seed, these are the folds of scikit-learn's shuffled `KFold` and `S
 alone they are those of its `GroupKFold`.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,26 @@ from tinygrad_edu.support.cells import Cells
 from tinygrad_edu.support.errors import warn, whole_number
 
 
-def deal_folds(y: Any, folds: int, stratify: bool, groups: Any, seed: int) -> list[tuple[Array, Array]]:
-    """For each fold, the rows to train on and the rows to hold out."""
+class Folds(Sequence[tuple[Array, Array]]):
+    """For each fold, the rows to train on and the rows to hold out. A pair is made only when it is needed."""
+
+    def __init__(self, fold_of_row: Array, count: int) -> None:
+        self.fold_of_row, self.numbers = fold_of_row, range(count)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, k: Any) -> Any:
+        if isinstance(k, slice):
+            return [self[each] for each in self.numbers[k]]
+        is_held_out = self.fold_of_row == self.numbers[k]
+        return np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+
+    def __repr__(self) -> str:
+        return f"{len(self):,} pairs of row positions: (trained on, held out)"
+
+
+def deal_folds(y: Any, folds: int, stratify: bool, groups: Any, seed: int) -> Folds:
     m, folds = tables.count_rows(y), whole_number("folds", folds, minimum=2)
     rng = np.random.RandomState(whole_number("seed", seed, minimum=0))
     if not isinstance(stratify, bool | np.bool_):
@@ -33,7 +52,7 @@ def deal_folds(y: Any, folds: int, stratify: bool, groups: Any, seed: int) -> li
     else:
         fold = np.empty(m, np.intp)
         fold[rng.permutation(m)] = np.sort(np.arange(m) % folds)
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
+    return Folds(fold, folds)
 
 
 def _classes_to_share(y: Any, folds: int) -> Array:
@@ -50,7 +69,8 @@ def _classes_to_share(y: Any, folds: int) -> Array:
             f"few as {sizes.min()}. Use fewer folds, collect more of them, or merge them with other classes."
         )
     first_rows = np.unique(classes, return_index=True)[1]
-    return first_rows.argsort().argsort()[classes]
+    rank = first_rows.argsort().argsort()  # sorting twice turns values into their ranks
+    return rank[classes]
 
 
 def _by_class(classes: Array, folds: int, rng: "np.random.RandomState") -> Array:
@@ -91,6 +111,7 @@ def _by_group(groups: Array, classes: Array, folds: int) -> Array:
     held, fold_of = np.zeros((folds, len(totals))), np.empty(len(sizes), np.intp)
     for turn, group in enumerate(np.argsort(sizes, kind="stable")[::-1]):
         counts = np.bincount(members[group], minlength=len(totals))
-        fold_of[group] = turn if turn < folds else (held @ (counts / totals**2)).argmin()  # none stays empty
+        overlap = held @ (counts / totals**2)  # of shares of each class, so that a rare one matters as much
+        fold_of[group] = turn if turn < folds else overlap.argmin()  # no fold stays empty
         held[fold_of[group]] += counts
     return fold_of[groups]

@@ -28,7 +28,10 @@ def as_labels(data: Any, name: str) -> Array:
         cells = array.ravel().tolist()
         is_text = {issubclass(kind, str) for kind in set(map(type, cells))}
         if False in is_text and (gaps := [i for i, cell in enumerate(cells) if is_missing(cell)]):
-            raise ValueError(f"{name} has a missing label in row {gaps[0]}. Drop or label that row.")
+            raise ValueError(
+                f"{name} has a missing label in row {gaps[0]}. Drop or label that row. In a table from a "
+                "file, it may be no example at all, but a blank line, a title or a total."
+            )
         if is_text == {True} or (True in is_text and isinstance(data, list | tuple)):
             array = text_array(array, name)
     if array.dtype.kind not in "US" or not array.size or not array.ndim:
@@ -51,8 +54,7 @@ def classes_in(labels: Array) -> Array:
         warn(
             f"y has {len(classes):,} different labels in {len(labels):,} rows, and a classifier takes each "
             "for a class that has nothing to do with the others. If y is a quantity, such as a price, "
-            "predict it "
-            'with a regressor, or with a network that has one output and the loss "mse".'
+            'predict it with a regressor, or with a network that has one output and the loss "mse".'
         )
     elif gaps := [name for name in names if name.strip() in GAPS]:
         warn(

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu.support import frames, tables
+from tinygrad_edu.support import frames, matching, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import not_fitted, number, whole_number
 
@@ -46,7 +46,7 @@ class PolynomialRegression:
     def predict(self, X: Any) -> Array:
         if not hasattr(self, "coef_"):
             raise not_fitted(self)
-        inputs = _columns(frames.in_column_order(X, self._names))
+        inputs = _columns(matching.in_column_order(X, self._names))
         if inputs.shape[1] != (expected := len(self._input_scale[0])):
             raise ValueError(f"The model was fitted on {expected} features, but X has shape {inputs.shape}.")
         parts = [self._scaled_terms(inputs[rows]) @ self.coef_ for rows in self._blocks(inputs)]

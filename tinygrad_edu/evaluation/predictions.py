@@ -10,6 +10,7 @@ import numpy as np
 
 from tinygrad_edu.evaluation.labels import is_one_hot, is_text, without_column_axis
 from tinygrad_edu.evaluation.metrics import eval_cat_err, eval_mse
+from tinygrad_edu.evaluation.roc import auc_error, roc_auc
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.tables import as_array
 
@@ -125,6 +126,12 @@ def truths(model: Any, y: Any) -> Array:
     )
 
 
+def _scores(model: Any, X: Any) -> Array:
+    if not classifies(model) or (chances := probabilities(model, X)) is None:
+        raise ValueError("auc_error needs a classifier that gives probabilities. Choose another error.")
+    return chances
+
+
 def error_on(model: Any, examples: tuple[Any, Any], error: Error | None) -> float:
     """The error of the predictions alone, so never with a penalty. The default follows the model's kind."""
     if error is None and task_of(model) is None:
@@ -132,9 +139,12 @@ def error_on(model: Any, examples: tuple[Any, Any], error: Error | None) -> floa
             f"It is not clear whether this {type(model).__name__} classifies or predicts a quantity. "
             "Pass error=, a function of (y, yhat) such as evaluation.eval_mse."
         )
+    if error is roc_auc:
+        raise ValueError("An error must be better when it is lower, so give error=evaluation.auc_error.")
     error = error or (eval_cat_err if classifies(model) else eval_mse)
     X, y = examples
-    result = float(error(truths(model, y), answers(model, X, y)))
+    predicted = _scores(model, X) if error is auc_error else answers(model, X, y)
+    result = float(error(truths(model, y), predicted))
     if np.isnan(result):
         raise ValueError("The error function returned NaN, which cannot be compared with anything.")
     return result

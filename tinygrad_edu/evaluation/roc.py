@@ -67,9 +67,9 @@ def curve_of(is_positive: Array, scores: Array) -> RocCurve:
 def roc_curve(y: Any, scores: Any, *, pos_label: Any = None, drop_intermediate: bool = True) -> RocCurve:
     """The share of positives found, against the share of negatives mistaken for them, at every threshold.
 
-    `scores` are logits or probabilities of the positive class, or both columns of `predict_proba`. Of the two
-    classes, the positive one is the later in sorted order, unless you name it with `pos_label`.
-    `drop_intermediate` leaves out points that lie on a straight stretch of the curve.
+    `scores` are logits or probabilities of the positive class, or a column for each of the two
+    classes, as `predict_proba` gives. The positive one is the later in sorted order, unless you name it
+    with `pos_label`. `drop_intermediate` leaves out points that lie on a straight stretch of the curve.
 
     >>> curve = roc_curve([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
     >>> curve.fpr, curve.tpr
@@ -84,7 +84,9 @@ def roc_curve(y: Any, scores: Any, *, pos_label: Any = None, drop_intermediate: 
             "k]), or use roc_auc, which does so for each class."
         )
     positive = classes[1] if pos_label is None else positive_label(classes, pos_label)
-    curve = curve_of(y == positive, scores if scores.ndim == 1 else scores[:, int(positive == classes[1])])
+    curve = curve_of(
+        y == positive, scores if scores.ndim == 1 else _for_one_of_two(scores, positive == classes[1])
+    )
     if not drop_intermediate or len(curve.fpr) < 4:
         return curve
     counts = np.rint([curve.fpr * (y != positive).sum(), curve.tpr * (y == positive).sum()])
@@ -107,6 +109,11 @@ def roc_auc(y: Any, scores: Any, *, pos_label: Any = None) -> Auc:
     if y.ndim == 1 and len(classes) == 2 and scores.shape[1:] in ((), (2,)):
         positive = classes[1] if pos_label is None else pos_label
         return Auc.under({positive: roc_curve(y, scores, pos_label=positive)})
+    if pos_label is not None:
+        raise ValueError(
+            "pos_label is for two classes. To compare one of several with the rest, write "
+            "roc_auc(y == classes[k], scores[:, k])."
+        )
     if y.ndim == 2:
         check_paired(y, scores, "scores")
         return Auc.under({k: roc_curve(y[:, k], scores[:, k]) for k in range(y.shape[1])})
@@ -116,6 +123,24 @@ def roc_auc(y: Any, scores: Any, *, pos_label: Any = None) -> Auc:
             f"them, but their shape is {scores.shape}. If y lacks a class, split with stratify=True."
         )
     return Auc.under({name: roc_curve(y == name, scores[:, k]) for k, name in enumerate(classes)})
+
+
+def auc_error(y: Any, scores: Any) -> float:
+    """`1 - roc_auc(y, scores)`: the chance that a random positive scores lower than a random negative.
+
+    Give it as `error=` to `cross_validate`, `select_model`, `learning_curve` or `permutation_importance`.
+    They hand it the model's probabilities, where any other error function gets the predicted labels.
+
+    >>> auc_error([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
+    0.25
+    """
+    return 1 - roc_auc(y, scores)
+
+
+def _for_one_of_two(scores: Array, is_second: bool) -> Array:
+    """A probability speaks for itself, but of two logits only the difference counts."""
+    own, other = scores.T[::-1] if is_second else scores.T
+    return own if np.allclose(own + other, 1, atol=1e-3) else own - other
 
 
 def _read(y: Any, scores: Any) -> tuple[Array, Array]:

@@ -1,17 +1,17 @@
 """Choosing between models, by their errors on examples that they were not trained on."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.evaluation.cross_validation import try_fold
-from tinygrad_edu.evaluation.folds import deal_folds
+from tinygrad_edu.evaluation.folds import Folds, deal_folds
 from tinygrad_edu.evaluation.predictions import Error, error_on
 from tinygrad_edu.evaluation.splits import Split, as_split
-from tinygrad_edu.evaluation.trials import Examples, Trial, check_is_an_error, check_maker
+from tinygrad_edu.evaluation.trials import Examples, Trial, check_is_an_error, check_maker, weights_among
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.parallel import run_jobs
 from tinygrad_edu.support.printing import for_printing
@@ -93,6 +93,12 @@ def select_model(
     if not (candidates := list(candidates)):
         raise ValueError("There are no candidates to choose from.")
     if folds is not None:
+        if isinstance(data, Split) and (groups is not None or weights_among(fit_options or {})):
+            raise ValueError(
+                "groups and sample_weight have an entry for each row, but split has shuffled the rows, so "
+                "they no longer line up. Give data=(X, y) instead. If you want a test set, set its rows "
+                "aside first."
+            )
         examples, test = _pooled(data)
         dealt = deal_folds(examples[1], folds, stratify, groups, seed)
         result = _by_folds(
@@ -130,7 +136,7 @@ def _by_folds(
     make_model: Any,
     candidates: list[Any],
     trial: Trial,
-    folds: Sequence[Any],
+    folds: Folds,
     n_jobs: int | None,
     verbose: int,
 ) -> Selection:
@@ -142,7 +148,7 @@ def _by_folds(
     return Selection(candidates, train_errors, cv_errors, best, model, None, *spreads)
 
 
-def _try_on_folds(make_model: Any, trial: Trial, folds: Sequence[Any], candidate: Any) -> list[Any]:
+def _try_on_folds(make_model: Any, trial: Trial, folds: Folds, candidate: Any) -> list[Any]:
     make_this = functools.partial(make_model, candidate)
     return [try_fold(make_this, trial, folds, number) for number in range(1, len(folds) + 1)]
 

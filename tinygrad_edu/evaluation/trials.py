@@ -6,12 +6,14 @@ from typing import Any, TypeAlias
 
 from tinygrad_edu.evaluation.directions import is_probably_a_score
 from tinygrad_edu.evaluation.predictions import Error, error_on, is_network, is_pipeline_to_network
+from tinygrad_edu.evaluation.roc import roc_auc
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.rows import take_rows
 
 Examples: TypeAlias = tuple[Any, Any]
+FEW_ROWS = 3_200  # which make 100 steps of the usual size
 
 
 @dataclass
@@ -35,18 +37,24 @@ class Trial:
         if not hasattr(model, "fit"):
             raise TypeError(f"make_model must return a model with fit and predict, not {model!r:.60}.")
         train, options = self.rows(rows), dict(self.fit_options or {})
-        weights = options.get("sample_weight")
-        if rows is not None and weights is not None and len(weights) == tables.count_rows(self.examples[1]):
-            options["sample_weight"] = take_rows(weights, rows)
+        for name in weights_among(options):
+            if rows is not None and len(options[name]) == tables.count_rows(self.examples[1]):
+                options[name] = take_rows(options[name], rows)
         if is_pipeline_to_network(model):
             options.setdefault(f"{model.steps[-1][0]}__verbose", 0)
         if is_network(model):
             options.setdefault("verbose", 0)
             first = _first_layer(model)
-            if not getattr(first, "is_adapted", True) and not hasattr(first, "categorical"):
-                first.adapt(train[0])  # a Normalization; fit itself sees to a TableEncoder
+            is_left_to_fit = hasattr(first, "to_numbers")  # a TableEncoder, but not a Normalization
+            if not getattr(first, "is_adapted", True) and not is_left_to_fit:
+                first.adapt(train[0])
         model.fit(*train, **options)
         return train
+
+
+def weights_among(options: Mapping[str, Any]) -> list[str]:
+    """The options that have a weight for each row. In a pipeline, one is called `step__sample_weight`."""
+    return [name for name, value in options.items() if name.endswith("sample_weight") and value is not None]
 
 
 def _first_layer(model: Any) -> Any:
@@ -70,13 +78,21 @@ def check_is_new(model: Any) -> None:
         )
 
 
+def check_trains_for_long_enough(model: Any, options: Mapping[str, Any], rows: int) -> None:
+    if is_network(model) and "epochs" not in options and rows < FEW_ROWS:
+        warn(
+            f"A network trains for one epoch unless it is told otherwise, and one pass over {rows:,} rows is "
+            'seldom enough to learn from them. Say how many you want, as in fit_options={"epochs": 50}.'
+        )
+
+
 def check_maker(make_model: Any, example: str) -> None:
     if not callable(make_model) or (hasattr(make_model, "fit") and not isinstance(make_model, type)):
         raise TypeError(f"make_model must make a new model each time it is called, as in `{example}`.")
 
 
 def check_is_an_error(error: Error | None, caller: str) -> None:
-    if is_probably_a_score(name := getattr(error, "__name__", "")):
+    if error is not roc_auc and is_probably_a_score(name := getattr(error, "__name__", "")):
         warn(
             f"{caller} takes a lower error to be better, but by its name, {name} is better when it is "
             f"higher, so the worst would win. Turn it round: error=lambda y, yhat: 1 - {name}(y, yhat)."

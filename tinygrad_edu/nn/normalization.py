@@ -15,7 +15,8 @@ from tinygrad_edu.nn.dense import RESHAPE_ADVICE
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.errors import number, warn, whole_number
-from tinygrad_edu.support.frames import header_of, in_column_order
+from tinygrad_edu.support.frames import header_of
+from tinygrad_edu.support.matching import in_column_order
 from tinygrad_edu.support.tables import as_numbers
 
 

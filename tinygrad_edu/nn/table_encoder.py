@@ -9,14 +9,14 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.nn.normalization import normalized
 from tinygrad_edu.nn.table_layout import Layout
-from tinygrad_edu.support import frames
+from tinygrad_edu.support import matching
 from tinygrad_edu.support.arrays import Array, peek
-from tinygrad_edu.support.column_checks import check_not_an_id
+from tinygrad_edu.support.column_checks import check_not_an_id, check_not_empty
 from tinygrad_edu.support.columns import TEXT, Columns
 from tinygrad_edu.support.devices import is_on_gpu, on_host, to_device
-from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.errors import warn, whole_number
 from tinygrad_edu.support.printing import printable
-from tinygrad_edu.support.text import format_table, shorten
+from tinygrad_edu.support.text import counted, format_table, shorten
 
 MOST_PRINTED = 40  # columns
 
@@ -30,8 +30,9 @@ class TableEncoder(Layer):
     - **Text** is one-hot coded: each category gets an input, which is 1 in its rows and 0 in the others.
       Numbering the categories instead would claim that blue lies halfway between red and green. A category
       that training never met is 0 in all of them.
-    - **A gap** among numbers is filled with the mean. If the column had gaps in training, one more input is
-      1 wherever there is one, because a missing answer often says something too.
+    - **A gap** among numbers is filled with the mean, and one among text is 0 in every category. If a column
+      of either kind had gaps in training, one more input is 1 wherever there is one, because a missing answer
+      often says something too.
 
     `fit` learns all of this from the training rows alone, and `save` keeps it. So from then on you can give
     the model raw rows. Here each step is taken by hand, to show the result:
@@ -50,7 +51,7 @@ class TableEncoder(Layer):
 
     A column gets at most `max_categories` inputs for its categories. If it has more, the rarest share the
     last input, with any that are new. `categorical` lists columns, by name or position, whose numbers are
-    really codes, as when 1 means bus, 2 means bicycle and 3 means train.
+    really codes, as postal codes are, or as when 1 means bus, 2 means bicycle and 3 means train.
     """
 
     def __init__(
@@ -62,22 +63,30 @@ class TableEncoder(Layer):
 
     def adapt(self, data: Any, verbose: int | str = 1) -> None:
         """Learn from a training table, and print what will be done with it. `fit` calls this for you."""
-        columns, cells = Columns.learn(data, frames.positions_of(self.categorical, data))
+        columns, cells = Columns.learn(data, matching.positions_of(self.categorical, data))
         layout = Layout.learn(columns, cells, self.max_categories)
         mean, std, notes = np.zeros(layout.width), np.ones(layout.width), []
         for j, (values, start) in enumerate(zip(cells.T, layout.starts, strict=False)):
-            known = values[values == values].astype(np.float64, copy=False)
-            gaps = len(values) - len(known)
-            if columns.kinds[j] == TEXT:
-                notes.append(layout.describe(j) + f"; {_count(gaps)} marked" * bool(gaps))
+            known = values[~np.isnan(values)].astype(np.float64, copy=False)
+            gaps, is_text = len(values) - len(known), columns.kinds[j] == TEXT
+            if is_text:
+                note, with_gaps = layout.describe(j), "marked"
             else:
                 mean[start], std[start] = _mean_and_std(known, len(values))
-                notes.append(
-                    f"standardized (mean {mean[start]:.4g}, std {std[start]:.4g})"
-                    + f"; {_count(gaps)} filled with the mean, marked" * bool(gaps)
-                )
-            if len(columns.kinds) > 1 and check_not_an_id(known, columns.name(j), columns.kinds[j] == TEXT):
-                notes[-1] += "; looks like an id"
+                note = f"standardized (mean {mean[start]:.4g}, std {std[start]:.4g})"
+                with_gaps = "filled with the mean, marked"
+            if gaps:
+                note += f"; {counted(gaps, 'gap')} {with_gaps}"
+            check_not_empty(known, columns.name(j))
+            if len(columns.kinds) > 1 and check_not_an_id(known, columns.name(j), is_text):
+                note += "; looks like an id"
+            notes.append(note)
+        if self.is_adapted and self._notes != notes:
+            warn(
+                f"{self} had learnt from a table already, and now codes the columns in another way, so any "
+                "layers that were trained after it no longer fit. Adapt it once, to the training rows. Other "
+                "rows need no adapting: just give them to the model."
+            )
         if (np.abs(mean) > 1e4 * std).any() or std.max() > 1e30:  # float32 would round the differences away
             self.dtype = np.dtype(np.float64)
         self._layout, self._notes, self.count = layout, notes, len(cells)
@@ -119,17 +128,19 @@ class TableEncoder(Layer):
         names = [shorten(layout.columns.name(j), 30) for j in range(len(self._notes))]
         rows = list(zip(names, self._notes, np.diff(layout.starts), strict=True))
         lines = [
-            f"{self} learnt from {self.count:,} rows, and makes {layout.width:,} inputs from {len(rows):,} "
-            "columns.",
+            f"{self} learnt from {counted(self.count, 'row')}, and makes {counted(layout.width, 'input')} "
+            f"from {counted(len(rows), 'column')}.",
             format_table(["column", "what is done with it", "inputs"], rows[:MOST_PRINTED], left=2),
-            *[f"… and {len(rows) - MOST_PRINTED:,} more columns"] * (len(rows) > MOST_PRINTED),
         ]
+        if len(rows) > MOST_PRINTED:
+            lines.append(f"… and {counted(len(rows) - MOST_PRINTED, 'more column')}")
         print(printable("\n".join(lines)))
 
     # Bookkeeping.
 
     _bookkeeping = (*Layer._bookkeeping, "_layout")
     _layout: Layout | None = None
+    _notes: list[str]  # what is done with each column
 
     def _adapted_layout(self) -> Layout:
         if self._layout is None:
@@ -152,7 +163,3 @@ def _mean_and_std(known: Array, rows: int) -> tuple[float, float]:
     if not len(known) or not np.ptp(known):
         return (known[0] if len(known) else 0), 1
     return known.mean(), known.std() * np.sqrt(len(known) / rows)
-
-
-def _count(gaps: int) -> str:
-    return f"{gaps:,} gap{'s' * (gaps > 1)}"

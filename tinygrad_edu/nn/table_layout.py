@@ -81,10 +81,14 @@ class Layout:
     def names(self) -> list[str]:
         names = []
         for j, categories in enumerate(self.columns.categories):
-            states = [*categories[: self.own[j]], *["something else"] * int(self.has_other[j])]
-            states += ["missing"] * self.columns.has_gaps[j]
             name = self.columns.name(j)
-            names += [name] * int(not self.is_text[j]) + [f"{name} is {state}" for state in states]
+            names += (
+                [f"{name} is {each}" for each in categories[: self.own[j]]] if self.is_text[j] else [name]
+            )
+            if self.has_other[j]:
+                names.append(f"{name} is something else")
+            if self.has_gaps[j]:
+                names.append(f"{name} is missing")
         return names
 
     def source_of(self, position: int) -> int:

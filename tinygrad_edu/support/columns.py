@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tinygrad_edu.support import column_checks, frames, tables
+from tinygrad_edu.support import column_checks, frames, matching, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.cells import UNSEEN, Cells, category_of, is_words, positions_among, value_of
 from tinygrad_edu.support.errors import warn
@@ -40,25 +40,23 @@ class Columns:
         return self, self._joined(encoded, table, X)
 
     def _learn_column(self, j: int, column: Array, is_declared: bool) -> Array:
-        categories, cells = [], None
-        if is_declared or column.dtype.kind not in "biuf":
-            cells = Cells.of(column, self.name(j), is_declared)
-        is_blank = cells is not None and all(
-            cell is None for cell in cells.distinct
-        )  # so anything may follow
-        if cells and (is_declared or is_blank or any(map(is_words, cells.distinct))):
-            categories = sorted(
-                {category_of(each, is_declared) for each in cells.distinct if each is not None}
-            )
-            if not (is_declared or is_blank):
-                column_checks.check_text(cells, categories, self.name(j))
-            kind, values = TEXT, positions_among(categories, cells.distinct, True)[cells.of_row]
-        else:
-            values = self._numbers(j, cells) if cells else column
-            kind = YES_NO if ((values == 0) | (values == 1) | (values != values)).all() else NUMBER
+        if column.dtype.kind in "biuf" and not is_declared:
+            return self._add(_kind_of_numbers(column), [], column)
+        cells = Cells.of(column, self.name(j), is_declared)
+        present = [cell for cell in cells.distinct if cell is not None]
+        if present and not is_declared and not any(map(is_words, present)):
+            values = self._numbers(j, cells)
+            return self._add(_kind_of_numbers(values), [], values)
+        # A column of nothing but gaps counts as text too, so that anything may turn up in it later.
+        categories = sorted({category_of(cell, is_declared) for cell in present})
+        if present and not is_declared:
+            column_checks.check_text(cells, categories, self.name(j))
+        return self._add(TEXT, categories, positions_among(categories, cells.distinct, True)[cells.of_row])
+
+    def _add(self, kind: str, categories: list[str], values: Array) -> Array:
         self.kinds.append(kind)
         self.categories.append(categories)
-        self.has_gaps.append(bool((values != values).any()))
+        self.has_gaps.append(bool(np.isnan(values).any()))
         return values
 
     def name(self, j: int) -> str:
@@ -66,7 +64,7 @@ class Columns:
 
     def encode(self, X: Any) -> Array:
         """The table as numbers: NaN for a gap, a category's position, and `UNSEEN` for one never seen."""
-        X = frames.in_column_order(X, self.names)
+        X = matching.in_column_order(X, self.names)
         table = _split_up(X)
         if len(table.columns) != len(self.kinds):
             raise ValueError(
@@ -81,8 +79,10 @@ class Columns:
         cells = Cells.of(column, name, table.is_declared[j])
         positions = positions_among(self.categories[j], cells.distinct, self.keeps_spelling)
         unseen = [str(cells.distinct[i]) for i in np.flatnonzero(positions == UNSEEN)]
-        column_checks.check_unseen(unseen, self.categories[j], name)
-        return positions[cells.of_row]
+        values = positions[cells.of_row]
+        if unseen:
+            column_checks.check_unseen(unseen, self.categories[j], name, values)
+        return values
 
     def _numbers(self, j: int, cells: Cells) -> Array:
         values = [value_of(cell) for cell in cells.distinct]
@@ -106,9 +106,18 @@ class Columns:
         return joined
 
 
+def _kind_of_numbers(values: Array) -> str:
+    return YES_NO if ((values == 0) | (values == 1) | np.isnan(values)).all() else NUMBER
+
+
 def _split_up(X: Any) -> frames.Table:
     if (table := frames.as_table(X)) is None:
         array = tables.as_array(X, "X")
+        if array.ndim == 1 and frames.is_pandas(X):
+            raise ValueError(
+                "X must be a table, but this is a Series: one row or one column on its own. Double brackets "
+                'keep it a table: table.iloc[[0]] for one row, or table[["age"]] for one column.'
+            )
         if array.ndim != 2 and array.size:
             raise ValueError(
                 f"X must be a table with a row for each example, not shape {array.shape}. Use "

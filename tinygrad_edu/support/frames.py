@@ -1,9 +1,10 @@
 """The one way in for tables: pandas, Polars and Arrow (through narwhals), structured arrays and records.
 
 A table's header lists its columns' names, all as text. A column that is labelled with anything else, such as
-the number 3, is called `x[3]`. A model keeps the header that it was trained on, and matches later ones to it.
+the number 3, is called `x[3]`. A model keeps the header that it was trained on; see `matching.py`.
 """
 
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import suggestion, warn
 
 Header = Sequence[str]
 _NUMBERED = re.compile(r"x\[(.*)\]", re.DOTALL)
@@ -105,7 +105,7 @@ def as_table(data: Any, positions: Sequence[int] | None = None) -> Table | None:
         return None
     positions = range(len(header)) if positions is None else positions
     if is_records(data):
-        data = _from_records(data, header)
+        data = from_records(data, header)
     if isinstance(data, Table):
         found = [(data.columns[j], data.is_declared[j]) for j in positions]
     elif (frame := as_frame(data)) is not None:
@@ -133,8 +133,9 @@ def _from_series(series: Any) -> tuple[Array, bool]:
         codes = series.replace_strict(values, positions, default=-1, return_dtype=narwhals.Int64).to_numpy()
     else:
         codes = np.full(len(series), -1)
-    values = [*values, *[None] * bool((codes < 0).any())]
-    return Coded(values, np.where(codes < 0, len(values) - 1, codes)), is_declared
+    if (codes < 0).any():
+        values, codes = [*values, None], np.where(codes < 0, len(values), codes)
+    return Coded(list(values), codes), is_declared
 
 
 def _from_cells(cells: Any) -> Array:
@@ -144,19 +145,19 @@ def _from_cells(cells: Any) -> Array:
     return np.atleast_1d(cells)
 
 
-def _from_records(rows: Sequence[Any], header: Header) -> Table:
+def from_records(rows: Sequence[Any], header: Header) -> Table:
     """Each row is a dict, a pandas row, or a list that is already in the header's order."""
-    keys, lists = [_key(name) for name in header], []
+    keys, lists, remembered_key = [key_of(name) for name in header], [], functools.cache(key_of)
     for position, row in enumerate(rows):
         if hasattr(row, "keys"):
-            cells = {_key(label): cell for label, cell in row.items()}
+            cells = {remembered_key(label): cell for label, cell in row.items()}
             if missing := [name for name, key in zip(header, keys, strict=True) if key not in cells]:
                 raise ValueError(
                     f"Row {position} lacks the columns {missing!r:.500}. The model needs "
                     f"{list(header)!r:.1000}. Where a value is unknown, give None (in JSON, null)."
                 )
             row = [cells[key] for key in keys]
-        if not hasattr(row, "__len__") or len(row) != len(header):
+        if isinstance(row, str) or not hasattr(row, "__len__") or len(row) != len(header):
             raise ValueError(f"Row {position} needs one value for each of the {len(header)} columns.")
         lists.append(row)
     return Table(
@@ -164,69 +165,10 @@ def _from_records(rows: Sequence[Any], header: Header) -> Table:
     )
 
 
-def _key(name: Any) -> str:
+def key_of(name: Any) -> str:
     """So that the number 3, the text "3" and `x[3]` all name one column."""
     numbered = _NUMBERED.fullmatch(str(name))
     return numbered[1] if numbered else str(name)
-
-
-def positions_of(labels: Sequence[str | int], data: Any) -> list[int]:
-    """Where these columns are. A whole number that is no column's label is a position."""
-    header = header_of(data) or [f"x[{j}]" for j in range(np.shape(data[0])[0] if labels else 0)]
-    position = {str(j): j for j in range(len(header))} | {_key(name): j for j, name in enumerate(header)}
-    for label in labels:
-        if _key(label) not in position:
-            raise ValueError(f"The table has no column {label!r}. {suggestion(label, header):.1000}")
-    return [position[_key(label)] for label in labels]
-
-
-def header_after_training(known: Header | None, data: Any) -> Header | None:
-    """The one that a model knew before, unless the data's columns could not be matched to it."""
-    found = header_of(data)
-    if not (known and found):
-        return known or found
-    is_matched = set(map(_key, known)) <= set(map(_key, found))
-    return known if is_matched or (names_in(known) and not names_in(found)) else found
-
-
-def in_column_order(data: Any, header: Header | None, insists: bool = True) -> Any:
-    """The columns that a model was trained on, matched by name. Data with no header is taken as it comes.
-
-    Names that do not match are refused if both sides have real names and the caller `insists`.
-    """
-    if isinstance(data, list | tuple) and any(hasattr(row, "keys") for row in data):
-        has_dicts = any(isinstance(row, Mapping) for row in data)
-        if header is None and has_dicts:
-            raise ValueError(
-                "The model was trained without column names, so give each row as a list of values."
-            )
-        return _from_records(data, header) if header and (has_dicts or names_in(header)) else data
-    if header is None or (found := header_of(data)) is None or found == list(header):
-        return data
-    position = {_key(name): j for j, name in enumerate(found)}
-    missing = [name for name in header if _key(name) not in position]
-    is_merely_counted = found == [f"x[{j}]" for j in range(len(found))]  # as pd.DataFrame(array) is
-    if not missing and len(position) == len(found):
-        if is_merely_counted and len(found) == len(header) and list(position) != list(map(_key, header)):
-            warn(
-                f"The model was trained on the columns {list(header)!r:.200}, so this table's have been put "
-                "in that order. If they were in the right order already, give it table.to_numpy() instead."
-            )
-        return as_table(data, [position[_key(name)] for name in header])
-    if not (insists and names_in(header) and names_in(found)):
-        if len(found) == len(header) and not is_merely_counted:
-            warn(
-                f"The model was trained on the columns {list(header)!r:.200}, but this table has "
-                f"{found!r:.200}. They cannot be matched by name, so they are taken in order. If that is "
-                "right, give it table.to_numpy() instead. Otherwise, rename them."
-            )
-        return data
-    if missing:
-        raise ValueError(
-            f"The model was trained on columns that this table lacks: {missing!r:.500}. It has "
-            f"{found!r:.1000}.{separator_advice(found)}"
-        )
-    raise ValueError(f"Columns cannot be matched by name when a name repeats: {found!r:.1000}.")
 
 
 def separator_advice(header: Header | None) -> str:

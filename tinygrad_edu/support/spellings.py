@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 
 FEW = 100  # words; among more, some are bound to be alike, and comparing them all would be slow
+ALIKE = 0.82  # in difflib's measure, which is about one wrong letter in six
 
 
 def _gist(word: str) -> str:
@@ -30,8 +31,10 @@ def near_miss(unseen: Collection[str], known: Collection[str], typos: bool = Tru
     for word in unseen:
         if _gist(word) in by_gist:
             return word, by_gist[_gist(word)]
-    for word in itertools.islice(unseen, FEW if typos and len(known) <= FEW else 0):
+    if not typos or len(known) > FEW:
+        return None
+    for word in itertools.islice(unseen, FEW):
         is_a_code = len(word) > FEW or re.search(r"\d", word)  # room 101 is no misspelling of room 102
-        for gist in () if is_a_code else difflib.get_close_matches(_gist(word), by_gist, 1, 0.82):
-            return word, by_gist[gist]
+        if not is_a_code and (alike := difflib.get_close_matches(_gist(word), by_gist, n=1, cutoff=ALIKE)):
+            return word, by_gist[alike[0]]
     return None

@@ -137,6 +137,12 @@ def _how_to_encode(name: str) -> str:
             "Fill gaps and encode text by making nn.TableEncoder() the model's first layer. If the column "
             "should hold numbers, convert it with pd.to_numeric."
         )
+    if name.startswith("y"):
+        return (
+            "Fill gaps or drop their rows. If these are the names of classes, number them with "
+            "names, y = np.unique(y, return_inverse=True), as a model's fit does for you. Convert other text "
+            "with pd.to_numeric."
+        )
     return "Fill gaps or drop their rows, and convert text with pd.to_numeric."
 
 

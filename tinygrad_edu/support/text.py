@@ -36,6 +36,15 @@ def with_spread(means: Iterable[float], spreads: Iterable[float] | None) -> list
     return [f"{mean:.3g} ± {spread:.2g}" for mean, spread in zip(means, spreads, strict=True)]
 
 
+def counted(count: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "gap"), counted(1200, "gap")
+    ('1 gap', '1,200 gaps')
+    """
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def shorten(words: str, longest: int = 80) -> str:
     """Cut text that is too long, and show that it was cut.
 

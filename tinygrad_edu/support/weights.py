@@ -43,8 +43,8 @@ def sample_weights(sample_weight: Any, rows: int) -> Array:
 
 
 def check_weights(weights: Array, rows: int) -> None:
-    if len(weights) != rows or weights.min() < 0:
-        raise ValueError(
-            f"sample_weight needs one number of at least 0 for each of the {rows} examples, but it "
-            f"has {len(weights)}, and the least is {weights.min():g}."
-        )
+    needs = f"sample_weight needs one number of at least 0 for each of the {rows} examples"
+    if len(weights) != rows:
+        raise ValueError(f"{needs}, but it has {len(weights)}.")
+    if weights.min() < 0:
+        raise ValueError(f"{needs}, but row {weights.argmin()} has {weights.min():g}.")

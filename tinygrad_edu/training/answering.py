@@ -73,7 +73,8 @@ class Answering(Network):
     # Bookkeeping.
 
     _class_names: list[Any] | None = None
-    _has_several_labels = False  # whether an example in training had more than one label, or none
+    # Whether an example in training had more than one label, or none. None if no training has shown it.
+    _has_several_labels: bool | None = None
 
     def _check_classifies(self, method: str) -> None:
         if not predictions.classifies(self):
@@ -103,7 +104,7 @@ class Answering(Network):
     def _classes_from(self, outputs: Array) -> Array:
         chances = self._probabilities_from(outputs)
         # With a sigmoid for each class, only training shows whether exactly one of them is meant to say yes.
-        is_trained_on_one = vars(self).get("_has_several_labels") is False
+        is_trained_on_one = self._has_several_labels is False
         if self.loss.task == "binary" and outputs[0].size > 1 and not is_trained_on_one:
             return predictions.labels_from(chances, one_of_many=False)
         return predictions.labels_from(

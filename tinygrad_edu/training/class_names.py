@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.evaluation.labels import as_labels, classes_in, is_text, positions_of_labels
+from tinygrad_edu.evaluation.predictions import classifies
 from tinygrad_edu.nn import SparseCategoricalCrossentropy
 from tinygrad_edu.support import tables
 from tinygrad_edu.support.arrays import Array, Shape
 from tinygrad_edu.support.errors import warn
+from tinygrad_edu.support.text import counted
 
 
-def names_in(model: Any, y: Any) -> list[Any] | None:
+def found_in(model: Any, y: Any) -> list[Any] | None:
     """The classes of a classifier's labels, unless they are numbers."""
-    if y is None or getattr(model.loss, "task", None) not in ("binary", "categorical"):
+    if y is None or not classifies(model):
         return None
     labels = tables.as_array(y, "y")
     if labels.dtype == bool and labels.size == len(labels):
@@ -27,8 +29,8 @@ def read_targets(model: Any, y: Any) -> tuple[Array, bool]:
     """`y` as numbers, and whether it held names."""
     if not is_text(tables.as_array(y, "y")):
         return tables.as_numbers(y, "y"), False
-    labels, task = as_labels(y, "y"), getattr(model.loss, "task", None)
-    if task not in ("binary", "categorical"):
+    labels = as_labels(y, "y")
+    if not classifies(model):
         raise ValueError(
             f"y holds text, such as {labels.flat[0].item()!r:.40}, but the model's loss is not known to "
             "classify. If these are classes, compile it with nn.SparseCategoricalCrossentropy"
@@ -49,9 +51,10 @@ def as_the_loss_takes_them(model: Any, numbers: Array, outputs: Shape) -> Array:
     names, units = model._class_names, outputs[-1] if len(outputs) > 1 else 1
     if len(names) > max(units, 2) or (units == 1 and model.loss.task != "binary"):
         raise ValueError(
-            f"y has {len(names):,} classes, {_some(names)}, but the model has {units} output"
-            f"{'s' * (units > 1)}. Give it one for each class: end it with nn.Dense({len(names)}), and use "
-            "nn.SparseCategoricalCrossentropy(from_logits=True)."
+            f"y has {len(names):,} classes, {_some(names)}, but the model has {counted(units, 'output')}. "
+            f"Give it one for each class: end it with nn.Dense({len(names)}), and use "
+            "nn.SparseCategoricalCrossentropy(from_logits=True). If one of these is no class, but comes from "
+            "a title, a header or a total in the file, drop its rows."
         )
     if numbers.size == math.prod(outputs) or isinstance(model.loss, SparseCategoricalCrossentropy):
         return numbers

@@ -9,7 +9,7 @@ from tinygrad_edu.autograd.graph import scope, set_recording
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Layer, TableEncoder
 from tinygrad_edu.nn.holder import walk
-from tinygrad_edu.support import frames, tables
+from tinygrad_edu.support import frames, matching, tables
 from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.errors import look_up
 from tinygrad_edu.support.temporaries import Listing
@@ -115,14 +115,14 @@ class Network(Layer):
             return encoder._as_input(x)
         if type(x) is np.ndarray and not x.dtype.names:  # as at every step of training
             return x
-        return frames.in_column_order(x, self._known_columns(), insists=bool(self.feature_names))
+        return matching.in_column_order(x, self._known_columns(), insists=bool(self.feature_names))
 
     def _read_inputs(self, x: Any) -> Array:
         """Any kind of data as a checked array, with a row for each example."""
         if encoder := self._encoder():
             return encoder.to_numbers(x)
         insists = any(getattr(each, "feature_names", None) for each in (self, *self.layers[:1]))
-        X = tables.as_numbers(frames.in_column_order(x, self._known_columns(), insists), "X")
+        X = tables.as_numbers(matching.in_column_order(x, self._known_columns(), insists), "X")
         one_feature = X.ndim == 1 and self.input_shape in (None, (None, 1))
         return X[:, None] if one_feature else X
 

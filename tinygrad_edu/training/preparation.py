@@ -12,7 +12,7 @@ from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.evaluation.labels import is_one_hot
 from tinygrad_edu.nn.loss import read_weights
-from tinygrad_edu.support import frames, tables
+from tinygrad_edu.support import frames, matching, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import is_the_librarys, warn
 from tinygrad_edu.support.rows import take_rows
@@ -68,22 +68,46 @@ def learning_the_table(
 ) -> Iterator[None]:
     """In its first fit, a model learns the classes' names, and a `TableEncoder` the training rows' columns.
 
-    If the block fails, the names are forgotten again, so that the labels can be mended.
+    If the block fails, both are forgotten again, so that the data can be mended.
     """
     names, header, encoder = model._class_names, model._header, model._encoder()
-    found = names if names and isinstance(names[0], str) else class_names.names_in(model, y)
-    if encoder and not encoder.is_adapted:
-        if validation_split:
-            x = take_rows(x, np.arange(first_held_out(tables.count_rows(x), validation_split)))
-        encoder.adapt(x, verbose)
-    if found != names:
-        model._class_names = found
-    if frames.is_records(x) and not model._known_columns():  # dicts have no order but that of their names
-        model._header = frames.header_of(x)
+    is_first_table = encoder is not None and not encoder.is_adapted
+    with _unbuilt_on_failure(model) if is_first_table else contextlib.nullcontext():
+        try:
+            if is_first_table:
+                encoder.adapt(_training_rows(x, validation_split), verbose=0)
+            has_names = names and isinstance(names[0], str)
+            if not has_names and (found := class_names.found_in(model, y)) != names:
+                model._class_names = found
+            if frames.is_records(x) and not model._known_columns():  # dicts have no order but their names'
+                model._header = frames.header_of(x)
+            yield
+        except Exception:
+            model._class_names, model._header = names, header
+            raise
+    if is_first_table and verbose:
+        encoder.summary()
+
+
+def _training_rows(x: Any, validation_split: float) -> Any:
+    if not validation_split:
+        return x
+    return take_rows(x, np.arange(first_held_out(tables.count_rows(x), validation_split)))
+
+
+@contextlib.contextmanager
+def _unbuilt_on_failure(model: Any) -> Iterator[None]:
+    """The layers take their sizes from the table, so they have to forget it along with the encoder."""
+    before = [
+        (layer, {name: list(each) if type(each) is list else each for name, each in vars(layer).items()})
+        for layer in {model, *model.named_layers().values()}
+    ]
     try:
         yield
     except Exception:
-        model._class_names, model._header = names, header
+        for layer, attributes in before:
+            vars(layer).clear()
+            vars(layer).update(attributes)
         raise
 
 
@@ -157,7 +181,7 @@ def training_and_validation(
             )
     if training.y is not None and model.loss and model.loss.task == "binary" and training.y[0].size > 1:
         model._has_several_labels = not is_one_hot(training.y)
-    model._header = frames.header_after_training(model._known_columns(), given[0])
+    model._header = matching.header_after_training(model._known_columns(), given[0])
     if validation_data is not None:
         validation = checked(model, *validation_data).examples
     return training, validation, None if has_own_step(model) else probe

@@ -54,10 +54,19 @@ def _edges(values: Array, counts: Array, max_bins: int) -> Array:
     """Halfway between neighbouring values, and placed so that the bins hold about equal numbers of rows."""
     last = np.arange(len(values) - 1)  # the last value in each bin but the highest
     if len(values) > max_bins:
+        counts = np.minimum(counts, _fullest_bin(counts, max_bins))
         ends = np.searchsorted(counts.cumsum(), np.arange(1, max_bins) * counts.sum() / max_bins)
         last = np.unique(np.minimum(ends, len(values) - 2))
     middle = values[last] / 2 + values[last + 1] / 2
     return np.where(middle == values[last + 1], values[last], middle)  # neighbouring floats have no middle
+
+
+def _fullest_bin(counts: Array, max_bins: int) -> float:
+    """A very common value, as 0 often is, can fill only one bin. The other values share out all the rest."""
+    commonest = np.sort(counts)[::-1][:max_bins]
+    rows_left = counts.sum() - (commonest.cumsum() - commonest)
+    shares = rows_left / np.arange(max_bins, 0, -1)
+    return float(shares[(commonest <= shares).argmax()])
 
 
 def _of_categories(column: Array, values: Array, counts: Array, max_bins: int) -> tuple[Array, Array]:

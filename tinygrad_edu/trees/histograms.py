@@ -20,6 +20,8 @@ from tinygrad_edu.trees.growth import Rules
 from tinygrad_edu.trees.nodes import LEAF, Nodes
 from tinygrad_edu.trees.search import TIE
 
+COUNT, SUM, WEIGHT = 0, 1, 2  # the histograms of a node; it has the last only if the rows have weights
+
 
 class Cut(NamedTuple):
     gain: float
@@ -86,17 +88,17 @@ def _best_cut(table: BinnedTable, totals: Array, impurity: float, rules: Rules) 
     """The one that removes the most variance, the first of equals. None if none is allowed."""
     yes = np.where(table.kinds.is_text[:, None], totals, totals.cumsum(-1))[..., None]
     if table.has_gaps:  # on a last axis: with the gaps answering no, then yes
-        yes = np.concatenate([yes, yes + totals[..., -1:, None]], -1)
-        yes[..., -1, 1] = yes[..., -1, 0]  # the gaps' own bin holds them already
-    whole = totals[:, 0].sum(-1)
+        yes = np.concatenate([yes, yes + totals[..., table.gap :, None]], -1)
+        yes[..., table.gap, 1] = yes[..., table.gap, 0]  # the gaps' own bin holds them already
+    whole = totals[:, 0].sum(-1)  # every column's bins add up to the same
     no = whole[:, None, None, None] - yes
 
     # The variance that a cut removes is (share of yes) · (share of no) · (difference of their means)².
-    weight = 2 if len(totals) == 3 else 0
-    w_yes, w_no = (np.maximum(side[weight], NO_WEIGHT * whole[weight] / whole[0]) for side in (yes, no))
-    gains = (w_yes / whole[weight]) * (w_no / whole[weight]) * (yes[1] / w_yes - no[1] / w_no) ** 2
-    is_allowed = np.minimum(yes[0], no[0]) >= rules.min_samples_leaf
-    is_allowed &= (table.may_ask & (totals[0] > 0))[..., None]
+    weight = WEIGHT if len(totals) > WEIGHT else COUNT
+    w_yes, w_no = (np.maximum(side[weight], NO_WEIGHT * whole[weight] / whole[COUNT]) for side in (yes, no))
+    gains = (w_yes / whole[weight]) * (w_no / whole[weight]) * (yes[SUM] / w_yes - no[SUM] / w_no) ** 2
+    is_allowed = np.minimum(yes[COUNT], no[COUNT]) >= rules.min_samples_leaf
+    is_allowed &= (table.may_ask & (totals[COUNT] > 0))[..., None]
     gains[~is_allowed] = -np.inf
     if rules.max_features < len(gains):  # as in an exact tree, the others are tried if those drawn all fail
         drawn = np.isin(np.arange(len(gains)), generator().permutation(len(gains))[: rules.max_features])
@@ -105,6 +107,6 @@ def _best_cut(table: BinnedTable, totals: Array, impurity: float, rules: Rules) 
         return None
     place = feature, bin_, side = np.unravel_index((gains >= best - TIE * impurity).argmax(), gains.shape)
     # Where training met no gap, a gap will follow the majority.
-    has_gaps, yes_is_larger = totals[0, feature, -1] > 0, yes[weight][place] > no[weight][place]
+    has_gaps, yes_is_larger = totals[COUNT, feature, table.gap] > 0, yes[weight][place] > no[weight][place]
     missing_left = (side == 1 or bin_ == table.gap) if has_gaps else yes_is_larger
     return Cut(best, int(feature), int(bin_), bool(missing_left))
