@@ -42,7 +42,8 @@ def test_a_tables_gaps_and_new_categories():
     X, y = tg.data.load_penguins()
     monitor = DriftMonitor(tg.trees.DecisionTreeClassifier().fit(X, y))
     X["island"], X["flipper_length_mm"] = "Atlantis", np.nan
-    monitor.update(X)
+    with pytest.warns(tg.MistakeWarning, match="No row of column 'island'"):
+        monitor.update(X)
     assert set(monitor.report().features) == {"island", "flipper_length_mm"}
     assert monitor.report().predictions
 

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.evaluation.predictions import outputs_of
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import collected_warnings, number, whole_number
+from tinygrad_edu.support.errors import number, whole_number
 from tinygrad_edu.support.input_summary import Histograms, as_features
 from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.support.text import format_table
@@ -78,8 +77,7 @@ class DriftMonitor:
 
         If you have their `outputs` (a classifying tree's probabilities), pass them.
         """
-        with switched(collected_warnings, []):  # odd inputs are what the report is for
-            inputs = self.model._read_inputs(X)
+        inputs = self.model._read_inputs(X)
         if outputs is None:
             outputs = outputs_of(self.model, X)
         if as_features(inputs[:1]).shape[1] != len(self._training[0].counts):

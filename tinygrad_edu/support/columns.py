@@ -31,7 +31,7 @@ class Columns:
         The columns at the `declared` positions hold categories, even if they look like numbers.
         """
         self, table = cls(frames.header_of(X), [], [], [], keeps_spelling=True), _split_up(X)
-        if advice := frames.separator_advice(self.names):
+        if (advice := frames.separator_advice(self.names)) and table.columns[0].dtype.kind not in "biuf":
             warn(advice.strip())
         encoded = [
             self._learn_column(j, column, table.is_declared[j] or j in declared)
