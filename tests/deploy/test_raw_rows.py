@@ -104,6 +104,8 @@ def test_the_form_asks_about_one_row_and_keeps_text_as_text(page):
         assert page.locator("b").count() == 0
         assert "'kg' held numbers" in submit(page, "plain", "1,5")
         assert "knows 'plain'" in submit(page, "Plain", "9")
+        assert 'never held "new"' in submit(page, "new", "9")
+        assert "Every box is empty" in submit(page, "", "")
 
 
 @pytest.mark.parametrize(("shape", "cells"), [((2,), ["1", "2.5"]), ((2, 1), ["[[1], [2.5]]"])])
