@@ -125,3 +125,10 @@ def test_a_network_ends_a_pipeline():
     )
     with pytest.raises(ValueError, match="has been trained"):
         clone(pipeline)
+
+
+def test_sigmoids_that_fit_never_trained_are_each_a_yes_or_no():
+    model = tg.Sequential([nn.Input((1,)), nn.Dense(3)])
+    model.set_weights([[[2, 1, -1]], [0, 0, 0]])
+    model.compile(loss=nn.BinaryCrossentropy(from_logits=True))
+    assert model.predict_classes([[1]]).tolist() == [[1, 1, 0]]

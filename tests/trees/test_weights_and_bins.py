@@ -165,3 +165,12 @@ def test_a_very_common_value_does_not_use_up_the_bins():
     model = trees.GradientBoostingRegressor(n_estimators=1, learning_rate=1, max_depth=10, max_bins=11)
     sizes = np.unique(model.fit(x, x).predict(x), return_counts=True)[1]
     assert sizes.tolist() == [9_000] + [100] * 10
+
+
+def test_balanced_classes_count_the_rows_own_weights(rng):
+    utils = pytest.importorskip("sklearn.utils")
+    y, weights = rng.integers(3, size=50), rng.uniform(0, 5, 50)
+    theirs = utils.compute_class_weight("balanced", classes=np.arange(3), y=y, sample_weight=weights)
+    totals = np.bincount(y, weights * theirs[y])
+    stump = trees.DecisionTreeClassifier(max_depth=0, class_weight="balanced").fit(y[:, None], y, weights)
+    assert_allclose(stump.predict_proba([[0]])[0], totals / totals.sum())
