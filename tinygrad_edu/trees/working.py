@@ -10,6 +10,7 @@ from tinygrad_edu.support import frames
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.columns import TEXT, YES_NO, Columns
 from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.text import counted
 from tinygrad_edu.trees.nodes import LEAF, Kinds, Nodes
 
 MOST_CLASSES = 4  # listed for one node
@@ -48,7 +49,7 @@ def mix(tree: Any, node: int) -> str:
     """Such as `4 cat, 1 dog`."""
     value, size, weight = tree.tree_.value[node], tree.tree_.size[node], tree.tree_.weight[node]
     if not classifies(tree):
-        return f"{size:,} example{'s' * int(size > 1)}"
+        return counted(size, "example")
     largest = sorted(k for k in np.argsort(-value, kind="stable")[:MOST_CLASSES] if value[k])
     joint = " " if tree.classes_.dtype.kind == "U" else " of class "
     listed = ", ".join(f"{amount(value[k] * weight)}{joint}{tree.classes_[k]}" for k in largest)
