@@ -15,6 +15,7 @@ os.environ["MPLBACKEND"] = "Agg"
 
 # A script that the cluster tests start. Searching it for doctests would import Dask, which is optional.
 collect_ignore = ["tests/dask_node.py"]
+collect_ignore += ["tests/compat/tutorials"]  # which import TensorFlow
 # The solutions import one another as top-level modules; tests/exercises runs them and their examples.
 collect_ignore += ["tinygrad_edu/exercises/solutions"]
 

@@ -24,6 +24,11 @@ def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ())
         if description["kind"] == "trees":
             known = {name: getattr(trees, name) for name in trees.__all__ if name[0].isupper()}
             return tree_saving.restore(description, arrays, known | dict(custom_objects))
+        if description["kind"] == "weights":
+            raise ModelFileError(
+                path,
+                "it holds only weights. Create the model in code again, and call its load_weights(path).",
+            )
         restore = migration.restore_version_1 if version == 1 else saving.restore
         return restore(description, arrays, custom_objects)
     except ModelFileError:

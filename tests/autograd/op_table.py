@@ -1,5 +1,6 @@
 """Sample inputs for every op. Each generic test in test_ops.py runs on every row."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,7 +9,15 @@ import numpy as np
 import tinygrad_edu as tg
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
-from tinygrad_edu.autograd.ops import convolution, indexing, normalization, patches, pooling, resampling
+from tinygrad_edu.autograd.ops import (
+    bell_curve,
+    convolution,
+    indexing,
+    normalization,
+    patches,
+    pooling,
+    resampling,
+)
 from tinygrad_edu.support.devices import beside
 from tinygrad_edu.viz.graphs.dense_steps import dense
 
@@ -415,4 +424,172 @@ row(
         )
     ),
     resampled_by_tents,
+)
+
+
+for name in ["tan", "sinh", "cosh", "arctan"]:
+    same_name(name, _rng.uniform(-1.2, 1.2, (2, 3)))
+for name in ["sign", "floor", "ceil"]:
+    row(
+        name,
+        lambda x, n=name: getattr(np, n)(x) + x,
+        [normal(2, 3)],
+        lambda t, x, n=name: getattr(t, n)(x) + x,
+    )
+for name in ["arcsin", "arccos"]:
+    same_name(name, _rng.uniform(-0.8, 0.8, (2, 3)))
+for name in ["log10", "reciprocal"]:
+    same_name(name, positive(2, 3))
+for name in ["arctan2", "hypot", "remainder"]:
+    same_name(name, 3 * normal(2, 3), positive(2, 1) * [[1], [-1]])
+row("% with numbers", lambda x: x % 0.7 + 5 % x, [positive(4)], lambda t, x: x % 0.7 + x.new_tensor(5) % x)
+same_code(
+    "methods", lambda x: x.clip(-0.5, 2).swapaxes(0, 1).cumsum(1).prod(0) * x.prod(), positive(2, 3) - 0.2
+)
+row("copy", lambda x: np.copy(x) * x.copy(), [normal(3)], lambda t, x: x.clone() * x.clone())
+
+for name in ["hstack", "vstack", "column_stack"]:
+    for shape in (3,), (2, 3), ():
+        row(
+            name,
+            lambda a, b, n=name: getattr(np, n)([a, b, a]),
+            [normal(*shape), normal(*shape)],
+            lambda t, a, b, n=name: getattr(t, n)([a, b, a]),
+        )
+row("append", np.append, [normal(2, 2), normal(3)], lambda t, a, b: t.cat([a.ravel(), b]))
+row("append axis", lambda a, b: np.append(a, b, 1), [normal(2, 2), normal(2, 1)], lambda t, *xs: t.cat(xs, 1))
+row(
+    "array_split",
+    lambda x: np.array_split(x, 3, -1)[1],
+    [normal(2, 5)],
+    lambda t, x: x.tensor_split(3, -1)[1],
+)
+same_name("atleast_1d", normal())
+same_name("atleast_2d", normal(3))
+for repeats, axis in (2, None), (3, 0), ([2, 0, 1], -1):
+    row(
+        f"repeat {repeats}",
+        lambda x, r=repeats, a=axis: np.repeat(x, r, a),
+        [normal(2, 3)],
+        lambda t, x, r=repeats, a=axis: x.repeat_interleave(t.tensor(r), a),
+    )
+for arguments in (4,), (-1, 1), ((1, 2), (0, -1)):
+    row("roll", lambda x, a=arguments: np.roll(x, *a), [normal(2, 3)], lambda t, x, a=arguments: x.roll(*a))
+row(
+    "take",
+    lambda x: np.take(x, [[4, 0], [0, 1]]),
+    [normal(2, 3)],
+    lambda t, x: x.take(t.tensor([[4, 0], [0, 1]])),
+)
+row("take axis", lambda x: np.take(x, [2, 2, -3], 1), [normal(2, 3)], lambda t, x: x[:, [2, 2, 0]])
+PLACES = np.array([[2, 2], [0, 1]])
+row(
+    "take_along_axis",
+    lambda x: np.take_along_axis(x, PLACES, 1),
+    [normal(2, 3)],
+    lambda t, x: x.take_along_dim(t.tensor(PLACES), 1),
+)
+row("sort", np.sort, [normal(2, 4)], lambda t, x: x.sort().values)
+row("sort axis", lambda x: np.sort(x, 0), [normal(3, 2)], lambda t, x: x.sort(0).values)
+row("sort all", lambda x: np.sort(x, None), [normal(3, 2)], lambda t, x: x.ravel().sort().values)
+same_name("diff", normal(2, 4))
+row(
+    "diff with ends",
+    lambda x, a, b: np.diff(x, 2, 0, a, b),
+    [normal(3, 2), normal(), normal(1, 2)],
+    lambda t, x, a, b: x.diff(2, 0, a.expand(1, 2), b),
+)
+for name, shape in (
+    ("diag", (3,)),
+    ("diag", (3, 4)),
+    ("diagonal", (3, 2, 2)),
+    ("tril", (2, 3, 4)),
+    ("triu", (4, 3)),
+):
+    for k in 0, 1, -2:
+        row(
+            f"{name} {k}",
+            lambda x, n=name, k=k: getattr(np, n)(x, k),
+            [normal(*shape)],
+            lambda t, x, n=name, k=k: getattr(t, n)(x, k),
+        )
+same_name("trace", normal(3, 4))
+row(
+    "trace of a stack",
+    lambda x: np.trace(x, 1, 2, 1),
+    [normal(2, 3, 3)],
+    lambda t, x: x.diagonal(1, 2, 1).sum(-1),
+)
+for axes in 0, 2, ([2, 0], [1, 2]):
+    row(
+        f"tensordot {axes}",
+        lambda a, b, x=axes: np.tensordot(a, b, x),
+        [normal(2, 1, 3), normal(1, 3, 2)],
+        lambda t, a, b, x=axes: t.tensordot(a, b, x),
+    )
+same_name("inner", normal(2, 3), normal(2, 2, 3))
+same_name("inner", normal(), normal(2))
+row("average", np.average, [normal(2, 3)], lambda t, x: x.mean())
+row(
+    "average weighted",
+    lambda x, w: np.average(x, 0, w),
+    [normal(2, 3), positive(2)],
+    lambda t, x, w: w @ x / w.sum(),
+)
+row(
+    "average over two axes",
+    lambda x, w: np.multiply(*np.average(x, (2, 0), w, True, keepdims=True)),
+    [normal(2, 2, 3), positive(3, 2)],
+    lambda t, x, w: t.einsum("ijk,ki->j", x, w).reshape(1, 2, 1),
+)
+GAPS = np.array([0, np.nan, np.inf, -np.inf])
+row(
+    "nan_to_num",
+    lambda x: np.nan_to_num(x + beside(plain(x), GAPS.astype(x.dtype)), nan=1, posinf=2, neginf=3),
+    [normal(4)],
+    lambda t, x: t.nan_to_num(x + t.tensor(GAPS), 1, 2, 3),
+)
+
+for shape in (3, 3), (2, 2, 2):
+    for name in "inv", "det":
+        matrices = normal(*shape) / 3 + np.eye(shape[-1])
+        row(name, getattr(np.linalg, name), [matrices], lambda t, a, n=name: getattr(t.linalg, n)(a))
+    row(
+        "slogdet",
+        lambda a: np.multiply(*np.linalg.slogdet(a)[::-1]),
+        [normal(*shape) / 3 - 2 * np.eye(shape[-1])],
+        lambda t, a: t.mul(*t.linalg.slogdet(a)),
+    )
+    row(
+        "cholesky",  # PyTorch takes its input to be symmetric, where NumPy reads one triangle
+        np.linalg.cholesky,
+        [normal(*shape) / 2 + 3 * np.eye(shape[-1])],
+        lambda t, a: t.linalg.cholesky(a.tril() + a.tril(-1).mT),
+    )
+
+
+def textbook_cdf(x):
+    return np.vectorize(math.erfc)(-x / math.sqrt(2)) / 2
+
+
+row(
+    "elu",
+    nn.activations.elu,
+    [normal(6)],
+    lambda t, x: t.nn.functional.elu(x),
+    lambda x: np.where(x > 0, x, np.exp(x) - 1),
+)
+row(
+    "gelu",
+    nn.activations.gelu,
+    [2 * normal(6)],
+    lambda t, x: t.nn.functional.gelu(x),
+    lambda x: x * textbook_cdf(x),
+)
+row("normal_cdf", bell_curve.normal_cdf, [2 * normal(6)], lambda t, x: t.special.ndtr(x), textbook_cdf)
+row(
+    "embed",
+    lambda table: indexing.embed(table, beside(plain(table), PLACES)),
+    [normal(4, 2)],
+    lambda t, table: t.nn.functional.embedding(t.tensor(PLACES), table),
 )

@@ -30,7 +30,7 @@ def leaves(sample, dtype=np.float64):
 
 def test_every_op_has_a_row():
     covered = {node.op for s in SAMPLES for node in ancestors(s.ours(*leaves(s))._node)}
-    assert ALL_OPS - covered == set()
+    assert ALL_OPS - covered == {ops.square_matrices.sign_of_det}  # which is given only arrays, by slogdet
 
 
 @every_sample

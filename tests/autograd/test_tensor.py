@@ -51,11 +51,11 @@ def test_other_numpy_functions_work_or_say_why_not():
     assert np.sum(data, where=[True, False, True]) == 5
     assert (np.argmax(x), np.isnan(x).any(), np.allclose(x, data)) == (0, False, True)
     for call in (
-        np.sort,
-        np.arctan,
+        np.median,
+        np.arcsinh,
         np.add.reduce,
         lambda x: np.sum(x, where=[True, False, True]),
-        lambda x: np.hstack([x, x]),
+        lambda x: np.dstack([x, x]),
     ):
         with pytest.raises(TypeError, match=r"\.numpy\(\)"):
             call(x)

@@ -50,9 +50,9 @@ print(tf is compat.tf, Sequential is Again, Dense(1)([[1]]).dtype, relu is Dense
 @pytest.mark.parametrize(
     "line",
     [
-        "from tensorflow.keras.layers import LSTM",
-        "import tensorflow.data",
-        "import tensorflow as tf; tf.function",
+        "from tensorflow.keras.layers import GRU",
+        "import tensorflow.lite",
+        "import tensorflow as tf; tf.strings",
     ],
 )
 def test_a_missing_name_points_to_the_docs(line):
@@ -238,7 +238,7 @@ def test_what_is_not_covered_is_refused_and_integers_keep_numpy():
     with pytest.raises(TypeError, match="reduction"):
         keras.losses.MeanSquaredError(reduction="sum")
     with pytest.raises(AttributeError, match=r"docs/tensorflow\.md"):
-        Sequential().save_weights("weights.h5")
+        Sequential().to_json()
     assert tf.argmax(keras.utils.to_categorical([2, 0]), 1)[0].numpy() == 2
 
 

@@ -35,8 +35,12 @@ def check(tmp_path, rng):
     return compare
 
 
+def result_of(sample):
+    return sample.ours(*(tg.Tensor(x, requires_grad=True) for x in sample.inputs))
+
+
 def ops_of(sample):
-    return {node.op for node in ancestors(sample.ours(*map(tg.Tensor, sample.inputs))._node)} - {None}
+    return {node.op for node in ancestors(result_of(sample)._node)} - {None}
 
 
 EXPORTED = [sample for sample in SAMPLES if ops_of(sample) <= TRANSLATIONS.keys()]
@@ -52,14 +56,17 @@ def test_the_op_table(check, sample):
         return x * sample.ours(*(tg.Tensor(each) + 0 * x.sum() for each in sample.inputs)).reshape(1, -1)
 
     model = Function(function, (1,))
-    result = sample.ours(*map(tg.Tensor, sample.inputs))
+    result = result_of(sample)
     indexes = [
         node.options["index"] for node in ancestors(result._node) if node.op and node.op.name == "gather"
     ]
     picks = [
         [np.asarray(part) for part in index if isinstance(part, int | list | np.ndarray)] for index in indexes
     ]
-    if any(
+    if sample.name.startswith("sort"):
+        with pytest.raises(NotImplementedError, match="argsort has no ONNX form"):
+            check(model, (1,))
+    elif any(
         any(p.ndim for p in each) and (len(each) > 1 or (each[0].dtype == bool and each[0].ndim > 1))
         for each in picks
     ):
@@ -77,6 +84,8 @@ IMAGE_LAYERS = [
         nn.GlobalAveragePooling2D(),
         nn.Flatten(),
     ),
+    *(nn.UpSampling2D((2, 3)), nn.UpSampling2D(interpolation="bilinear"), nn.ZeroPadding2D(((1, 0), 2))),
+    *(nn.LayerNormalization(), nn.ReLU(1, 0.1, 0.2), nn.Softmax(1)),
     *(
         nn.Reshape((-1, 2)),
         nn.BatchNormalization(),
@@ -100,12 +109,15 @@ SIGNAL_LAYERS = [
     nn.AveragePooling1D(),
     nn.GlobalAveragePooling1D(),
     nn.Activation("softplus"),
+    nn.SimpleRNN(3, go_backwards=True),
+    nn.LSTM(3, return_sequences=True),
 ]
 
 
 def test_every_layer_is_tried():
     ours = {kind for kind in map(vars(nn).get, nn.__all__) if issubclass(kind, nn.Layer)}
     tried = {type(layer) for layer in IMAGE_LAYERS + SIGNAL_LAYERS} | {nn.TableEncoder}  # in tests/tables
+    tried |= {nn.Add, nn.Concatenate, nn.Dot, nn.Embedding, nn.MultiHeadAttention}  # in tests/graphs
     assert ours - tried == {nn.Layer, nn.Input}
 
 

@@ -14,6 +14,7 @@ FUNCTIONS = {
     *("may_share_memory", "max", "mean", "min", "moveaxis", "ndim", "ones_like", "outer", "pad", "prod"),
     *("ravel", "reshape", "shape", "solve", "split", "squeeze", "stack", "std", "sum", "swapaxes", "tile"),
     *("transpose", "unravel_index", "var", "vdot", "where", "zeros_like"),
+    *("cholesky", "det", "inv", "repeat", "slogdet", "tril"),
 }
 has_cublas = True
 
@@ -33,7 +34,9 @@ def _inside(value, mixing=False):
 def _outside(value):
     if isinstance(value, np.ndarray | np.generic):
         return ndarray(np.asarray(value))
-    return type(value)(map(_outside, value)) if type(value) in (list, tuple) else value
+    if isinstance(value, tuple):  # a named one too, as slogdet gives
+        return tuple(map(_outside, value))
+    return list(map(_outside, value)) if type(value) is list else value
 
 
 def is_any_array(value):

@@ -7,8 +7,10 @@ from numpy.testing import assert_allclose
 import tinygrad_edu as tg
 from tests.autograd.op_table import SAMPLES
 from tests.devices import stand_in
+from tests.graphs.designs import DESIGNS, made
 from tests.viz.reading import words
 from tinygrad_edu import nn
+from tinygrad_edu.support.nested import leaves
 
 pytestmark = pytest.mark.device
 
@@ -176,3 +178,15 @@ def test_a_check_up_and_a_watch(cupy):
         assert report.findings[0].kind == "learning_rate_too_low"
         results.append([report.loss, report.layers[0].gradient, watch.snapshots[-1].layers[0].activation])
     assert_allclose(*results, rtol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:The model ends with")  # the targets are random
+@pytest.mark.parametrize("name", DESIGNS)
+def test_graphs_and_sequences_follow_the_cpu(cupy, name):
+    results = []
+    for device in "cpu", "cuda":
+        model, X, y = made(name, np.random.default_rng(0), metrics=["mae"])
+        history = model.to(device).fit(X, y, batch_size=6, shuffle=False, verbose=0)
+        results.append(leaves([history.history, model.predict(X)]))
+    for found, expected in zip(*results, strict=True):
+        assert_allclose(found, expected, atol=2e-4)

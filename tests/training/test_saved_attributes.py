@@ -165,7 +165,7 @@ def test_what_the_constructor_read_from_outside_is_kept_though_it_has_changed_si
     [
         (lambda model: setattr(model, "drop", nn.Activation("tanh")), "model.drop"),
         (lambda model: setattr(model, "again", lambda x: -model.dense(x)), "model.again"),
-        (lambda model: setattr(model.dense, "activation", np.sin), "model.dense.activation"),
+        (lambda model: setattr(model.dense, "activation", np.arcsinh), "model.dense.activation"),
         (lambda model: setattr(model, "extra", object()), "model.extra"),
         (lambda model: setattr(model, "log", list(range(10**5 + 1))), "model.log"),
         (lambda model: setattr(model.loss, "helper", object()), "model.loss"),

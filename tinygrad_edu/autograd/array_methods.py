@@ -10,7 +10,15 @@ from tinygrad_edu.autograd import mistakes, numpy_api
 from tinygrad_edu.autograd.dispatch import call_numpy
 from tinygrad_edu.autograd.graph import Node, clock, recording
 from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
-from tinygrad_edu.autograd.ops import activations, elementary, indexing, linalg, reductions, shapes
+from tinygrad_edu.autograd.ops import (
+    activations,
+    elementary,
+    indexing,
+    linalg,
+    reductions,
+    shapes,
+    staircases,
+)
 from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative, power, subtract
 from tinygrad_edu.autograd.ops.piecewise import absolute
 from tinygrad_edu.support.arrays import (
@@ -88,6 +96,8 @@ class ArrayMethods(Recorder, Generic[Result]):
     def __rtruediv__(self, other: Any) -> Result: return self.record(divide, (other, self), {})
     def __pow__(self, other: Any) -> Result: return self.record(power, (self, other), {})
     def __rpow__(self, other: Any) -> Result: return self.record(power, (other, self), {})
+    def __mod__(self, other: Any) -> Result: return self.record(staircases.remainder, (self, other), {})
+    def __rmod__(self, other: Any) -> Result: return self.record(staircases.remainder, (other, self), {})
     def __matmul__(self, other: Any) -> Result: return self.record(linalg.matmul, (self, other), {})
     def __rmatmul__(self, other: Any) -> Result: return self.record(linalg.matmul, (other, self), {})
     def __neg__(self) -> Result: return self.record(negative, (self,), {})
@@ -112,6 +122,12 @@ class ArrayMethods(Recorder, Generic[Result]):
     def relu(self) -> Result: return self.record(activations.relu, (self,), {})
     def dot(self, other: Any) -> Array: return numpy_api.dot(self, other)
     def squeeze(self, axis: Axis = None) -> Array: return numpy_api.squeeze(self, axis)
+    def copy(self) -> Result: return self._apply(shapes.astype, self, dtype=self.dtype.name)
+    def swapaxes(self, axis1: int, axis2: int) -> Array: return numpy_api.swapaxes(self, axis1, axis2)
+    def cumsum(self, axis: int | None = None) -> Array: return numpy_api.cumsum(self, axis)
+    def clip(self, min: Any = None, max: Any = None) -> Array: return numpy_api.clip(self, min, max)
+    def any(self, *args: Any, **options: Any) -> Array: return self._data.any(*args, **options)
+    def all(self, *args: Any, **options: Any) -> Array: return self._data.all(*args, **options)
     def tolist(self) -> Any: return self._data.tolist()
     def argmin(self, axis: int | None = None) -> Array: return self._data.argmin(axis)
     def argmax(self, axis: int | None = None) -> Array: return self._data.argmax(axis)
@@ -145,6 +161,9 @@ class ArrayMethods(Recorder, Generic[Result]):
     def min(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
         return self._reduce(reductions.min, axis, keepdims, options)
 
+    def prod(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
+        return self._reduce(reductions.prod, axis, keepdims, options)
+
     def _reduce(self, op: Op, axis: Axis, keepdims: bool, options: Options) -> Result:
         if not options:
             return self.record(op, (self,), {"axis": axis, "keepdims": keepdims})
@@ -164,6 +183,9 @@ class ArrayMethods(Recorder, Generic[Result]):
     # Probabilities remember their logits, through a change of dtype or shape too.
 
     def astype(self, dtype: DTypeLike, copy: bool = True) -> Result:
+        if np.dtype(dtype).kind in "biu":  # which have no gradient, and so are a plain array
+            whole: Result = self._data.astype(dtype)
+            return whole
         result = self._apply(shapes.astype, self, dtype=float_dtype(dtype).name)
         result._origin = self._origin
         return result

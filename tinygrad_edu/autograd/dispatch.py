@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import recording
-from tinygrad_edu.autograd.numpy_api import RECORDED
+from tinygrad_edu.autograd.graph import recording, scope
 from tinygrad_edu.autograd.numpy_arguments import accepts, call_in_other_words
+from tinygrad_edu.autograd.numpy_composed import ARRAYS_IF_POSSIBLE, RECORDED
 from tinygrad_edu.autograd.op import Options, Recorder
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import is_array
@@ -21,12 +21,12 @@ _BLIND = (np.zeros_like, np.ones_like, np.empty_like, np.full_like)
 
 def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> Any:
     """Call a NumPy function some of whose arguments are tensors."""
-    if (result := through_our_ops(function, args, kwargs)) is not NotImplemented:
+    stays_plain = function in ARRAYS_IF_POSSIBLE and not (scope.get() or _is_at_stake((args, kwargs)))
+    if not stays_plain and (result := through_our_ops(function, args, kwargs)) is not NotImplemented:
         return result
 
     fill = args[1:2], kwargs.get("fill_value")  # the only values that a blind function reads
-    read = nested.leaves(fill if function in _BLIND else (args, kwargs))
-    at_stake = recording.get() and any(getattr(x, "requires_grad", False) for x in read)
+    at_stake = _is_at_stake(fill if function in _BLIND else (args, kwargs))
     if at_stake and kwargs.get("out") is not None:
         raise TypeError(
             "An array cannot hold a tensor's gradient, so `array += tensor` and `out=` would lose "
@@ -45,6 +45,11 @@ def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Opti
             "If you want only the value, pass tensor.numpy(); to differentiate it, define a tg.Op."
         )
     return result.copy() if isinstance(result, np.ndarray) and result.base is not None else result
+
+
+def _is_at_stake(arguments: Any) -> bool:
+    """Whether a gradient would be lost if these were treated as plain numbers."""
+    return recording.get() and any(getattr(x, "requires_grad", False) for x in nested.leaves(arguments))
 
 
 def through_our_ops(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> Any:

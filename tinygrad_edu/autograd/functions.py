@@ -46,6 +46,24 @@ def leaky_relu(x: Any, negative_slope: float = 0.01) -> Array:
     return activations.leaky_relu(operand(x), slope=float(negative_slope))
 
 
+def elu(x: Any) -> Array:
+    """`x` where it is positive, and elsewhere `exp(x) - 1`, which bends smoothly down to -1.
+
+    >>> nn.activations.elu([-100, 3])
+    array([-1.,  3.])
+    """
+    return activations.elu(operand(x))
+
+
+def gelu(x: Any) -> Array:
+    """`x` times the chance that a standard normal number is below `x`: the smooth ReLU of transformers.
+
+    >>> nn.activations.gelu([-1, 0, 1]).round(3).tolist()
+    [-0.159, 0.0, 0.841]
+    """
+    return activations.gelu(operand(x))
+
+
 def sigmoid(x: Any) -> Array:
     """`1 / (1 + exp(-x))`: turns any score into a probability.
 

@@ -8,12 +8,12 @@ import numpy as np
 from tinygrad_edu.autograd import memory, mistakes
 from tinygrad_edu.autograd.graph import Node, in_fit
 from tinygrad_edu.autograd.op import Op, Options
-from tinygrad_edu.autograd.ops.traits import PAIRING, SUMS
+from tinygrad_edu.autograd.ops.traits import PAIRING, REARRANGING, SUMS
 from tinygrad_edu.support.arrays import Array, all_finite, as_floats
 
 
 def forward(op: Op, inputs: Sequence[Array], parents: Sequence[Node | None], options: Options) -> Array:
-    """Run the op, and give a float array that shares its memory with no other."""
+    """Run the op, and give an array that shares its memory with no other."""
     if options:
         options.update({name: memory.snapshot(option) for name, option in options.items()})
     try:
@@ -26,7 +26,7 @@ def forward(op: Op, inputs: Sequence[Array], parents: Sequence[Node | None], opt
     y = memory.owned(y, inputs)
     if y.ndim == 2 and op in PAIRING and len(y) == y.shape[1]:
         mistakes.check_column_against_vector(op, parents, y.shape)
-    return y if y.dtype.kind == "f" else as_floats(y)
+    return y if y.dtype.kind == "f" or (y.dtype.kind == "i" and op in REARRANGING) else as_floats(y)
 
 
 def backward(

@@ -9,10 +9,20 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from tinygrad_edu.autograd.op import Function, Op, plain
-from tinygrad_edu.autograd.ops import arithmetic, elementary, linalg, piecewise, reductions, shapes
+from tinygrad_edu.autograd.ops import (
+    arithmetic,
+    elementary,
+    linalg,
+    piecewise,
+    reductions,
+    shapes,
+    square_matrices,
+    staircases,
+    trigonometry,
+)
 from tinygrad_edu.support.arrays import Array, Axis, as_floats, is_array, peek
 from tinygrad_edu.support.devices import beside, is_on_gpu
 
@@ -20,7 +30,7 @@ from tinygrad_edu.support.devices import beside, is_on_gpu
 # arguments for which we have no derivative.
 RECORDED: dict[Callable[..., Any], Function] = {
     getattr(np, op.name): op
-    for family in (arithmetic, elementary)
+    for family in (arithmetic, elementary, trigonometry, staircases)
     for op in vars(family).values()
     if isinstance(op, Op)
 } | {
@@ -28,7 +38,10 @@ RECORDED: dict[Callable[..., Any], Function] = {
     np.maximum: piecewise.maximum,
     np.minimum: piecewise.minimum,
     np.matmul: linalg.matmul,
-    np.linalg.solve: linalg.solve,
+    np.linalg.solve: square_matrices.solve,
+    np.linalg.inv: square_matrices.inv,
+    np.linalg.det: square_matrices.det,
+    np.linalg.cholesky: square_matrices.cholesky,
 }
 
 
@@ -40,7 +53,7 @@ def implements(*numpy_functions: Callable[..., Any]) -> Callable[[Function], Fun
     return register
 
 
-def _array(x: Any) -> Array:
+def as_array(x: Any) -> Array:
     return x if is_array(x) else as_floats(x)
 
 
@@ -109,7 +122,7 @@ def dot(a: Array, b: Array) -> Array:
 
 @implements(np.outer)
 def outer(a: Array, b: Array) -> Array:
-    return _array(a).reshape(-1, 1) * _array(b).reshape(1, -1)
+    return as_array(a).reshape(-1, 1) * as_array(b).reshape(1, -1)
 
 
 @implements(np.einsum)
@@ -188,7 +201,7 @@ def tile(A: Array, reps: Any) -> Array:
 
 @implements(np.concatenate)
 def concatenate(arrays: Sequence[Array], axis: int | None = 0) -> Array:
-    parts = [_array(part) for part in arrays]
+    parts = [as_array(part) for part in arrays]
     if axis is None:
         parts, axis = [ravel(part) for part in parts], 0
     sizes = (part.shape[axis] if -part.ndim <= axis < part.ndim else 0 for part in parts)
@@ -200,11 +213,22 @@ def stack(arrays: Sequence[Array], axis: int = 0) -> Array:
     return shapes.stack(*arrays, axis=axis)
 
 
-@implements(np.split)
-def split(ary: Array, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    runs = np.split(np.arange(ary.shape[axis]), indices_or_sections)
-    slices = [slice(int(run[0]), int(run[-1]) + 1) if run.size else slice(0) for run in runs]
-    return [ary[(slice(None),) * (axis % ary.ndim) + (part,)] for part in slices]
+def along(a: Array, axis: int, index: Any) -> Array:
+    """`a[:, :, index]`, with as many colons as it takes to reach the axis."""
+    return a[(slice(None),) * normalize_axis_index(axis, a.ndim) + (index,)]
+
+
+def _splitting(numpys: Function) -> Function:
+    def split(ary: Array, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+        runs = numpys(np.arange(ary.shape[axis]), indices_or_sections)  # NumPy decides where to cut
+        slices = [slice(int(run[0]), int(run[-1]) + 1) if run.size else slice(0) for run in runs]
+        return [along(ary, axis, part) for part in slices]
+
+    return split
+
+
+implements(np.split)(_splitting(np.split))
+implements(np.array_split)(_splitting(np.array_split))
 
 
 @implements(np.pad)
@@ -217,8 +241,7 @@ def pad(array: Array, pad_width: Any, mode: Any = "constant", *, constant_values
     if mode in ("edge", "reflect", "symmetric", "wrap"):  # these only repeat elements
         sources = np.pad(np.arange(array.size).reshape(array.shape), pad_width, mode)
         for axis, places in enumerate(np.unravel_index(sources, array.shape)):
-            along = np.moveaxis(places, axis, 0).reshape(sources.shape[axis], -1)[:, 0].tolist()
-            is_padded = len(along) > array.shape[axis]
-            array = array[(slice(None),) * axis + (along if is_padded else slice(None),)]
+            picks = np.moveaxis(places, axis, 0).reshape(sources.shape[axis], -1)[:, 0].tolist()
+            array = along(array, axis, picks if len(picks) > array.shape[axis] else slice(None))
         return array
     return NotImplemented

@@ -11,7 +11,7 @@ from tinygrad_edu.autograd import guards, memory, mistakes
 from tinygrad_edu.autograd.array_methods import ArrayMethods
 from tinygrad_edu.autograd.backward import backpropagate, needs_grad
 from tinygrad_edu.autograd.graph import Node, ancestors, clock, in_fit, recording
-from tinygrad_edu.autograd.op import Op, Options, plain
+from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
 from tinygrad_edu.support.arrays import Array, as_floats
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.temporaries import is_nameless
@@ -68,6 +68,8 @@ class Tensor(ArrayMethods["Tensor"]):
             elif isinstance(x, memory.NUMBERS):
                 inputs.append(x)
                 parents.append(None)
+            elif isinstance(x, Recorder):  # a symbol, with which a model is being described
+                return x.record(op, operands, options)  # type: ignore[no-any-return]
             else:
                 inputs.append(memory.own_copy(x, op, len(inputs)))
                 parents.append(Node(inputs[-1]))

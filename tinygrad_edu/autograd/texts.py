@@ -11,7 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tinygrad_edu.autograd.op import Op, Options
-from tinygrad_edu.autograd.ops import arithmetic, convolution, indexing, linalg, shapes, traits
+from tinygrad_edu.autograd.ops import (
+    arithmetic,
+    convolution,
+    indexing,
+    linalg,
+    shapes,
+    square_matrices,
+    traits,
+)
 from tinygrad_edu.autograd.ops.cross_entropy import sigmoid_cross_entropy
 from tinygrad_edu.autograd.ops.variadic import VariadicOp
 from tinygrad_edu.support.arrays import Shape
@@ -126,7 +134,7 @@ BY_AXES = {
         (2, 3): _STACKED_PRODUCT,
         (3, 3): _STACKED_PRODUCT,
     },
-    linalg.solve: {
+    square_matrices.solve: {
         (2, 1): ("-outer(linalg.solve(a.T, g), y)", "linalg.solve(a.T, g)"),
         (3, 1): (
             "-linalg.solve(a.mT, expand_dims(g, -1)) * expand_dims(y, -2)",

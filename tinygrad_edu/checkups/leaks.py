@@ -16,6 +16,8 @@ EXACTLY, NEARLY = 0.99999, 0.98  # of a column's variance that the target accoun
 
 def label_leak(bench: Bench, treatment: Treatment) -> Finding | None:
     patient = bench.patient
+    if not patient.has_plain_features:
+        return None
     X, y, labels = patient.examples.X.astype(np.float64), patient.examples.y, patient.labels
     if X.ndim != 2 or X.shape[1] < 2 or len(X) < FEWEST_ROWS or (labels is None and y[0].size > 1):
         return None

@@ -10,6 +10,7 @@ from tinygrad_edu.checkups.patient import Patient
 from tinygrad_edu.checkups.report import Finding
 from tinygrad_edu.checkups.trials import Bench, Change
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.several import arrays_in
 
 TESTED_ROWS, TESTED_COLUMNS = 1_024, 256
 SHUFFLES, NEIGHBOURS, BINS = 40, 5, 6
@@ -53,7 +54,7 @@ def no_signal(bench: Bench, changes: Sequence[Change]) -> Finding | None:
 def _features(patient: Patient) -> Array:
     """Standardized. Very wide rows, such as photos, are averaged in runs of neighbouring values."""
     X = patient.examples.X[:TESTED_ROWS]
-    X = X.reshape(len(X), -1).astype(np.float64)
+    X = np.hstack([each.reshape(len(X), -1) for each in arrays_in(X)]).astype(np.float64)
     X = (X - X.mean(0)) / np.where(X.std(0) > 0, X.std(0), 1)
     starts = np.unique(np.linspace(0, X.shape[1], TESTED_COLUMNS, endpoint=False).astype(int))
     return np.add.reduceat(X, starts, axis=1)

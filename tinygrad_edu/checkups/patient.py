@@ -12,10 +12,11 @@ from tinygrad_edu.autograd.ops.traits import WEIGHTED_SUMS
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import BatchNormalization, initializers
 from tinygrad_edu.nn.holder import walk
-from tinygrad_edu.support import frames, tables
+from tinygrad_edu.support import frames, several, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import MistakeWarning, whole_number
 from tinygrad_edu.support.rows import take_rows
+from tinygrad_edu.support.several import Several
 from tinygrad_edu.training import Model, preparation
 from tinygrad_edu.training.attempt import Attempt, steps_taken
 from tinygrad_edu.training.checks import LARGE_INPUTS, check_batches_have_a_spread
@@ -38,6 +39,7 @@ class Patient:
         self.as_it_stands = twin = twin_of(model)
         attempt = model._attempt or Attempt()
         self.is_weighted, self.was_shuffled = attempt.class_weight is not None, attempt.shuffle
+        X, y, validation_data = _read_if_several(twin, X, y, validation_data)
         with preparation.learning_the_table(twin, X, y):
             self.examples, self.probe = _sample(twin, X, y, attempt)
         self.validation = (
@@ -45,7 +47,7 @@ class Patient:
             if validation_data is None
             else _sample(twin, validation_data[0], validation_data[1], attempt)[0]
         )
-        self.column_names = twin._input_names() or frames.column_names(X)
+        self.column_names = None if isinstance(X, Several) else twin._input_names() or frames.column_names(X)
         check_is_separate(model, self.probe)
 
         m = len(self.examples.X)
@@ -60,6 +62,11 @@ class Patient:
         self.steps = _steps_in_a_trial(twin, self.probe, self.batch_size)
         self.steps_trained = steps_taken(twin)
         self.at_the_start = _rewound(twin, model._attempt)
+
+    @property
+    def has_plain_features(self) -> bool:
+        """Whether X is one array that may be rescaled or blanked, as the ids of an embedding may not."""
+        return not (isinstance(self.examples.X, Several) or self.as_it_stands._keeps_integers())
 
     @property
     def labels(self) -> Array | None:
@@ -77,6 +84,7 @@ def check_arguments(model: Any, X: Any, y: Any, validation_data: Sequence[Any] |
             f"checkup examines a network, a tg.Sequential or tg.Model, and not a {type(model).__name__}. For "
             "trees and other models, use tg.evaluation.diagnose_model."
         )
+    model._check_has_one_output("checkup")
     if model.loss is None:
         raise RuntimeError(
             "checkup needs to know how the model is trained. First compile it with your optimizer and loss, "
@@ -92,7 +100,20 @@ def check_arguments(model: Any, X: Any, y: Any, validation_data: Sequence[Any] |
             raise TypeError(
                 "checkup needs the examples X and their targets y, as in tg.checkup(model, X, y)."
             )
-        tables.check_same_length(inputs, targets)
+        if not (several.could_be_several(inputs) or several.could_be_several(targets) or model._wiring):
+            tables.check_same_length(inputs, targets)
+
+
+def _read_if_several(twin: Any, X: Any, y: Any, validation_data: Any) -> tuple[Any, Any, Any]:
+    """Rows can be drawn from several inputs only once it is known that this is what they are."""
+    if twin._encoder() or not (several.could_be_several(X) or several.could_be_several(y) or twin._wiring):
+        return X, y, validation_data
+    with preparation.learning_the_table(twin, X, y):
+        read = preparation.checked(twin, X, y).examples
+    twin._check_has_one_output("checkup")
+    if not isinstance(read.X, Several):
+        return X, y, validation_data
+    return read.X, read.y, None if validation_data is None else preparation.read(twin, *validation_data[:2])
 
 
 def _sample(twin: Any, X: Any, y: Any, attempt: Attempt) -> tuple[Batch, Tensor]:
@@ -124,6 +145,8 @@ def _what_fit_would_say(twin: Any, examples: Batch, batch_size: int, attempt: At
 
 
 def _rows(data: Any, order: Any) -> Any:
+    if isinstance(data, Several):
+        return data[order]
     if isinstance(data, list | tuple):
         return [data[i] for i in order]
     return take_rows(data, order)

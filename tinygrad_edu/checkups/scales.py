@@ -13,10 +13,13 @@ from tinygrad_edu.checkups.trials import SUBSTANTIAL, Change, Setup
 from tinygrad_edu.nn import L1, L2, Normalization, activations
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
+from tinygrad_edu.support.several import Several, arrays_in, with_arrays
 from tinygrad_edu.training.attempt import LARGE_TARGETS, how_to_standardize
-from tinygrad_edu.training.checks import checked_penalty, last_activation, out_of_reach
+from tinygrad_edu.training.checks import checked_penalty, last_activation, out_of_reach, reads_an_input
+from tinygrad_edu.training.stages import Stage
 from tinygrad_edu.training.vitals import saturated_share, size_of
 
+WHAT_SUITS = "Initial weights and learning rates suit features that lie near 0, and vary by about 1."
 LARGE, SMALL = 30, 0.05  # for values that should be near 1
 
 
@@ -78,12 +81,13 @@ def preparing_inputs(step: Callable[[Array], Array]) -> Change:
 
 def unscaled_inputs(reading: Reading) -> Iterator[Suspect]:
     """One suspect for each way of scaling them, the simplest first."""
-    first, X = reading.stages[0], reading.examples.X.astype(np.float64)
-    if first.inputs is None or not (problem := _badly_scaled(reading)):
+    if isinstance(reading.examples.X, Several):
+        yield from _unscaled_branches(reading)
         return
-    evidence = (
-        f"{problem} Initial weights and learning rates suit features that lie near 0, and vary by about 1."
-    )
+    first, X = reading.stages[0], reading.examples.X.astype(np.float64)
+    if reading.model._keeps_integers() or not (problem := _badly_scaled(reading, first)):
+        return
+    evidence = f"{problem} {WHAT_SUITS}"
 
     def suspect(cure: str, change: Change, brief: str) -> Suspect:
         return Suspect("unscaled_inputs", first.name, evidence, cure, change, brief)
@@ -114,9 +118,40 @@ def unscaled_inputs(reading: Reading) -> Iterator[Suspect]:
     yield suspect(cure, preparing_inputs(lambda X: X * factor), f"X * {factor:g}")
 
 
-def _badly_scaled(reading: Reading) -> str | None:
+def _unscaled_branches(reading: Reading) -> Iterator[Suspect]:
+    """With several inputs, one cure standardizes them all, but for any ids."""
+    entrances = (stage for stage in reading.stages if reads_an_input(stage.nodes[0]))
+    first, problem = next(
+        ((s, found) for s in entrances if (found := _badly_scaled(reading, s))), (None, None)
+    )
+    if first is None:
+        return
+    has_ids, scales = reading.model._keeps_integers(), []
+    for X in arrays_in(reading.examples.X):
+        axis = tuple(range(max(X.ndim - 1, 1)))
+        is_ids = has_ids and (X % 1 == 0).all()
+        scales.append((0, 1) if is_ids else (X.mean(axis), np.where(X.std(axis) > 0, X.std(axis), 1)))
+
+    def standardized(X: Several) -> Array:
+        return with_arrays(
+            X, [(each - mean) / std for each, (mean, std) in zip(arrays_in(X), scales, strict=True)]
+        )
+
+    cure = (
+        "Create the model again, and begin each branch that takes quantities with a layer that standardizes "
+        "them:\n    scaler = nn.Normalization()\n    scaler.adapt(that_input_data)\n    x = "
+        "scaler(that_input)"
+    )
+    change = preparing_inputs(standardized)
+    yield Suspect(
+        "unscaled_inputs", first.name, f"{problem} {WHAT_SUITS}", cure, change, "standardized inputs"
+    )
+
+
+def _badly_scaled(reading: Reading, first: Stage) -> str | None:
     """We look at what reaches the first weights, so any scaling inside the model counts."""
-    first = reading.stages[0]
+    if first.inputs is None:
+        return None
     x = on_host(first.inputs).astype(np.float64)
     x = x.reshape(-1, x.shape[-1])
     varying = np.flatnonzero(np.ptp(x, axis=0) > 0)

@@ -32,7 +32,10 @@ def mismatched_sets(bench: Bench, validation: Batch, treatment: Treatment) -> Fi
     if copy is None or bench.patient.unseen is None or len(validation.X) < FEWEST_ROWS:
         return None
     losses = copy.losses(bench.parts_of(validation))
-    is_off_scale = InputScale(seen.X).verdict_on(validation.X) and losses.mean() > held_out.mean()
+    is_plain = bench.patient.has_plain_features
+    is_off_scale = (
+        is_plain and InputScale(seen.X).verdict_on(validation.X) and losses.mean() > held_out.mean()
+    )
     differs = _is_far_above(bench, losses, held_out) and _differs_again(bench, validation, treatment)
     if not (is_off_scale or differs):
         return None
@@ -42,7 +45,7 @@ def mismatched_sets(bench: Bench, validation: Batch, treatment: Treatment) -> Fi
         "overfitting: the two sets differ."
     )
     tried = None
-    if validation.X.shape[1:] == seen.X.shape[1:]:
+    if is_plain and validation.X.shape[1:] == seen.X.shape[1:]:
         tried = _rescaling(bench, validation, copy, held_out) or _mixing(bench, validation, copy, treatment)
     untried = (
         "Check that the columns and labels mean the same in both sets, and that each row has its own target."

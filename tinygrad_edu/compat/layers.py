@@ -1,25 +1,27 @@
-"""Keras's layers and models as an older TensorFlow had them, each a thin subclass of ours."""
+"""Keras's layers, each a thin subclass of ours."""
 
 from collections import Counter
 from collections.abc import Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tinygrad_edu import nn, training
-from tinygrad_edu.autograd.graph import scope, set_recording, switched
+from tinygrad_edu import nn
+from tinygrad_edu.autograd.graph import scope, switched
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.compat import optimizers
 from tinygrad_edu.compat.modules import not_covered
-from tinygrad_edu.compat.tensors import Adapted, TensorShape, Variable, eager, only_if_tracking, tracking
+from tinygrad_edu.compat.tensors import Adapted, Variable, as_ours, eager, only_if_tracking
 from tinygrad_edu.nn import activations
 from tinygrad_edu.nn.augmentation import Distortion
+from tinygrad_edu.nn.symbols import Symbol, is_among
+from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import float_dtype
 from tinygrad_edu.support.errors import warn
+from tinygrad_edu.support.overridable import overridable
+from tinygrad_edu.support.several import values_of
 from tinygrad_edu.training.file_names import built_in
-from tinygrad_edu.training.summary import blank_example, default_name
+from tinygrad_edu.training.summary import default_name
 
 ACTIVATIONS = {name: Adapted(function) for name, function in activations.BY_NAME.items()}
 _names_used = Counter[str]()
@@ -41,24 +43,12 @@ def set_floatx(value: str) -> None:
     _settings["floatx"] = float_dtype(value).name
 
 
-@dataclass
-class Symbol:
-    """What `Input`, `model.input` and `layer.output` give: a shape, and the chain of layers that
-    led to it.
-    """
-
-    shape: TensorShape
-    chain: tuple[nn.Layer, ...] = ()
-
-    def through(self, layer: Any) -> "Symbol":
-        with set_recording(False):
-            shape = layer(blank_example(self.shape), training=False).shape
-        layer.input, layer.output = self, Symbol(TensorShape((None, *shape[1:])), (*self.chain, layer))
-        return Symbol(layer.output.shape, layer.output.chain)
+def unused_name(kind: type) -> str:
+    return default_name(kind, _names_used)
 
 
 def Input(shape: Any, batch_size: int | None = None, name: str | None = None, dtype: Any = None) -> Symbol:
-    return Symbol(TensorShape((None, *nn.Input(shape).shape)))
+    return nn.Input(shape, dtype or floatx(), name=name)._symbol
 
 
 def InputLayer(input_shape: Any = None, shape: Any = None, **options: Any) -> Symbol:
@@ -72,22 +62,24 @@ def _outer_calls_left_training_unsaid(is_called_by_the_library: bool) -> bool:
 
 
 class Layer(nn.Layer):
-    input: Symbol
-    output: Symbol
     _given_shape: tuple[Any, ...] | None = None
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         ours = (name for kind in cls.__mro__ for name in getattr(kind, "_bookkeeping", ()))
-        cls._bookkeeping = tuple({*ours, "input", "output", "_given_shape"})
+        cls._bookkeeping = tuple({*ours, "_given_shape"})
 
     def __init__(self, *args: Any, input_dim: int | None = None, **options: Any) -> None:
         if input_dim is not None:
-            options["input_shape"] = (input_dim,)
+            options |= (
+                {"input_dim": input_dim} if isinstance(self, nn.Embedding) else {"input_shape": (input_dim,)}
+            )
         if "alpha" in options and isinstance(self, nn.LeakyReLU):
             options["negative_slope"] = options.pop("alpha")
+        if isinstance(self, nn.Embedding) and (length := options.pop("input_length", None)):
+            options["input_shape"] = (length,)
         options.setdefault("dtype", floatx())
-        options["name"] = options.get("name") or default_name(type(self), _names_used)
+        options["name"] = options.get("name") or unused_name(type(self))
         super().__init__(*args, **options)
         self._given_shape = self.input_shape  # which adapt(), or a call, will overwrite
         for name, function in activations.BY_NAME.items():  # graders compare `layer.activation == relu`
@@ -99,18 +91,21 @@ class Layer(nn.Layer):
         ours = vars(cls).get("_ours")
         return list(ours._setting_names()) if ours else super()._setting_names()
 
-    def __call__(self, x: Any, *more: Any, **options: Any) -> Any:
-        if isinstance(x, Symbol):
-            return x.through(self)
-        is_ours = type(x) is Tensor  # fit, predict or draw is calling
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        if not args:
+            args = (options.pop(next((name for name in ("inputs", "query") if name in options), "x")),)
+        if is_among((*args, *options.values())):
+            return super().__call__(*args, **options)
+        first = values_of(args[0])[0] if isinstance(args[0], nested.CONTAINERS) and args[0] else args[0]
+        is_ours = type(first) is Tensor  # fit, predict or draw is calling
         is_unsaid = options.get("training") is None and _outer_calls_left_training_unsaid(is_ours)
         if is_unsaid and isinstance(self, Distortion):  # in Keras, these alone then act as in training
             options["training"] = True
         with switched(_training_is_unsaid, is_unsaid):
             if is_ours:
-                return super().__call__(x, *more, **options)
+                return as_ours(super().__call__(*args, **options))
             with only_if_tracking():
-                return eager(super().__call__(x, *more, **options))
+                return eager(super().__call__(*args, **options))
 
     def add_weight(
         self,
@@ -132,14 +127,31 @@ class Layer(nn.Layer):
 
     trainable_weights = trainable_variables
 
+    @overridable
+    def variables(self) -> list[Tensor]:
+        return self.weights
+
+    @overridable
+    def non_trainable_weights(self) -> list[Tensor]:
+        return [weight for weight in self.weights if not weight.requires_grad]
+
+    non_trainable_variables = non_trainable_weights
+
+    @overridable
+    def losses(self) -> list[Tensor]:
+        """The regularizers' penalties, and the terms that `add_loss` added in the latest call."""
+        with only_if_tracking():
+            return list(map(eager, self._penalty_terms()))
+
     @property
-    def output_shape(self) -> tuple[Any, ...]:
-        return tuple(self.output.shape)
+    def output_shape(self) -> Any:
+        return nested.mapped(lambda symbol: tuple(symbol.shape), self.output)
 
     def __getattr__(self, name: str) -> Any:
         if name in ("input", "output", "output_shape"):
             raise AttributeError(
-                f"{type(self).__name__} has no {name} until it is part of a built Sequential."
+                f"{type(self).__name__} has no {name} until it is called on a symbol, or is in a built "
+                "Sequential."
             )
         raise AttributeError(not_covered(f"{type(self).__name__}.{name}"))
 
@@ -171,55 +183,13 @@ LAYERS["BatchNormalization"] = BatchNormalization
 globals().update(LAYERS)  # where pickle looks for them
 
 
-class _ModelType(type):
-    def __call__(cls, *args: Any, **options: Any) -> Any:
-        return _chain_between(*args, **options) if cls is Model else super().__call__(*args, **options)
+def Lambda(function: Any, **options: Any) -> Any:
+    """For a function of one tensor."""
+    return LAYERS["Activation"](function, **options)
 
 
-class Model(Layer, training.Model, metaclass=_ModelType):
-    """Subclass it, or call `Model(inputs, outputs)` for a plain chain of layers."""
-
-    def compile(
-        self,
-        optimizer: Any = "rmsprop",
-        loss: Any = None,
-        metrics: Any = None,
-        jit_compile: Any = None,
-        run_eagerly: bool | None = None,
-    ) -> None:
-        choice = False if run_eagerly else "auto" if jit_compile is None else jit_compile
-        super().compile(optimizers.get(optimizer), loss, metrics, choice)
-
-    def train_step(self, data: Any) -> dict[str, Any]:
-        with tracking():
-            return super().train_step(data)
-
-    def penalty(self) -> Tensor:
-        with tracking():
-            return super().penalty()
+def _as_a_function(kind: Any) -> Any:
+    return lambda inputs, *args, **options: kind(*args, **options)(inputs)
 
 
-@built_in
-class Sequential(Model, training.Sequential):
-    _ours = training.Sequential
-
-    def _extend(self, layers: Any) -> None:
-        layers = [nn.Input(layer.shape[1:]) if isinstance(layer, Symbol) else layer for layer in layers]
-        first = layers[0] if layers and not self.chain else None
-        if isinstance(first, Layer) and isinstance(first, nn.Normalization) and first._given_shape:
-            self.input_shape = first._given_shape
-        super()._extend(layers)
-
-    def build(self, input_shape: Sequence[Any]) -> None:
-        """Build every layer, keeping any weights that it has, and give it an `input` and an `output`."""
-        self.input = self.output = Symbol(TensorShape((None, *input_shape[1:])))
-        for layer in self.chain:
-            self.output = self.output.through(layer)
-
-
-def _chain_between(inputs: Any, outputs: Any, name: str | None = None) -> Sequential:
-    if not isinstance(inputs, Symbol) or not isinstance(outputs, Symbol):
-        raise NotImplementedError(
-            "Model(inputs, outputs) takes one input and one output. For more, subclass Model."
-        )
-    return Sequential([inputs, *outputs.chain[len(inputs.chain) :]], name=name)
+FUNCTIONS = {name.lower(): _as_a_function(LAYERS[name]) for name in ("Add", "Concatenate", "Dot")}

@@ -1,10 +1,13 @@
 """Keras's losses: ours, giving TensorFlow's tensors when they are called directly."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd import Tensor
-from tinygrad_edu.compat.tensors import eager, only_if_tracking
+from tinygrad_edu.compat.tensors import as_tensor, eager, only_if_tracking
+from tinygrad_edu.nn import losses
+from tinygrad_edu.support import nested
 from tinygrad_edu.training.file_names import built_in
 
 
@@ -41,4 +44,27 @@ class SparseCategoricalCrossentropy(Loss, nn.SparseCategoricalCrossentropy):
     pass
 
 
-BY_NAME = {kind.__name__: kind for kind in Loss.__subclasses__()}
+BY_NAME: dict[str, Any] = {kind.__name__: kind for kind in Loss.__subclasses__()}
+
+
+class LossFunction:
+    """A loss as a function, which gives a value for each example, and not their mean."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__, self.kind = name, BY_NAME[losses.BY_NAME[name].__name__]
+
+    def __call__(self, y_true: Any, y_pred: Any, from_logits: bool = False) -> Any:
+        loss = self.kind(from_logits=True) if from_logits else self.kind()
+        with nullcontext() if type(y_pred) is Tensor else only_if_tracking():
+            targets, outputs, _ = loss._checked(y_true, as_tensor(y_pred), None)
+            values = loss.call(targets, outputs)
+            return eager(values if loss.task == "categorical" else values.mean(-1))
+
+
+FUNCTIONS = {name: LossFunction(name) for name in losses.BY_NAME}
+FUNCTIONS |= {"MSE": FUNCTIONS["mse"], "MAE": FUNCTIONS["mae"]}
+
+
+def for_compile(loss: Any) -> Any:
+    """Each function as its class, which knows what the outputs mean."""
+    return nested.mapped(lambda each: each.kind() if isinstance(each, LossFunction) else each, loss)

@@ -5,19 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu import nn, training
-from tinygrad_edu.autograd.op import Function
-from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.compat import layers, losses, optimizers
+from tinygrad_edu import data, nn
+from tinygrad_edu.compat import (
+    callbacks,
+    datasets,
+    functions,
+    initializers,
+    layers,
+    losses,
+    metrics,
+    models,
+    optimizers,
+)
 from tinygrad_edu.compat.modules import Module, install_as_tensorflow
-from tinygrad_edu.compat.tensors import Adapted, EagerTensor, GradientTape, TensorShape, Variable, constant
+from tinygrad_edu.compat.tensors import Adapted, EagerTensor, GradientTape, Variable, constant
+from tinygrad_edu.compat.variable_holder import VariableHolder
 from tinygrad_edu.evaluation.labels import as_labels
-from tinygrad_edu.support.random import set_seed
+from tinygrad_edu.nn.symbols import TensorShape
 
-
-def _cast(x: Any, dtype: Any) -> Any:
-    keeps_graph = isinstance(x, Tensor) and np.dtype(dtype).kind == "f"
-    return x.astype(dtype) if keeps_graph else constant(x, dtype)
+VERSION = "2.8.0+tinygrad.edu"
 
 
 def _to_categorical(y: Any, num_classes: int | None = None) -> Any:
@@ -27,34 +33,16 @@ def _to_categorical(y: Any, num_classes: int | None = None) -> Any:
     return rows
 
 
-def _reduction(function: Function) -> Function:
-    def reduce(x: Any, axis: Any = None, keepdims: bool = False) -> Any:
-        return function(x, None if axis is None else tuple(np.ravel(axis).tolist()), keepdims=keepdims)
-
-    reduce.__name__ = function.__name__
-    return reduce
+def _dataset(name: str, load: Any) -> Module:
+    return Module(f"keras.datasets.{name}", load_data=lambda: load())
 
 
 def _set_verbosity(level: int, alsologtostdout: bool = False) -> None:
     """There is no AutoGraph here, and so nothing to silence."""
 
 
-_MATH = {
-    **{
-        name: Adapted(getattr(np, name))
-        for name in ("abs", "add", "subtract", "multiply", "exp", "sqrt", "square")
-    },
-    **{f"reduce_{name}": Adapted(_reduction(getattr(np, name))) for name in ("sum", "mean", "max", "min")},
-    **{name: layers.ACTIVATIONS[name] for name in ("sigmoid", "tanh")},
-    "argmax": Adapted(lambda x, axis=0: np.argmax(x, axis)),
-}
-_MODELS = {"Model": layers.Model, "Sequential": layers.Sequential}
-_CALLBACKS = {
-    name: kind
-    for name in training.__all__
-    if isinstance(kind := getattr(training, name), type) and issubclass(kind, training.Callback)
-    if kind is not training.Watch  # which Keras does not have
-}
+_MODELS = {"Model": models.Model, "Sequential": models.Sequential}
+_CROSSENTROPIES = {name: function for name, function in losses.FUNCTIONS.items() if "crossentropy" in name}
 _POOLS = {
     name.replace("Pooling", "Pool"): kind
     for name, kind in layers.LAYERS.items()
@@ -63,64 +51,79 @@ _POOLS = {
 
 keras = Module(
     "keras",
+    __version__=VERSION,
     **_MODELS,
     Input=layers.Input,
-    models=Module("keras.models", **_MODELS),
+    Layer=layers.Layer,
+    Variable=initializers.keras_variable,
+    models=Module("keras.models", **_MODELS, load_model=models.load_model),
+    saving=Module("keras.saving", load_model=models.load_model),
     layers=Module(
         "keras.layers",
         **layers.LAYERS,
+        **layers.FUNCTIONS,
         **_POOLS,
         Layer=layers.Layer,
         Input=layers.Input,
         InputLayer=layers.InputLayer,
+        Lambda=layers.Lambda,
     ),
+    ops=Module("keras.ops", **functions.KERAS_OPS, **_CROSSENTROPIES),
+    random=Module("keras.random", normal=functions.normal, uniform=functions.uniform),
     activations=Module("keras.activations", **layers.ACTIVATIONS),
-    losses=Module("keras.losses", **losses.BY_NAME),
+    initializers=Module("keras.initializers", **initializers.BY_NAME),
+    losses=Module("keras.losses", **losses.BY_NAME, **losses.FUNCTIONS, Loss=losses.Loss),
+    metrics=Module("keras.metrics", **metrics.BY_NAME, **losses.FUNCTIONS),
     optimizers=Module(
         "keras.optimizers",
         **optimizers.BY_NAME,
         legacy=Module("keras.optimizers.legacy", **optimizers.BY_NAME),
     ),
-    regularizers=Module("keras.regularizers", L1=nn.L1, L2=nn.L2, l1=nn.L1, l2=nn.L2),
-    callbacks=Module("keras.callbacks", **_CALLBACKS),
+    regularizers=Module(
+        "keras.regularizers", L1=nn.L1, L2=nn.L2, L1L2=nn.L1L2, l1=nn.L1, l2=nn.L2, l1_l2=nn.L1L2
+    ),
+    callbacks=Module("keras.callbacks", **callbacks.BY_NAME),
+    datasets=Module(
+        "keras.datasets",
+        mnist=_dataset("mnist", data.load_mnist),
+        fashion_mnist=_dataset("fashion_mnist", data.load_fashion_mnist),
+    ),
     backend=Module(
         "keras.backend",
         floatx=layers.floatx,
         set_floatx=layers.set_floatx,
         clear_session=layers.clear_session,
     ),
-    utils=Module("keras.utils", set_random_seed=set_seed, to_categorical=_to_categorical),
+    utils=Module("keras.utils", set_random_seed=functions.set_seed, to_categorical=_to_categorical),
 )
+
+_L2_NORMALIZE = functions.LINALG["l2_normalize"]
+_IN_NN = {name: function for name, function in layers.ACTIVATIONS.items() if name != "linear"}
 
 tf: Any = Module(
     "",
-    __version__="2.8.0+tinygrad.edu",
+    __version__=VERSION,
+    version=Module("version", VERSION=VERSION),
     keras=keras,
-    **_MATH,
-    math=Module("math", **_MATH, log=Adapted(np.log)),
-    nn=Module(
-        "nn",
-        **{name: layers.ACTIVATIONS[name] for name in ("relu", "sigmoid", "tanh", "softmax", "log_softmax")},
-    ),
-    random=Module("random", set_seed=set_seed),
+    **functions.TF,
+    math=Module("math", **functions.MATH, log=Adapted(np.log), l2_normalize=_L2_NORMALIZE),
+    linalg=Module("linalg", **functions.LINALG),
+    nn=Module("nn", **_IN_NN, l2_normalize=_L2_NORMALIZE),
+    random=Module("random", set_seed=functions.set_seed, normal=functions.normal, uniform=functions.uniform),
+    data=Module("data", Dataset=datasets.Dataset, AUTOTUNE=datasets.AUTOTUNE),
     autograph=Module("autograph", set_verbosity=_set_verbosity),
     get_logger=lambda: logging.getLogger("tensorflow"),
     **{name: np.dtype(name) for name in ("float32", "float64", "int32", "int64", "uint8", "bool")},
-    **{name: Adapted(getattr(np, name)) for name in ("matmul", "reshape", "transpose")},
+    newaxis=None,
     Tensor=EagerTensor,
     TensorShape=TensorShape,
     Variable=Variable,
+    Module=VariableHolder,
     GradientTape=GradientTape,
     constant=constant,
-    convert_to_tensor=lambda value, dtype=None: (
-        _cast(value, dtype or value.dtype) if isinstance(value, Tensor) else constant(value, dtype)
-    ),
-    cast=_cast,
-    zeros=lambda shape, dtype="float32": constant(np.zeros(shape, dtype)),
-    ones=lambda shape, dtype="float32": constant(np.ones(shape, dtype)),
 )
 
 
 def install() -> None:
-    """Make `import tensorflow` and `from tensorflow.keras... import ...` give ours, in this process only."""
+    """Make `import tensorflow`, `import keras` and any import from them give ours, in this process only."""
     install_as_tensorflow(tf)

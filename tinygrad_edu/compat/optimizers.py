@@ -8,10 +8,12 @@ import numpy as np
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.compat.tensors import Variable, constant
 from tinygrad_edu.compiler.kernels import adam
 from tinygrad_edu.nn.optimizers import RMSpropWithMomentum
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up, number, warn
+from tinygrad_edu.support.overridable import overridable
 from tinygrad_edu.training.file_names import built_in
 
 
@@ -41,6 +43,18 @@ class Optimizer(nn.Optimizer):
         self._learning_rate = number("learning_rate", value)
 
     lr = learning_rate
+
+    @overridable
+    def iterations(self) -> Any:
+        """How many steps it has taken."""
+        return constant(max((state.steps for state in self.states().values()), default=0), np.int64)
+
+    def apply(self, parameters: Any, gradients: Any) -> None:
+        """Keras gives the gradients first, and the rest of this library the weights."""
+        if isinstance(next(iter(gradients), None), Variable) and not isinstance(parameters[0], Variable):
+            self.apply_gradients(zip(parameters, gradients, strict=True))
+        else:
+            super().apply(parameters, gradients)
 
     def apply_gradients(self, pairs: Iterable[tuple[Any, Any]]) -> None:
         found = [(plain(g), variable) for g, variable in pairs if g is not None]

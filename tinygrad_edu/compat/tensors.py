@@ -11,6 +11,7 @@ from tinygrad_edu.autograd.graph import ancestors, in_fit, recording, scope, set
 from tinygrad_edu.autograd.op import Function, Op, Options, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.transforms import gradients
+from tinygrad_edu.nn.symbols import TensorShape, is_among
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array
 
@@ -28,11 +29,6 @@ def is_tracking() -> bool:
 
 def only_if_tracking() -> AbstractContextManager[None]:
     return set_recording(is_tracking())
-
-
-class TensorShape(tuple[Any, ...]):
-    def as_list(self) -> list[Any]:
-        return list(self)
 
 
 class Values(np.ndarray[Any, Any]):
@@ -123,6 +119,28 @@ class Variable(EagerTensor):
     def value(self) -> Any:
         return constant(self.data)
 
+    @property
+    def trainable(self) -> bool:
+        return self.requires_grad
+
+    def __getitem__(self, index: Any) -> Any:
+        taken = super().__getitem__(index)
+        part = PartOfVariable._wrap(taken.data, taken._node)
+        part._whole, part._index = self, index
+        return part
+
+
+class PartOfVariable(EagerTensor):
+    """What `v[0, 0]` gives, so that `v[0, 0].assign(3.0)` can change `v`."""
+
+    __slots__ = ("_index", "_whole")
+    _whole: Variable
+    _index: Any
+
+    def assign(self, value: Any) -> Variable:
+        self._whole[self._index] = plain(value)
+        return self._whole
+
 
 def _as_arrays(values: Any) -> Any:
     return nested.mapped(lambda value: value._data.copy() if isinstance(value, Tensor) else value, values)
@@ -130,11 +148,24 @@ def _as_arrays(values: Any) -> Any:
 
 def eager(value: Any) -> Any:
     """A result of ours as TensorFlow would give it, still on the same graph."""
+    if isinstance(value, nested.CONTAINERS):
+        return nested.mapped(eager, value)
     if type(value) is Tensor:
         twin = EagerTensor._wrap(value.data, value._node)
         twin._origin = value._origin
         return twin
-    return value if isinstance(value, Tensor) else constant(value)
+    return value if value is None or isinstance(value, Tensor) else constant(value)
+
+
+def as_ours(value: Any) -> Any:
+    """The other way, for the library's own code, which expects a tensor always to record."""
+    if isinstance(value, nested.CONTAINERS):
+        return nested.mapped(as_ours, value)
+    if type(value) is not EagerTensor:
+        return value
+    twin = Tensor._wrap(value.data, value._node)
+    twin._origin = value._origin
+    return twin
 
 
 def constant(
@@ -152,8 +183,8 @@ def constant(
 class Adapted:
     """One of our functions, taking anything for its first argument and giving TensorFlow's tensors."""
 
-    def __init__(self, function: Function) -> None:
-        self.function, self.__name__ = function, function.__name__
+    def __init__(self, function: Function, takes_a_list: bool = False) -> None:
+        self.function, self.__name__, self.takes_a_list = function, function.__name__, takes_a_list
 
     def __repr__(self) -> str:
         return self.__name__
@@ -164,13 +195,36 @@ class Adapted:
     def __hash__(self) -> int:
         return hash(self.function)
 
-    def __call__(self, x: Any, *args: Any, **kwargs: Any) -> Any:
-        if type(x) is Tensor:  # a layer is calling
+    def __call__(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if x is None:
+            x = kwargs.pop(next((name for name in FIRST_ARGUMENTS if name in kwargs), "x"))
+        if type(x) is Tensor or is_among((x, *args)):  # a layer is calling, or a model is being described
             return self.function(x, *args, **kwargs)
-        if isinstance(x, list | tuple) and any(isinstance(item, Tensor) for item in x):
-            x = np.stack(x)
         with only_if_tracking():
-            return eager(self.function(x if isinstance(x, Tensor) else constant(x), *args, **kwargs))
+            if self.takes_a_list:
+                x = [as_tensor(each) for each in x]
+            elif not (type(x) in (int, float) and any(isinstance(each, Tensor) for each in args)):
+                x = as_tensor(x)
+            return eager(self.function(x, *args, **kwargs))
+
+
+FIRST_ARGUMENTS = (
+    "a",
+    "features",
+    "indices",
+    "input",
+    "input_tensor",
+    "inputs",
+    "logits",
+    "tensor",
+    "values",
+)
+
+
+def as_tensor(x: Any) -> Any:
+    if isinstance(x, list | tuple) and any(isinstance(item, Tensor) for item in x):
+        x = np.stack(x)
+    return x if isinstance(x, Tensor) else constant(x)
 
 
 class GradientTape:
@@ -188,7 +242,7 @@ class GradientTape:
         self._blocks.pop().__exit__(None, None, None)
 
     def watch(self, tensors: Any) -> None:
-        for tensor in tensors if isinstance(tensors, list | tuple) else [tensors]:
+        for tensor in nested.leaves(tensors):
             if not isinstance(tensor, Tensor):
                 raise TypeError("A tape can watch only float tensors. Make one with tf.constant(1.0).")
             tensor.requires_grad = True

@@ -12,16 +12,16 @@ from tinygrad_edu.support.random import generator
 
 OPERATORS: dict[Any, str] = {
     np.less: "<", np.less_equal: "<=", np.greater: ">", np.greater_equal: ">=", np.equal: "==",
-    np.not_equal: "!=", np.bitwise_and: "&", np.bitwise_or: "|", np.bitwise_xor: "^", np.remainder: "%",
+    np.not_equal: "!=", np.bitwise_and: "&", np.bitwise_or: "|", np.bitwise_xor: "^",
     np.floor_divide: "//",
 }  # fmt: skip
 
 # The size of their results does not depend on the values given, as np.nonzero's does. Every ufunc is so too.
 FIXED_SIZE: set[Any] = {
     *(np.zeros_like, np.ones_like, np.full_like, np.zeros, np.ones, np.full, np.eye, np.arange),
-    *(np.all, np.any, np.argmax, np.argmin, np.argsort, np.sort, np.count_nonzero, np.median, np.cumprod),
-    *(np.round, np.take, np.take_along_axis, np.diag, np.diff, np.roll, np.tril, np.triu, np.trace, np.vdot),
-    *(np.isin, np.isclose, np.nan_to_num, np.tensordot, np.hstack, np.vstack),
+    *(np.all, np.any, np.argmax, np.argmin, np.argsort, np.count_nonzero, np.median, np.cumprod),
+    *(np.round, np.vdot, np.isin, np.isclose),
+    *(np.take, np.diff, np.nan_to_num),  # where ours decline the arguments
 }
 
 

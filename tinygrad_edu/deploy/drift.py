@@ -65,7 +65,10 @@ class DriftMonitor:
     def __init__(self, model: Any, *, window: int = 1000, threshold: float = 0.1) -> None:
         summary = model._input_summary() if hasattr(model, "_input_summary") else None
         if summary is None:
-            raise ValueError("The model has no record of its training inputs. Train it with fit() first.")
+            raise ValueError(
+                "The model has no record of its training inputs. Train it with fit() first. No record is "
+                "kept for a model with several inputs or outputs."
+            )
         self.model, self.window = model, whole_number("window", window, minimum=FEWEST_ROWS)
         self.threshold = number("threshold", threshold, below=1)
         self._training: list[Histograms] = [summary.inputs, summary.predictions]

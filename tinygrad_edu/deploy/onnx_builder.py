@@ -11,13 +11,18 @@ from tinygrad_edu.support import nested
 
 
 class Builder:
-    def __init__(self, onnx: Any) -> None:
+    def __init__(self, onnx: Any, ends: Sequence[str]) -> None:
+        """`ends` are the names of the inputs and then of the outputs. The first one shows the batch size."""
+        self.ends = ends
         self.onnx, self.nodes, self.constants = onnx, list[Any](), list[Any]()
 
     def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        name = f"{operator}{len(self.nodes)}"
+        name = self._unused(f"{operator}{len(self.nodes)}")
         self.nodes.append(self.onnx.helper.make_node(operator, inputs, [name], **attributes))
         return name
+
+    def _unused(self, name: str) -> str:
+        return self._unused(f"{name}_") if name in self.ends else name
 
     def floats(self, value: Any) -> str:
         return self._constant(np.asarray(value, np.float32))
@@ -26,7 +31,9 @@ class Builder:
         return self._constant(np.asarray(value, np.int64))
 
     def _constant(self, array: Any) -> str:
-        self.constants.append(self.onnx.numpy_helper.from_array(array, f"constant{len(self.constants)}"))
+        self.constants.append(
+            self.onnx.numpy_helper.from_array(array, self._unused(f"constant{len(self.constants)}"))
+        )
         return str(self.constants[-1].name)
 
     def shape(self, sizes: Sequence[Any]) -> str:
@@ -39,13 +46,13 @@ class Builder:
         )
         if not any(slopes):
             return self.integers(offsets)
-        grown = self.add("Mul", self.add("Shape", "input", end=1), self.integers(slopes))
+        grown = self.add("Mul", self.add("Shape", self.ends[0], end=1), self.integers(slopes))
         return self.add("Add", grown, self.integers(offsets))
 
     def number(self, n: Any) -> str:
         if not isinstance(n, Size):
             return self.floats(n)
-        m = self.cast(self.add("Gather", self.add("Shape", "input"), self.integers(0)))
+        m = self.cast(self.add("Gather", self.add("Shape", self.ends[0]), self.integers(0)))
         size = self.add("Add", self.add("Mul", m, self.floats(n.slope)), self.floats(n.offset))
         return self.add("Reciprocal", size) if n.inverted else size
 

@@ -1,12 +1,13 @@
 """Exporting a model to ONNX: trace its forward pass into a program, and translate that step by step."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.op import plain
+from tinygrad_edu.autograd.ops.indexing import embed
+from tinygrad_edu.autograd.ops.traits import REARRANGING
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compiler.any_batch import agrees, for_any_batch, most_examples
 from tinygrad_edu.compiler.numpy_calls import NumPyCall
@@ -15,9 +16,11 @@ from tinygrad_edu.compiler.tracing import Tracing
 from tinygrad_edu.deploy.onnx_builder import Builder, Step
 from tinygrad_edu.deploy.onnx_ops import NUMPY_CALLS, TRANSLATIONS
 from tinygrad_edu.nn.holder import copy_of
+from tinygrad_edu.support import nested, several
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import import_extra, warn
 from tinygrad_edu.support.files import PathLike, write_file
+from tinygrad_edu.support.several import Several
 from tinygrad_edu.training import Model
 from tinygrad_edu.training.summary import ANY_SIZE
 
@@ -26,10 +29,12 @@ USUAL_BATCHES = 8, 16, 32, 64, 100, 128, 256
 FAR_INPUTS = [(1, 0), (0, 0), (1e-3, 0), (1e6, 0), (0.1, 0.5), (1, 100), (1, -100)]  # a scale and a shift
 
 
-def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None = None) -> None:
+def export_onnx(model: Model, path: PathLike, input_shape: Any = None) -> None:
     """Write a network as an ONNX file from `input` to `output`, in float32, for any batch size.
 
-    `input_shape` is one example's, and is needed only if the model leaves a size open.
+    Several inputs or outputs go by their names, as `summary` shows them. An input that holds the ids of an
+    `Embedding` is int64. `input_shape` is one example's, and is needed only if the model leaves a size open.
+    For several inputs, it is a list or a dict of shapes.
     """
     onnx = import_extra("onnx", "onnx")
     if not isinstance(model, Model):
@@ -47,29 +52,26 @@ def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None 
             "    export_onnx(rest, path)\n"
             '    inputs = model.layers[0](table).numpy().astype("float32")'
         )
-    shape = model.input_shape[1:] if input_shape is None else tuple(input_shape)
-    if None in shape:
-        example = tuple(n or ANY_SIZE for n in shape)
-        raise ValueError(
-            f"The model takes examples of any size, {shape}. Choose one, as in input_shape={example}."
-        )
-
-    builder = Builder(onnx)
+    shapes = _example_shapes(model, input_shape)
     try:
-        program, doubts = _forward_pass(model, shape)
-        _translate(program, builder)
+        twin = copy_of(model).to("cpu")
+        program, doubts = _forward_pass(twin, shapes)
+        inputs, outputs = _names(twin, shapes)
+        builder, integers = Builder(onnx, [*inputs, *outputs]), _integer_inputs(twin, program)
+        _translate(program, builder, integers)
     except CompileError as error:
         raise ValueError(f"The model cannot be exported: {error}.") from None
     if doubts:
         warn(f"The ONNX file holds what the model did in trials, and may be wrong elsewhere: {doubts[0]}.")
 
-    output_shape = [
-        "batch" if n == Size(1, 0) else n if isinstance(n, int) else None for n in program.outputs[0].shape
-    ]
-    ends = [
-        [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, sizes)]
-        for name, sizes in (("input", ["batch", *shape]), ("output", output_shape))
-    ]
+    def described(name: str, value: Value) -> Any:
+        sizes = ["batch" if n == Size(1, 0) else n if isinstance(n, int) else None for n in value.shape]
+        is_whole = name in inputs and value in integers
+        return onnx.helper.make_tensor_value_info(
+            name, onnx.TensorProto.INT64 if is_whole else onnx.TensorProto.FLOAT, sizes
+        )
+
+    ends = list(map(described, inputs, program.inputs)), list(map(described, outputs, program.outputs))
     graph = onnx.helper.make_graph(builder.nodes, str(model), *ends, builder.constants)
     exported = onnx.helper.make_model(
         graph,
@@ -81,17 +83,65 @@ def export_onnx(model: Model, path: PathLike, input_shape: Sequence[int] | None 
     write_file(path, exported.SerializeToString())
 
 
-def _forward_pass(model: Model, shape: tuple[int, ...]) -> Tracing:
-    twin = copy_of(model).to("cpu")
+def _example_shapes(model: Model, given: Any) -> Any:
+    own = several.each_shape(lambda shape: shape[1:], model.input_shape)
+    shapes = own if given is None else several.each_shape(tuple, given)
+    if given is not None and model._wiring and model._wiring.has_several_inputs:
+        shapes = model._wiring.arranged(shapes)
+    if None in nested.leaves(shapes):
+        example = nested.mapped(lambda n: n or ANY_SIZE, shapes)
+        raise ValueError(
+            f"The model takes examples of any size, {shapes}. Choose one, as in input_shape={example}."
+        )
+    return shapes
 
-    def forward(X: Array) -> list[Array]:
-        return [plain(twin(Tensor._wrap(X), training=False))]
+
+def _names(model: Model, shapes: Any) -> tuple[list[str], list[str]]:
+    """Of the inputs and of the outputs. They must all differ."""
+    inputs = ["input"]
+    if not several.is_one_shape(shapes):
+        numbered = [
+            key if isinstance(shapes, dict) else f"input_{key + 1}" for key, _ in nested.items(shapes)
+        ]
+        inputs = model._wiring.input_names if model._wiring else numbered
+    inputs = list(map(str, inputs))
+    return inputs, [
+        f"{name}_output" if name in inputs else str(name) for name in model._output_names or ["output"]
+    ]
+
+
+def _integer_inputs(model: Model, program: Program) -> set[Value]:
+    """Those that are declared to be integers, and those that only ever serve as the ids of an embedding."""
+    found = set()
+    for i, x in enumerate(program.inputs):
+        copies, is_looked_up, is_computed_with = {x}, False, False
+        for step in (step for step in program.steps if not copies.isdisjoint(step.reads())):
+            if step.op in REARRANGING and step.inputs[0] in copies:
+                copies.add(step.result)
+            elif step.op is embed:
+                is_looked_up = True
+            elif step.result.dtype != bool:  # as a mask for the padding is
+                is_computed_with = True
+        is_declared = model.inputs[i].dtype.kind in "iu" if model._wiring else model._looks_up_integers
+        if is_declared or (is_looked_up and not is_computed_with):
+            found.add(x)
+    return found
+
+
+def _forward_pass(twin: Model, shapes: Any) -> Tracing:
+    form = np.zeros(0) if several.is_one_shape(shapes) else Several(shapes)
+    listed = several.values_of(shapes) if isinstance(form, Several) else [shapes]
+
+    def forward(*arrays: Array) -> list[Array]:
+        x = several.unwrapped(several.with_arrays(form, [Tensor._wrap(X) for X in arrays]))
+        return [plain(output) for output in nested.leaves(twin(x, training=False))]
 
     def numbers(m: int) -> list[Array]:
-        return [np.random.default_rng(m).standard_normal((m, *shape)).astype(twin.input_dtype)]
+        rng = np.random.default_rng(m)
+        return [rng.standard_normal((m, *shape)).astype(twin.input_dtype) for shape in listed]
 
     def row_numbers(m: int) -> list[Array]:
-        return [(numbers(m)[0] > 0).astype(twin.input_dtype)]
+        return [(X > 0).astype(twin.input_dtype) for X in numbers(m)]
 
     with set_recording(True), np.errstate(all="ignore"):
         examples = numbers
@@ -105,19 +155,18 @@ def _forward_pass(model: Model, shape: tuple[int, ...]) -> Tracing:
         trials += [(m, scale, shift) for m in (1, 1031) for scale, shift in FAR_INPUTS if traced.doubts]
         most = most_examples(examples)
         for m, scale, shift in dict.fromkeys((min(m, most), scale, shift) for m, scale, shift in trials):
-            if not agrees(traced.program, forward, [examples(m)[0] * scale + shift]):
+            if not agrees(traced.program, forward, [X * scale + shift for X in examples(m)]):
                 cause = traced.doubts[0] if traced.doubts else f"it treats a batch of {m} in a way of its own"
                 raise CompileError(f"what it does is not the same for all inputs: {cause}")
     return traced
 
 
-def _translate(program: Program, builder: Builder) -> None:
-    if (
-        not any(program.inputs[0] in step.reads() for step in program.steps)
-        and program.outputs != program.inputs
-    ):
+def _translate(program: Program, builder: Builder, integers: set[Value]) -> None:
+    read = {*program.outputs, *(value for step in program.steps for value in step.reads())}
+    if read.isdisjoint(program.inputs):
         raise CompileError("its output is not computed from its input")
-    names = {program.inputs[0]: "input"}
+    given = zip(program.inputs, builder.ends, strict=False)
+    names = {x: builder.cast(name) if x in integers else name for x, name in given}
 
     def name_of(x: Any) -> str:
         if isinstance(x, Value) and x not in names:
@@ -140,4 +189,5 @@ def _translate(program: Program, builder: Builder) -> None:
             )
         result = translation(Step(builder, step, program.constants, name_of), *map(name_of, step.inputs))
         names[step.result] = builder.rounded(result, step.result.dtype)
-    builder.nodes.append(builder.onnx.helper.make_node("Identity", [name_of(program.outputs[0])], ["output"]))
+    for output, name in zip(program.outputs, builder.ends[len(program.inputs) :], strict=True):
+        builder.nodes.append(builder.onnx.helper.make_node("Identity", [name_of(output)], [name]))

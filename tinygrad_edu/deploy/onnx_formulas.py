@@ -3,8 +3,10 @@
 ONNX Runtime's own Sigmoid gives 0 at -30, for example, and the logarithm of that is not -30.
 """
 
+import math
 from collections.abc import Sequence
 
+from tinygrad_edu.autograd.ops.bell_curve import fitted_polynomial
 from tinygrad_edu.deploy.onnx_builder import Step
 
 
@@ -19,6 +21,22 @@ def softplus(step: Step, x: str) -> str:
 def logaddexp(step: Step, a: str, b: str) -> str:
     gap = step("Where", step("Equal", a, b), 0, step("Sub", a, b))  # infinity minus itself would be NaN
     return step("Add", step("Max", a, b), log1p(step, _decay(step, gap)))
+
+
+def normal_cdf(step: Step, x: str) -> str:
+    """As in `ops/bell_curve.py`. With ONNX's Erf, a small area would be lost in 1 + erf."""
+    t = step("Div", 4, step("Add", 4, step("Abs", x)))
+    centred, smooth = step("Sub", step("Add", t, t), 1), step.builder.floats(0)
+    for coefficient in fitted_polynomial(degree=9):
+        smooth = step("Add", step("Mul", smooth, centred), coefficient / math.sqrt(2 * math.pi))
+    beyond = step("Mul", step("Exp", step("Mul", step("Mul", x, x), -0.5)), step("Mul", t, smooth))
+    return step("Where", step("Less", x, 0), beyond, step("Sub", 1, beyond))
+
+
+def remainder(step: Step, a: str, b: str) -> str:
+    """ONNX's has the sign of `a`, and NumPy's that of `b`."""
+    left = step("Mod", a, b, fmod=1)
+    return step("Where", step("Less", step("Mul", step("Sign", left), b), 0), step("Add", left, b), left)
 
 
 def _decay(step: Step, x: str) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tinygrad_edu.compiler.program import CompileError, Value
 from tinygrad_edu.deploy.onnx_builder import Step
+from tinygrad_edu.support.arrays import EXACT_IN_FLOAT32
 
 FAR = 2**62  # beyond either end of any axis
 
@@ -50,6 +51,12 @@ def gather(step: Step, x: str) -> str:
         x = step("Gather", x, _positions(step, pick), axis=axis)
     adds_axes = any(part is None for part in index)
     return step("Reshape", x, step.output_shape(), allowzero=1) if adds_axes else x
+
+
+def embed(step: Step, table: str, ids: str) -> str:
+    if step.input_shape[0] > EXACT_IN_FLOAT32:
+        raise CompileError(f"it computes in float32, which cannot number over {EXACT_IN_FLOAT32:,} rows")
+    return step("Gather", table, step.builder.cast(ids, np.int64), axis=0)
 
 
 def _positions(step: Step, pick: Any) -> str:

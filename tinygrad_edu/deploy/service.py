@@ -16,6 +16,7 @@ from tinygrad_edu.evaluation.predictions import classes_of, classifies, is_netwo
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.columns import Columns
 from tinygrad_edu.support.errors import collected_warnings
+from tinygrad_edu.support.several import is_one_shape
 
 DEEPEST = 8  # levels of nesting in a request
 MOST_INSTANCES = 10_000
@@ -81,6 +82,12 @@ class Service:
         self.model, self.is_network = model, is_network(model)
         if self.is_network and not model.built:
             raise RuntimeError("The model has no weights yet. Train it before serving it.")
+        if self.is_network and (model._output_names or not is_one_shape(model.input_shape)):
+            raise ValueError(
+                f"The server takes one array and answers with one, but {model} has several inputs or "
+                "outputs. Wrap it in a model that slices its one input, as in x[:, :3], and joins the "
+                "outputs with nn.Concatenate(). Or use deploy.export_onnx, which keeps them apart."
+            )
         self.columns = _columns_of(model)
         self.shape = [len(self.columns.kinds)] if self.columns else list(model.input_shape[1:])
         self.classes = None

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd import functions
+from tinygrad_edu.autograd.functions import elu, gelu
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up
@@ -24,6 +25,8 @@ BY_NAME: dict[str, Function] = {
     "linear": linear,
     "relu": functions.relu,
     "leaky_relu": leaky_relu,
+    "elu": elu,
+    "gelu": gelu,
     "sigmoid": functions.sigmoid,
     "tanh": np.tanh,
     "softplus": functions.softplus,

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import TypeAlias
 
 import numpy as np
 
+from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support.arrays import Array, Shape
 from tinygrad_edu.support.errors import look_up
-from tinygrad_edu.support.random import generator
+from tinygrad_edu.support.random import generator, seeded
 
 Initializer: TypeAlias = Callable[[Shape], Array]
 
@@ -52,6 +54,26 @@ def he_normal(shape: Shape) -> Array:
     return _normal(shape, 2 / _fans(shape)[0])
 
 
+def random_normal(shape: Shape) -> Array:
+    """A standard deviation of 0.05, whatever the layer's size."""
+    return generator().normal(0, 0.05, shape)
+
+
+def random_uniform(shape: Shape) -> Array:
+    """Anywhere from -0.05 to 0.05, whatever the layer's size."""
+    return generator().uniform(-0.05, 0.05, shape)
+
+
+def orthogonal(shape: Shape) -> Array:
+    """A random rotation. It keeps a vector's length, however often a recurrent layer multiplies by it."""
+    if len(shape) < 2:
+        raise ValueError(f"Only a matrix can be orthogonal, not a weight of shape {shape}.")
+    rows, columns = math.prod(shape[:-1]), shape[-1]
+    Q, R = np.linalg.qr(generator().standard_normal((max(rows, columns), min(rows, columns))))
+    Q = Q * np.sign(np.diag(R))  # or some directions would be likelier than others
+    return (Q.T if rows < columns else Q).reshape(shape)
+
+
 def zeros(shape: Shape) -> Array:
     return np.zeros(shape)
 
@@ -60,8 +82,21 @@ def ones(shape: Shape) -> Array:
     return np.ones(shape)
 
 
+class Adjusted(Settings):
+    """`shift + scale *` what a named initializer gives. With a `seed`, it gives the same every time."""
+
+    def __init__(self, base: str, scale: float = 1.0, shift: Array = 0.0, seed: int | None = None) -> None:
+        self.base, self.scale, self.shift, self.seed = base, scale, shift, seed
+
+    def __call__(self, shape: Shape) -> Array:
+        with nullcontext() if self.seed is None else seeded(self.seed):
+            return self.shift + self.scale * get(self.base)(tuple(shape))
+
+
 BY_NAME: dict[str, Initializer] = {
-    f.__name__: f for f in (glorot_uniform, glorot_normal, he_uniform, he_normal, zeros, ones)
+    **{f.__name__: f for f in (glorot_uniform, glorot_normal, he_uniform, he_normal, zeros, ones)},
+    **{f.__name__: f for f in (random_normal, random_uniform, orthogonal)},
+    "uniform": random_uniform,
 }
 
 

@@ -12,14 +12,16 @@ from numpy.typing import DTypeLike
 
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn import calls, initializers
-from tinygrad_edu.nn.holder import Holder, copy_of, walk
+from tinygrad_edu.nn import calls, initializers, inputs, symbols
+from tinygrad_edu.nn.holder import copy_of, walk
+from tinygrad_edu.nn.receiver import Receiver
+from tinygrad_edu.support import nested, several
 from tinygrad_edu.support.allocator import keep_freed_memory
-from tinygrad_edu.support.arrays import Array, as_floats, float_dtype, peek
+from tinygrad_edu.support.arrays import Array, as_floats, float_dtype
 from tinygrad_edu.support.devices import checked_device, is_on_gpu, to_device
 from tinygrad_edu.support.errors import suggestion, warn
+from tinygrad_edu.support.overridable import overridable
 from tinygrad_edu.support.printing import for_printing
-from tinygrad_edu.support.tables import as_numbers
 from tinygrad_edu.support.temporaries import Listing
 
 # While a file is loading, new weights take no memory: the file has yet to show that it holds them.
@@ -33,12 +35,13 @@ class _Weights(Listing[Tensor]):
     )
 
 
-class Layer(Holder):
+class Layer(Receiver):
     """The base of every layer and model. A subclass needs nothing but `call`.
 
     Tensors that need a gradient and other layers are found among its attributes, also inside lists
     and dicts. Create weights in `build` if their shape depends on the input. If `call` has a
-    `training` parameter, it is filled in.
+    `training` parameter, it is filled in. Given several inputs, as in `layer([a, b])`, `call` gets a list or
+    a dict of tensors, and `build` their shapes. It may return several tensors too.
 
     >>> class Scale(nn.Layer):
     ...     def build(self, input_shape):
@@ -53,25 +56,27 @@ class Layer(Holder):
     dtype: np.dtype[Any] = np.dtype(np.float32)
     device = "cpu"
     built = False
-    input_shape: tuple[Any, ...] | None = None
+    input_shape: Any = None  # a shape, or a list or dict of them
 
     # The idea: on the first input, `build` the weights; on every input, `call`.
 
-    def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
-        x = self._as_input(x)
+    def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Any:
+        if (type(x) is not Tensor or more or options) and symbols.is_among((x, *more, *options.values())):
+            said = {} if training is None else {"training": training}
+            return symbols.apply(self, (x, *more), options | said)  # a step of tg.Model(inputs, outputs)
+        x = self._as_group(x, more, options) if isinstance(x, nested.CONTAINERS) else self._as_input(x)
         if not self.built:
-            self.device = "cuda" if is_on_gpu(x._data) else self.device
-            self._build_once((None, *x.shape[1:]))
+            self._build_for(x)
         with calls.Call(self, training) as call:
             if self._call_takes_training:
                 options["training"] = call.training
             return self.call(x, *more, **options) if more or options else self.call(x)
 
-    def build(self, input_shape: Sequence[Any]) -> None:
+    def build(self, input_shape: Any) -> None:
         """Create the weights for inputs of this shape, whose first entry, the batch size, is None."""
         self._mark_built(input_shape)
 
-    def call(self, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    def call(self, x: Any, *args: Any, **kwargs: Any) -> Any:
         """Compute the output. Call the layer itself, `layer(x)`, rather than this method."""
         raise NotImplementedError(f"{type(self).__name__} needs a method call(self, x).")
 
@@ -119,6 +124,16 @@ class Layer(Holder):
                 "are summed, so the term grows with the batch size. Call .mean() or .sum() on it yourself."
             )
         calls.add_loss(self, term.sum() if term.ndim else term)
+
+    @overridable
+    def output(self) -> Any:
+        """The symbol that the layer gave when first called on one, as in `tg.Model(x, layer.output)`."""
+        return self._use().output
+
+    @overridable
+    def input(self) -> Any:
+        """The symbol that it was called on then."""
+        return self._use().input
 
     # The weights.
 
@@ -207,12 +222,12 @@ class Layer(Holder):
 
     _bookkeeping: ClassVar[tuple[str, ...]] = (
         *("name", "dtype", "device", "built", "input_shape", "_latest_pass"),
-        *("_trainable", "_trainable_was_set", "_declared", "_frozen", "_made_in_calls"),
+        *("_trainable", "_trainable_was_set", "_declared", "_frozen", "_made_in_calls", "_first_use"),
     )
-    _casts_input: ClassVar[bool] = True
     _call_takes_training: ClassVar[bool] = False
     _latest_pass = calls.ForwardPass()
     _made_in_calls: frozenset[Tensor] = frozenset()
+    _first_use: symbols.Use | None = None
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         layer = super().__new__(cls, *args, **kwargs)
@@ -243,11 +258,24 @@ class Layer(Holder):
         if own_build := vars(cls).get("build"):  # so that it need not call super().build() either
 
             @functools.wraps(own_build)
-            def build(self: Layer, input_shape: Sequence[Any]) -> None:
+            def build(self: Layer, input_shape: Any) -> None:
                 own_build(self, input_shape)
                 self._mark_built(input_shape)
 
             cls.build = build  # type: ignore[method-assign]
+
+    def _use(self) -> symbols.Use:
+        if self._first_use is None:
+            raise AttributeError(
+                f"{self} has not been called on a symbol, so it has no input or output to give. If it is in "
+                "a Sequential, ask that for its inputs first: tg.Model(model.inputs, layer.output)."
+            )
+        return self._first_use
+
+    def _build_for(self, x: Any) -> None:
+        if any(is_on_gpu(plain(part)) for part in nested.leaves(x)):
+            self.device = "cuda"
+        self._build_once(inputs.shapes_of(x))
 
     def _build_once(self, input_shape: Sequence[Any]) -> None:
         """What happens when the first input arrives."""
@@ -260,33 +288,21 @@ class Layer(Holder):
             for layer in [self] if self.built else self.named_layers().values():
                 if layer is self or not layer._trainable_was_set:
                     layer._set_trainable(False)
-        self.input_shape, self.built = (None, *input_shape[1:]), True
+        self.input_shape, self.built = several.for_any_batch(input_shape), True
 
-    @property
-    def input_dtype(self) -> np.dtype[Any]:
-        """What plain data is cast to on its way in."""
-        return self.dtype
-
-    def _as_input(self, x: Any) -> Tensor:
-        if not isinstance(x, Tensor):
-            is_ready = (isinstance(x, np.ndarray) or is_on_gpu(x)) and x.dtype.kind == "f"
-            x = self._as_tensor(x if is_ready or peek(x) is not x else as_numbers(x, "x"))
-        tensor: Tensor = x.astype(self.dtype) if x._node.dtype != self.dtype and self._casts_input else x
-        return tensor
-
-    def _as_tensor(self, X: Array) -> Tensor:
-        """A copy of checked inputs, in the form that the layer takes."""
-        return Tensor._wrap(to_device(X.astype(self.input_dtype), self.device))
+    def _regularizer_of(self, name: str) -> Any:
+        """The attribute `w_regularizer` applies to the parameter `w`."""
+        return getattr(self, f"{name}_regularizer", None)
 
     def _penalty_terms(self) -> list[Tensor]:
-        """The attribute `w_regularizer` applies to the parameter `w`. Then come the terms of `add_loss`."""
+        """Those of the regularizers, and then those of `add_loss`."""
         layers = self.named_layers().values()
         regularizers = {
             weight: regularizer
             for layer in layers
             for name, weight in vars(layer).items()
             if isinstance(weight, Tensor) and weight.requires_grad
-            if (regularizer := getattr(layer, f"{name}_regularizer", None))
+            if (regularizer := layer._regularizer_of(name))
         }
         added = calls.added_losses(self, layers)
         return [regularizer(weight) for weight, regularizer in regularizers.items()] + added

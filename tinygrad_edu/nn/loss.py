@@ -10,6 +10,7 @@ from tinygrad_edu.autograd import labels
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import activations
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.nn.inputs import holds_tensors
 from tinygrad_edu.nn.settings import Settings
 from tinygrad_edu.support.arrays import Array, Shape, check_values, peek
 from tinygrad_edu.support.devices import beside, on_host
@@ -76,6 +77,7 @@ class Loss(Settings):
     # Checks.
 
     def _checked(self, y_true: Any, y_pred: Any, sample_weight: Any) -> tuple[Array, Tensor, Array]:
+        y_true, y_pred = _stacked(y_true), _stacked(y_pred)
         learns_targets = getattr(y_true, "requires_grad", False)
         if learns_targets and not getattr(y_pred, "requires_grad", False) and self._order_matters:
             raise ValueError(
@@ -99,6 +101,15 @@ class Loss(Settings):
         if self.task in ("regression", "binary") or y.size == math.prod(shape):
             return labels.with_dtype(labels.shaped_like(y, shape), dtype)
         return y
+
+
+def _stacked(rows: Any) -> Any:
+    """A list of tensors as one, through which their gradients still flow."""
+    return (
+        np.stack(list(map(_stacked, rows)))
+        if isinstance(rows, list | tuple) and holds_tensors(rows)
+        else rows
+    )
 
 
 def _numbers(data: Any, name: str) -> Array:

@@ -39,10 +39,17 @@ class Optimizer(Settings):
     >>> SignDescent(learning_rate=0.5).step([w])
     >>> w.item()
     2.5
+
+    Every optimizer takes `clipnorm`. A weight's gradient that is longer than this is shortened to it, and
+    keeps its direction. Then one exploding gradient, as recurrent layers can have, cannot undo the training.
     """
 
-    def __init__(self, learning_rate: float = 0.01) -> None:
+    clipnorm: float | None = None
+
+    def __init__(self, learning_rate: float = 0.01, clipnorm: float | None = None) -> None:
         self.learning_rate = learning_rate
+        if clipnorm is not None:
+            self.clipnorm, self._was_told_to_clip = number("clipnorm", clipnorm, low=1e-30), True
 
     def update(self, w: Array, g: Array, t: int, *averages: Any, **named: Any) -> Any:
         """The formula for one weight: return its new value, followed by the new value of each average.
@@ -66,6 +73,8 @@ class Optimizer(Settings):
             g if type(g) is type(p._data) and g.shape == p._node.shape else p._like_data(g, "A gradient")
             for p, g in zip(parameters, gradients, strict=True)
         ]
+        if self.clipnorm is not None and (self._was_told_to_clip or is_the_librarys(type(self))):
+            gradients = [clipped(g, self.clipnorm) for g in gradients]
         if note_update := getattr(tracing.get(), "note_update", None):  # fit is compiling the step
             note_update(self, parameters, gradients)
         elif not is_the_librarys(self._formula):
@@ -113,7 +122,8 @@ class Optimizer(Settings):
 
     # Bookkeeping.
 
-    _bookkeeping = ("_learning_rate", "_states", "_pack")
+    _bookkeeping = ("_learning_rate", "_states", "_pack", "_was_told_to_clip")
+    _was_told_to_clip = False  # a subclass may have a clipnorm of its own, which it applies in its own way
     _learning_rate = 0.01
     _average_names: ClassVar[tuple[str, ...]] = ()
     _hidden_update: ClassVar[Any] = None  # the parent's, if a subclass uses the name for something else
@@ -185,6 +195,11 @@ class Optimizer(Settings):
                 f"{type(self).__name__}.update made a weight overflow or NaN, so the step was not taken. "
                 "Lower the learning rate. If the formula is your own, look for a division by zero."
             )
+
+
+def clipped(g: Array, longest: float) -> Array:
+    length = np.sqrt(np.square(g.astype(np.float64)).sum())  # in float32, the squares could overflow
+    return g * (longest / np.maximum(length, longest)).astype(g.dtype)
 
 
 def _is_formula(update: Any) -> TypeGuard[Callable[..., Any]]:

@@ -22,8 +22,14 @@ class SGD(Optimizer):
     1.5
     """
 
-    def __init__(self, learning_rate: float = 0.01, momentum: float = 0.0, nesterov: bool = False) -> None:
-        super().__init__(learning_rate)
+    def __init__(
+        self,
+        learning_rate: float = 0.01,
+        momentum: float = 0.0,
+        nesterov: bool = False,
+        clipnorm: float | None = None,
+    ) -> None:
+        super().__init__(learning_rate, clipnorm)
         self.momentum = number("momentum", momentum, below=1)
         self.nesterov = bool(nesterov)
 
@@ -38,8 +44,14 @@ class SGD(Optimizer):
 class RMSprop(Optimizer):
     """`w = w - learning_rate · g / sqrt(v + ε)`, where `v` is a moving average of `g²`."""
 
-    def __init__(self, learning_rate: float = 0.001, rho: float = 0.9, epsilon: float = 1e-7) -> None:
-        super().__init__(learning_rate)
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        rho: float = 0.9,
+        epsilon: float = 1e-7,
+        clipnorm: float | None = None,
+    ) -> None:
+        super().__init__(learning_rate, clipnorm)
         self.rho = number("rho", rho, below=1)
         self.epsilon = number("epsilon", epsilon, low=1e-30)
 
@@ -52,9 +64,14 @@ class RMSpropWithMomentum(RMSprop):
     """Keras's RMSprop, in which past steps may carry on as they do in `SGD`."""
 
     def __init__(
-        self, learning_rate: float = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: float = 1e-7
+        self,
+        learning_rate: float = 0.001,
+        rho: float = 0.9,
+        momentum: float = 0.0,
+        epsilon: float = 1e-7,
+        clipnorm: float | None = None,
     ) -> None:
-        super().__init__(learning_rate, rho, epsilon)
+        super().__init__(learning_rate, rho, epsilon, clipnorm)
         self.momentum = number("momentum", momentum, below=1)
 
     def update(self, w: Array, g: Array, t: int, v: Array, velocity: Array) -> tuple[Array, ...]:  # type: ignore[override]
@@ -75,9 +92,14 @@ class Adam(Optimizer):
     """
 
     def __init__(
-        self, learning_rate: float = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float = 1e-8
+        self,
+        learning_rate: float = 0.001,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-8,
+        clipnorm: float | None = None,
     ) -> None:
-        super().__init__(learning_rate)
+        super().__init__(learning_rate, clipnorm)
         self.beta_1 = number("beta_1", beta_1, below=1)
         self.beta_2 = number("beta_2", beta_2, below=1)
         self.epsilon = number("epsilon", epsilon, low=1e-30)

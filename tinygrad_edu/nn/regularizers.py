@@ -39,10 +39,26 @@ class L1(Settings):
         return l1_penalty(operand(weight), factor=self.l1)
 
 
+class L1L2(Settings):
+    """Adds both penalties to the loss: `l1 · Σ|w| + l2 · Σw²`.
+
+    >>> print(nn.L1L2(l1=1, l2=0.1)([1, -2]))
+    3.5
+    """
+
+    def __init__(self, l1: float = 0.0, l2: float = 0.0) -> None:
+        self.l1, self.l2 = number("The L1 factor", l1), number("The L2 factor", l2)
+
+    def __call__(self, weight: Any) -> Array:
+        return l1_penalty(operand(weight), factor=self.l1) + l2_penalty(operand(weight), factor=self.l2)
+
+
 def get(regularizer: Function | str | None) -> Function | None:
     """A regularizer from its name, or any function from a weight to one number."""
     if isinstance(regularizer, int | float | type):
         raise TypeError(f"A regularizer is an object such as nn.L2(0.01), not {regularizer!r}.")
     if regularizer is None or callable(regularizer):
         return regularizer
-    return L2() if look_up("regularizer", regularizer, {"l2": True, "l1": False}) else L1()
+    kinds: dict[str, Any] = {"l2": L2, "l1": L1, "l1_l2": L1L2}
+    chosen: Function = look_up("regularizer", regularizer, kinds)()
+    return chosen

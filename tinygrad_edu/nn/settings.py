@@ -11,6 +11,7 @@ class Settings:
     _created_with: tuple[tuple[Any, ...], dict[str, Any]]
     # The attributes that a model file leaves out, or stores in a way of its own.
     _bookkeeping: ClassVar[tuple[str, ...]] = ()
+    _keyword_settings: ClassVar[tuple[str, ...]] = ()  # those that follow a * among the parameters
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         instance = super().__new__(cls)
@@ -21,7 +22,7 @@ class Settings:
     def _setting_names(cls) -> list[str]:
         """The constructor's named parameters. Our own classes keep each in an attribute."""
         _, *parameters = inspect.signature(cls.__init__).parameters.values()
-        return [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+        return [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD] + [*cls._keyword_settings]
 
     def get_config(self) -> dict[str, Any]:
         """The current value of each of the constructor's named parameters."""

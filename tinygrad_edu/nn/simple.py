@@ -5,25 +5,40 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from tinygrad_edu.autograd.functions import leaky_relu
+from tinygrad_edu.autograd.functions import leaky_relu, relu, softmax
 from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import activations
 from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.symbols import Symbol, Symbolic
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import beside
 from tinygrad_edu.support.errors import number, whole_number
 from tinygrad_edu.support.random import generator
 
 
-class Input(Layer):
-    """The shape of one example. At the start of a `Sequential`, it builds the model at once."""
+class Input(Symbolic, Layer):
+    """The shape of one example, with None for a size that may vary, such as the length of a sequence.
 
-    def __init__(self, shape: Sequence[int | None] | int, **layer_options: Any) -> None:
-        super().__init__(**layer_options)
+    At the start of a `Sequential`, it builds the model at once. It is also where a graph of layers begins:
+    see `tg.Model`. `dtype="int32"` says that the input holds whole numbers, such as those that stand for
+    words. With a `name`, the input's data can be given in a dict.
+    """
+
+    def __init__(
+        self, shape: Sequence[int | None] | int, dtype: DTypeLike | None = None, **layer_options: Any
+    ) -> None:
+        is_whole = dtype is not None and np.dtype(dtype).kind in "biu"
+        super().__init__(dtype=None if is_whole else dtype, **layer_options)
         sizes = np.ravel(np.array(shape, dtype=object))
         self.shape = tuple(n if n is None else whole_number("Each size in shape", n) for n in sizes)
         self.input_shape = (None, *self.shape)
+        self._symbol = Symbol(self.input_shape, self.dtype if dtype is None else dtype, self.name)
+        self.dtype = self._symbol.dtype
+
+    _bookkeeping = (*Layer._bookkeeping, "_symbol")
 
     def call(self, x: Tensor) -> Tensor:
         return x
@@ -59,6 +74,50 @@ class Activation(Layer):
         return a
 
 
+class ReLU(Layer):
+    """`max(x, 0)`, as a layer of its own.
+
+    Outputs are capped at `max_value`, if there is one. Inputs up to `threshold` give 0; or, with a
+    `negative_slope`, that share of how far below the threshold they are.
+
+    >>> nn.ReLU(max_value=6)([[-1, 2, 9]]).numpy()
+    array([[0., 2., 6.]], dtype=float32)
+    """
+
+    def __init__(
+        self,
+        max_value: float | None = None,
+        negative_slope: float = 0.0,
+        threshold: float = 0.0,
+        **layer_options: Any,
+    ) -> None:
+        super().__init__(**layer_options)
+        self.max_value = None if max_value is None else number("max_value", max_value)
+        self.negative_slope = number("negative_slope", negative_slope)
+        self.threshold = number("threshold", threshold)
+
+    def call(self, x: Tensor) -> Tensor:
+        a: Array
+        if self.threshold or self.negative_slope:
+            a = np.where(x > self.threshold, x, self.negative_slope * (x - self.threshold))
+        else:
+            a = relu(x)
+        capped: Tensor = a if self.max_value is None else np.minimum(a, self.max_value)
+        return capped
+
+
+class Softmax(Layer):
+    """Turn scores into probabilities that add up to 1 along `axis`, as a layer of its own."""
+
+    def __init__(self, axis: int = -1, **layer_options: Any) -> None:
+        super().__init__(**layer_options)
+        self.axis = whole_number("axis", axis, minimum=-64)
+
+    def call(self, x: Tensor) -> Tensor:
+        a: Tensor = softmax(x, self.axis)
+        return a
+
+
 class LeakyReLU(Layer):
     """A ReLU that lets `negative_slope` of a negative input through."""
 
@@ -84,5 +143,10 @@ class Dropout(Layer):
     def call(self, x: Tensor, training: bool = False) -> Tensor:
         if not training or not self.rate:
             return x
-        kept = generator().random(x.shape, dtype=np.float32) >= self.rate
-        return x * Tensor._wrap(beside(x.data, kept * x.dtype.type(1 / (1 - self.rate)))).named("mask")
+        return x * dropout_mask(x.shape, self.rate, x)
+
+
+def dropout_mask(shape: Sequence[int], rate: float, like: Tensor) -> Tensor:
+    """0 with probability `rate`, and otherwise a factor that keeps the mean at 1."""
+    kept = generator().random(shape, dtype=np.float32) >= rate
+    return Tensor._wrap(beside(like.data, kept * like.dtype.type(1 / (1 - rate)))).named("mask")

@@ -12,6 +12,8 @@ Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
 Axis: TypeAlias = int | tuple[int, ...] | None
 
+EXACT_IN_FLOAT32 = 2**24  # beyond this, it skips some whole numbers
+
 
 def is_array(value: object) -> bool:
     """Whether NumPy's functions can work on this value as it is."""

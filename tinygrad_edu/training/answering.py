@@ -76,7 +76,16 @@ class Answering(Network):
     # Whether an example in training had more than one label, or none. None if no training has shown it.
     _has_several_labels: bool | None = None
 
+    def _check_has_one_output(self, what: str) -> None:
+        if self._output_names:
+            raise ValueError(
+                f"{what} is for a model with one output, but {self} has {len(self._output_names)}. Make a "
+                "model of the one that you want, as in tg.Model(model.inputs, model.outputs[0]), and compile "
+                "that. It shares the layers."
+            )
+
     def _check_classifies(self, method: str) -> None:
+        self._check_has_one_output(method)
         if not predictions.classifies(self):
             raise ValueError(
                 f"{method} is for a classifier, and the loss is what makes a model one. Compile it with "

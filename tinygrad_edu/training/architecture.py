@@ -8,10 +8,11 @@ import numpy as np
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.settings import Settings
+from tinygrad_edu.nn.symbols import Symbol
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.tables import MOST_PADDING, text_array
-from tinygrad_edu.training import file_names
+from tinygrad_edu.training import file_names, wiring_file
 
 DEEPEST = 40  # levels of nesting
 AS_MADE = object()  # a gap in a stored list or dict, for something that the constructor makes
@@ -40,10 +41,17 @@ class Encoder:
         self.custom: dict[str, Any] = {}
         self.arrays: dict[str, Array] = {}  # too large for JSON, they go beside the weights
         self._array_names: dict[int, str] = {}
+        self.symbols: dict[Symbol, int] = {}  # of the graph of layers that is being encoded
 
     def encode(self, value: Any) -> Any:
         if value is AS_MADE:
             return {"as_made": True}
+        if isinstance(value, Symbol) and value in self.symbols:
+            return {"symbol": self.symbols[value]}
+        if isinstance(value, slice):
+            return {"slice": self.encode([value.start, value.stop, value.step])}
+        if value is Ellipsis:
+            return {"ellipsis": True}
         if isinstance(value, Tensor):
             is_learnt = value.requires_grad and value._node.op is None
             return {"tensor": self.encode(value.data), "requires_grad": is_learnt}
@@ -82,7 +90,10 @@ class Encoder:
         reference = self._reference(type(value))
         args, kwargs = value._created_with if "custom" in reference else ((), value.get_config())
         settings = {name: self.encode(setting) for name, setting in kwargs.items()}
-        return {"class": reference, "id": number, "settings": settings, "args": self.encode(list(args))}
+        described = {"class": reference, "id": number, "settings": settings, "args": self.encode(list(args))}
+        if "built_in" in reference and (wiring := getattr(value, "_wiring", None)):
+            described["graph"] = wiring_file.describe(wiring, self)
+        return described
 
     def _reference(self, thing: Any) -> dict[str, str]:
         if known := file_names.built_in_name(thing):
@@ -99,6 +110,7 @@ class Encoder:
 class Decoder:
     def __init__(self, custom: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
         self.custom = custom
+        self.symbols: list[Symbol] = []  # of the graph of layers that is being decoded
         self.arrays = {name: np.array(array) for name, array in arrays.items() if name.startswith("arrays/")}
         self.objects: dict[int, Any] = {}
 
@@ -118,6 +130,12 @@ class Decoder:
                 return dict(inner(pairs))
             case {"as_made": True}:
                 return AS_MADE
+            case {"symbol": number}:
+                return self.symbols[number]
+            case {"slice": parts}:
+                return slice(*inner(parts))
+            case {"ellipsis": True}:
+                return Ellipsis
             case {"stored": name}:
                 return self.arrays[name]
             case {"texts": texts}:
@@ -133,7 +151,7 @@ class Decoder:
             case {"dtype": name, "is_class": is_class}:
                 return np.dtype(name).type if is_class else np.dtype(name)
             case {"built_in": name}:
-                return file_names.BY_NAME[name]
+                return file_names.spellings.get().get(name) or file_names.BY_NAME[name]
             case {"custom": name} if name in self.custom:
                 return self.custom[name]
             case {"custom": name}:
@@ -148,6 +166,8 @@ class Decoder:
                 if not issubclass(kind, Settings):
                     raise ValueError(f"{kind} is not a layer, a loss or an optimizer")
                 kwargs = {name: inner(setting) for name, setting in settings.items()}
+                if "graph" in value:
+                    kwargs |= wiring_file.restore(value["graph"], self, inner)
                 self.objects[number] = kind(*inner(args), **kwargs)
                 return self.objects[number]
             case dict():

@@ -190,7 +190,10 @@ class ModelCheckpoint(Monitor):
             except KeyError as error:
                 hint = suggestion(error.args[0], ["epoch", *logs])
                 raise ValueError(f"The checkpoint's path asks for {error}. {hint}") from None
-            self.model.save(path)
+            self._save(path, epoch)
+
+    def _save(self, path: str, epoch: int) -> None:
+        self.model.save(path)
 
 
 class LearningRateScheduler(Callback):

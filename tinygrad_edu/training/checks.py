@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,13 @@ from tinygrad_edu.autograd.functions import softmax
 from tinygrad_edu.autograd.graph import Node, ancestors
 from tinygrad_edu.autograd.op import Op, plain
 from tinygrad_edu.autograd.ops.arithmetic import add
+from tinygrad_edu.autograd.ops.indexing import embed
 from tinygrad_edu.autograd.ops.traits import RANGES, RECASTING, WEIGHTED_SUMS
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import BatchNormalization, Dense, Dropout, Flatten, Reshape, calls
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.nn.weighted import Weighted, product_behind
+from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.errors import is_the_librarys, warn
 
@@ -23,7 +25,7 @@ LARGE_INPUTS = "The inputs to"  # how one warning begins, which a check-up leave
 
 
 def check_compiled(model: Any) -> None:
-    if model.loss is None:
+    if model.loss is None and not (model._choices and model._choices.loss):
         raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
 
 
@@ -58,8 +60,14 @@ def check_finite(loss: Tensor) -> Tensor:
     return loss
 
 
-def check_design(model: Layer, outputs: Tensor) -> None:
+def check_design(model: Layer, outputs: Any) -> None:
     """Warn of each mistake. Training goes on, for a lesson may make them on purpose."""
+    tensors = [each for each in nested.leaves(outputs) if isinstance(each, Tensor)]
+    for message in dict.fromkeys(fault for output in tensors for fault in _faults_behind(model, output)):
+        warn(message)
+
+
+def _faults_behind(model: Layer, outputs: Tensor) -> Iterator[str]:
     nodes = ancestors(outputs._node, lambda node: not node.freed)
     users: dict[Node | None, list[Node]] = defaultdict(list)
     for node in nodes:
@@ -83,32 +91,43 @@ def check_design(model: Layer, outputs: Tensor) -> None:
         following = _next_nonlinear_step(node, users)
         is_trained = node.parents[1] and node.parents[1].needs_grad
         if following and following in sums and is_trained and not is_a_code(node, following):
-            warn(
+            yield (
                 f"There is no activation between {label(node)} and {label(following)}. Two linear "
                 'steps make one linear step, so the depth adds nothing. Add activation="relu".'
             )
         kernel = node.inputs[1]
         is_hidden = node is not sums[-1] and not (following and following.op is add)
         if is_hidden and kernel.shape[-1] > 1 and kernel.min() == kernel.max():
-            warn(
+            yield (
                 f"The weights of {label(node)} are all {float(kernel.max()):g}, so its units get "
                 "the same gradient and can never come to differ. Use the default initializer."
             )
-    after_first = users[sums[0]] if sums else []
-    if after_first and product_behind(after_first[0]):
-        after_first = users[after_first[0]]
-    round_first = [*after_first, *(nodes[: nodes.index(sums[0])] if sums else [])]
-    if sums and not any(isinstance(_layer(node), BatchNormalization) for node in round_first):
-        x = sums[0].inputs[0]
-        if np.abs(x).max() > 100 and np.sqrt(np.mean(np.square(x, dtype=np.float64))) > 20:
-            warn(
-                f"{LARGE_INPUTS} {label(sums[0])} reach {float(np.abs(x).max()):g}, but initial weights "
+    for first in (node for node in sums if node is sums[0] or reads_an_input(node)):
+        after = users[first]
+        after = users[after[0]] if after and product_behind(after[0]) else after
+        x, around = first.inputs[0], [*after, *ancestors(first)]
+        is_large = np.abs(x).max() > 100 and np.sqrt(np.mean(np.square(x, dtype=np.float64))) > 20
+        if is_large and not any(isinstance(_layer(node), BatchNormalization) for node in around):
+            yield (
+                f"{LARGE_INPUTS} {label(first)} reach {float(np.abs(x).max()):g}, but initial weights "
                 "and learning rates suit values near 1, so training will be slow or unstable. Divide "
                 "pixels by 255, or start with an adapted nn.Normalization layer."
+                + " If the numbers stand for words or people, start with nn.Embedding."
+                * _may_be_ids(x)
             )
     for layer in layers:
         if isinstance(layer, Dense) and layer.units == 1 and layer.activation == softmax:
-            warn(f"{layer} takes a softmax over one unit, which is always 1. Use a sigmoid.")
+            yield f"{layer} takes a softmax over one unit, which is always 1. Use a sigmoid."
+
+
+def reads_an_input(node: Node) -> bool:
+    """Whether no weights come before this sum, as at the start of each of a model's branches."""
+    before = ancestors(node.parents[0]) if node.parents[0] else []
+    return not any(each.needs_grad or each.op in (*WEIGHTED_SUMS, embed) for each in before)
+
+
+def _may_be_ids(x: Array) -> bool:
+    return bool(x.max() > 255 and (x % 1 == 0).all())
 
 
 def last_activation(outputs: Tensor) -> Op | None:
@@ -132,7 +151,7 @@ def out_of_reach(outputs: Tensor, y: Array) -> str | None:
     reach = (
         f"lie between {low} and {high}"
         if high - low < math.inf
-        else f"are never {'above' if low else 'below'} 0"
+        else f"are never {f'below {low}' if high == math.inf else 'above 0'}"
     )
     return (
         f"The model ends with a {activation.name.replace('relu', 'ReLU')}, whose outputs {reach}, but the "
@@ -140,9 +159,9 @@ def out_of_reach(outputs: Tensor, y: Array) -> str | None:
     )
 
 
-def check_targets_are_in_reach(model: Any, outputs: Tensor, y: Array) -> None:
+def check_targets_are_in_reach(loss: Any, outputs: Tensor, y: Array) -> None:
     """With a loss of the user's own, outputs and targets need not be the same kind of thing."""
-    if model.loss.task == "regression" and (problem := out_of_reach(outputs, y)):
+    if loss.task == "regression" and (problem := out_of_reach(outputs, y)):
         warn(f"{problem} To predict a quantity, give the last layer no activation, as in nn.Dense(1).")
 
 

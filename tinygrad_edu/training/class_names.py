@@ -9,7 +9,7 @@ import numpy as np
 from tinygrad_edu.evaluation.labels import as_labels, classes_in, is_text, positions_of_labels
 from tinygrad_edu.evaluation.predictions import classifies
 from tinygrad_edu.nn import SparseCategoricalCrossentropy
-from tinygrad_edu.support import tables
+from tinygrad_edu.support import several, tables
 from tinygrad_edu.support.arrays import Array, Shape
 from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.text import counted
@@ -17,12 +17,22 @@ from tinygrad_edu.support.text import counted
 
 def found_in(model: Any, y: Any) -> list[Any] | None:
     """The classes of a classifier's labels, unless they are numbers."""
-    if y is None or not classifies(model):
+    y = several.only_value(y)
+    if (
+        y is None
+        or not classifies(model)
+        or isinstance(y, dict)
+        or (several.could_be_several(y) and _all_numbers(y))
+    ):
         return None
     labels = tables.as_array(y, "y")
     if labels.dtype == bool and labels.size == len(labels):
         return [False, True]
     return classes_in(as_labels(y, "y")).tolist() if is_text(labels) else None
+
+
+def _all_numbers(parts: Any) -> bool:
+    return not any(is_text(tables.as_array(part, "y")) for part in parts)
 
 
 def read_targets(model: Any, y: Any) -> tuple[Array, bool]:

@@ -1,26 +1,31 @@
 """The examples that a model is given, and how they are weighted, set aside and dealt out in batches."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.evaluation.labels import is_one_hot
+from tinygrad_edu.nn.inputs import holds_tensors
 from tinygrad_edu.nn.loss import Loss
+from tinygrad_edu.nn.symbols import is_among
+from tinygrad_edu.support import nested, several, tables
 from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.devices import to_device
 from tinygrad_edu.support.errors import number, warn
+from tinygrad_edu.support.rows import take_rows
+from tinygrad_edu.support.several import Inputs, NamedInputs, Several
 from tinygrad_edu.support.tables import as_array
 from tinygrad_edu.support.weights import class_weights
 
+FEW_ROWS = 4
 PREDICTION_VALUES = 2**14  # input values in a batch, when nobody chooses a batch size
 
 
 class Batch(NamedTuple):
-    """Some examples: a whole set, or one batch of it."""
+    """Some examples: a whole set, or one batch of it. Each part is an array, or `Several` arrays."""
 
     X: Array
     y: Array
@@ -33,14 +38,46 @@ class Batch(NamedTuple):
         """Every so many examples, in case they are sorted."""
         return self.rows(slice(None, None, math.ceil(len(self.y) / rows)))
 
-    def batch(self, rows: Array, dtype: DTypeLike, device: str) -> "Batch":
-        """The examples with these row numbers, in the model's dtype and on its device."""
-        batch = Batch(*(None if part is None else to_device(part[rows], device) for part in self))
-        return Batch(batch.X.astype(dtype, copy=False), batch.y, batch.weights)
+    def batch(self, rows: Array, dtypes: Sequence[DTypeLike], device: str) -> "Batch":
+        """The examples with these row numbers, with each input in its dtype, and on the model's device."""
+        batch = self.rows(rows)
+        inputs = [
+            X.astype(dtype, copy=False) for X, dtype in zip(several.arrays_in(batch.X), dtypes, strict=True)
+        ]
+        batch = batch._replace(X=several.with_arrays(batch.X, inputs))
+        if device == "cpu":
+            return batch
+        return Batch(
+            *(None if part is None else several.each(lambda a: to_device(a, device), part) for part in batch)
+        )
 
     def as_data(self) -> Any:
         """What `train_step` is given. As in Keras, that is `X` alone where there are no targets."""
-        return self.X if self.y is None else (self.X, self.y) if self.weights is None else tuple(self)
+        X, y, weights = map(several.unwrapped, self)
+        return X if y is None else (X, y) if weights is None else (X, y, weights)
+
+
+def dtypes_for(model: Any, X: Array) -> list[np.dtype[Any]]:
+    return [model._dtype_for(each) for each in several.arrays_in(X)]
+
+
+def read_several(group: Any, what: str) -> Several:
+    """Each part of a list or dict as a checked array."""
+    names = [f"{what}[{key!r}]" for key, _ in nested.items(group)]
+    arrays = list(map(tables.as_numbers, several.values_of(group), names))
+    for name, array in zip(names, arrays, strict=True):
+        tables.check_same_length(arrays[0], array, (names[0], name))
+    read: Several = several.with_arrays(Several(group), arrays)
+    return read
+
+
+def few_rows_of(group: Any) -> Any:
+    """Enough to try a model on, if these are several long inputs; otherwise the list or dict as it is."""
+    lengths = set(map(len, several.values_of(group))) if several.could_be_several(group) else set()
+    if len(lengths) != 1 or min(lengths) <= FEW_ROWS or isinstance(group, Inputs | NamedInputs):
+        return group
+    few = several.marked(group, lambda part: take_rows(part, np.arange(FEW_ROWS)))
+    return dict(few) if isinstance(few, dict) else list(few)
 
 
 def class_labels(targets: Array, loss: Loss) -> Array | None:
@@ -83,9 +120,11 @@ def hold_out(examples: Batch, share: float, labels: Array, names: Any) -> tuple[
     return examples.rows(slice(cut)), examples.rows(slice(cut, m))
 
 
-def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple[slice, Tensor]]:
+def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple[slice, Any]]:
     """The model's outputs, a few rows at a time, so that memory does not grow with the data."""
-    size = size or min(max(PREDICTION_VALUES // X[0].size, 1) * (4 if X.ndim == 2 else 1), 2048)
+    # A row of features stays narrow in a network, where an image or a row of ids grows wide.
+    is_narrow = all(each.ndim <= 2 for each in several.arrays_in(X)) and not model._keeps_integers()
+    size = size or min(max(PREDICTION_VALUES // X[0].size, 1) * (4 if is_narrow else 1), 2048)
     for start in range(0, len(X), size):
         rows = slice(start, start + size)
         try:
@@ -98,7 +137,14 @@ def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple
 
 def check_batch_axis(model: Any, x: Any) -> None:
     """The model has failed on `x`. If that looks like one example by itself, this is the likeliest cause."""
-    example = (model.input_shape or ())[1:]
+    if (
+        not several.is_one_shape(model.input_shape)
+        or isinstance(x, Several | Inputs)
+        or is_among(x)
+        or holds_tensors(x)
+    ):
+        return
+    example = model.input_shape[1:]
     shape = tuple((x if is_array(x) else as_array(x, "X")).shape)
     fits = len(example) == len(shape) and all(
         n in (None, given) for n, given in zip(example, shape, strict=True)

@@ -1,10 +1,15 @@
 """The classes and functions that a model file may name. The names are part of the format: none may change."""
 
+from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from tinygrad_edu import nn
 from tinygrad_edu.autograd import functions
-from tinygrad_edu.nn import activations, initializers, losses, optimizers
+from tinygrad_edu.autograd.ops import arithmetic, linalg, piecewise, reductions, shapes, staircases, traits
+from tinygrad_edu.nn import activations, initializers, losses, optimizers, symbols
+from tinygrad_edu.nn.joint_loss import JointLoss
+from tinygrad_edu.training.counted_metrics import BinnedAUC, CountedMetric
 
 Kind = TypeVar("Kind", bound=type)
 
@@ -13,6 +18,26 @@ BY_NAME: dict[str, Any] = {
     **initializers.BY_NAME,
     "tg.leaky_relu": functions.leaky_relu,
 }
+# What may stand between the layers of a graph.
+_OPS = (
+    *(*traits.ACTIVATIONS, *traits.PAIRING, arithmetic.power, staircases.remainder, linalg.matmul),
+    *(
+        reductions.logsumexp,
+        piecewise.maximum,
+        piecewise.minimum,
+        piecewise.where,
+        shapes.concatenate,
+        shapes.stack,
+    ),
+)
+STEPS: dict[str, Any] = {
+    **{f"np.{function.__name__}": function for function in symbols.NUMPY_FUNCTIONS},
+    **{f"op.{op.name}": op for op in _OPS},
+    "index": symbols.index,
+    "cast": symbols.cast,
+}
+BY_NAME |= STEPS
+spellings: ContextVar[Mapping[str, Any]] = ContextVar("spellings", default=BY_NAME)  # compat has its own
 _class_names: dict[type, str] = {}
 
 
@@ -48,6 +73,9 @@ for each in (
     *(nn.RandomFlip, nn.RandomRotation, nn.RandomTranslation, nn.RandomWarp, nn.RandomZoom),
     *(nn.MeanSquaredError, nn.MeanAbsoluteError, nn.BinaryCrossentropy, losses.FunctionLoss),
     *(nn.CategoricalCrossentropy, nn.SparseCategoricalCrossentropy),
-    *(nn.SGD, nn.RMSprop, optimizers.RMSpropWithMomentum, nn.Adam, nn.L1, nn.L2),
+    *(nn.SGD, nn.RMSprop, optimizers.RMSpropWithMomentum, nn.Adam, nn.L1, nn.L2, nn.L1L2),
+    *(nn.Add, nn.Concatenate, nn.Dot, nn.Embedding, nn.SimpleRNN, nn.LSTM, nn.MultiHeadAttention, JointLoss),
+    *(nn.LayerNormalization, nn.UpSampling2D, nn.ZeroPadding2D, nn.ReLU, nn.Softmax),
+    *(initializers.Adjusted, CountedMetric, BinnedAUC),
 ):
     built_in(each)

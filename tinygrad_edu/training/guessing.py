@@ -23,6 +23,7 @@ from tinygrad_edu.training import metrics
 from tinygrad_edu.training.checks import last_activation
 from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.metrics import Metric
+from tinygrad_edu.training.outputs import only_head
 
 SEARCH_ROWS, SEARCH_STEPS = 1_024, 25
 MOST_BATCHES = 64
@@ -35,7 +36,7 @@ class Guess:
     def __init__(self, model: Any, examples: Batch, probe: Tensor, batch_size: int) -> None:
         self._loss: Loss = copy.deepcopy(model.loss)  # whose extra calls the original never hears of
         self._examples, self._batch_size = examples._replace(X=None), batch_size
-        self._metrics: Mapping[str, Metric] = metrics.suited_to(model, examples.y)
+        self._metrics: Mapping[str, Metric] = metrics.suited_to(only_head(model), examples.y)
         self._shape, self._dtype = probe.shape[1:], probe.dtype
         self._activation = getattr(last_activation(probe), "name", "linear")
         self._rows_at_once = max(BATCH_VALUES // math.prod(self._shape), 8)

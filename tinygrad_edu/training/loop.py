@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.graph import set_recording
+from tinygrad_edu.support import several
 from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.progress import Progress
 from tinygrad_edu.support.random import generator
 from tinygrad_edu.training.callbacks import Callback, Logs, format_logs, watch_each_step
 from tinygrad_edu.training.checks import checked_penalty
-from tinygrad_edu.training.examples import Batch, outputs_in_batches
+from tinygrad_edu.training.examples import Batch, dtypes_for, outputs_in_batches
 from tinygrad_edu.training.plain_step import take_step
 from tinygrad_edu.training.preparation import has_own_step, step_of
 from tinygrad_edu.training.replay.replayer import Replayer
-from tinygrad_edu.training.scoreboard import Scoreboard
+from tinygrad_edu.training.scoreboard import Scoreboard, loss_figures
 
 
 def train(
@@ -43,12 +44,12 @@ def train(
         notify("on_train_begin", {})
         for epoch in range(epochs):
             notify("on_epoch_begin", epoch, {})
-            scores, step, dtype = Scoreboard(model), 0, model.input_dtype
+            scores, step, dtypes = Scoreboard(model), 0, dtypes_for(model, training.X)
             order = generator().permutation(m) if shuffle else np.arange(m)
             while len(rows := order[step * batch_size :]):
                 replayed = replayer.take_steps(rows, epoch, scores)  # the same as the plain step, but quicker
                 if not replayed:
-                    batch = training.batch(rows[:batch_size], dtype, model.device)
+                    batch = training.batch(rows[:batch_size], dtypes, model.device)
                     take_step(train_step, batch, scores, epoch, step)
                 step += replayed or 1
                 progress.step(replayed or 1)
@@ -90,10 +91,11 @@ def score(model: Any, examples: Batch, batch_size: int | None = None) -> Logs:
     scores = Scoreboard(model)
     with set_recording(False):
         for rows, outputs in outputs_in_batches(model, examples.X, batch_size):
-            _, y, weights = examples.rows(rows)
-            data_loss = model.loss(y, outputs, weights).item()
-            scores.add_figures(
-                {"loss": data_loss + checked_penalty(model.penalty()).item(), "data_loss": data_loss}, len(y)
-            )
+            batch = examples.rows(rows)
+            _, y, weights = map(several.unwrapped, batch)
+            data_loss = model.loss(y, outputs, weights)
+            figures = loss_figures(data_loss, data_loss)
+            figures["loss"] += checked_penalty(model.penalty()).item()
+            scores.add_figures(figures, len(batch.X))
             scores.add_outputs(y, outputs)
     return scores.figures() | scores.metrics()

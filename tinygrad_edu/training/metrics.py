@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tinygrad_edu.evaluation import metrics
-from tinygrad_edu.evaluation.predictions import has_one_label_each, labels_from
+from tinygrad_edu.evaluation.labels import is_one_hot
+from tinygrad_edu.evaluation.predictions import labels_from
 from tinygrad_edu.evaluation.roc import curve_of
 from tinygrad_edu.nn.loss import Loss
 from tinygrad_edu.support.arrays import Array
@@ -110,12 +111,12 @@ def check_suitable(chosen: Mapping[str, Metric], loss: Loss, targets: Array, out
                 )
 
 
-def suited_to(model: Any, targets: Array) -> dict[str, Metric]:
+def suited_to(head: Any, targets: Array) -> dict[str, Metric]:
     """With a yes-or-no loss on one-hot rows, answering no to all ten classes would be 90 % accurate."""
-    by_class = has_one_label_each(model, targets)
+    by_class = head.loss.task == "binary" and not head.has_several_labels and is_one_hot(targets)
     return {
         name: "categorical_accuracy" if by_class and metric == "accuracy" else metric
-        for name, metric in model.metrics.items()
+        for name, metric in head.metrics.items()
     }
 
 

@@ -6,15 +6,17 @@ from typing import Any, Self
 import numpy as np
 
 from tinygrad_edu.autograd.graph import set_recording
-from tinygrad_edu.autograd.op import Function
+from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn import Loss, Optimizer, losses, optimizers
+from tinygrad_edu.nn import Loss, Optimizer, optimizers
+from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.support.files import PathLike
 from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
 from tinygrad_edu.support.printing import printable
+from tinygrad_edu.support.several import Several
 from tinygrad_edu.training import loop, preparation, saving, summary
 from tinygrad_edu.training.answering import Answering
 from tinygrad_edu.training.attempt import Attempt
@@ -28,15 +30,31 @@ from tinygrad_edu.training.checks import (
 )
 from tinygrad_edu.training.examples import Batch, outputs_in_batches
 from tinygrad_edu.training.failure import has_failed_to_train
+from tinygrad_edu.training.file_names import built_in
 from tinygrad_edu.training.input_scale import InputScale
-from tinygrad_edu.training.metrics import Metric, by_name
-from tinygrad_edu.training.scoreboard import figure, report
+from tinygrad_edu.training.metrics import Metric
+from tinygrad_edu.training.outputs import Choices, heads
+from tinygrad_edu.training.scoreboard import loss_figures, report
 
 UNSET: Any = None  # until compile()
 
 
+@built_in
 class Model(Answering):
-    """Subclass this and define `call`, or use `Sequential`. Then `compile`, `fit` and `predict`.
+    """A network that can be trained. Make one in any of three ways, then `compile`, `fit` and `predict`.
+
+    For layers that simply follow one another, use `tg.Sequential`. For any other graph, call layers on an
+    `nn.Input`. No data flows yet: each call gives a symbol, which stands for that layer's future output and
+    can be used in further calls and in arithmetic. Then name where the graph begins and ends:
+
+    >>> user, film = nn.Input((5,)), nn.Input((5,))
+    >>> tower = nn.Dense(8, "tanh")  # called twice, it uses the same weights both times
+    >>> model = tg.Model([user, film], 2 * nn.Dot(axes=1)([tower(user), tower(film)]))
+    >>> model.predict([np.ones((3, 5)), np.ones((3, 5))]).shape, model.count_params()
+    ((3, 1), 48)
+
+    `inputs` and `outputs` are each one symbol, or a list or dict of them, and the data is given in the same
+    form. For complete freedom, subclass this and define `call`, which may take and return several too:
 
     >>> class Residual(tg.Model):
     ...     def __init__(self):
@@ -74,7 +92,7 @@ class Model(Answering):
         loss.backward()  # which way should each weight move?
         self.optimizer.step(self.parameters())  # move it a little
 
-        return {"loss": figure(loss), "data_loss": figure(data_loss)} | report(self, y, outputs)
+        return loss_figures(loss, data_loss) | report(self, y, outputs)
 
     def penalty(self) -> Tensor:
         """What is added to the loss: the regularizers' penalties, and the terms of `add_loss`.
@@ -98,9 +116,10 @@ class Model(Answering):
     def compile(
         self,
         optimizer: Optimizer | str = "adam",
-        loss: Loss | Function | str | None = None,
-        metrics: Sequence[Metric] | None = None,
+        loss: Loss | Function | str | Sequence[Any] | Mapping[str, Any] | None = None,
+        metrics: Sequence[Any] | Mapping[str, Any] | None = None,
         jit_compile: bool | str = "auto",
+        loss_weights: Sequence[float] | Mapping[str, float] | None = None,
     ) -> None:
         """Choose how to train. Each choice is an object, or a name.
 
@@ -111,6 +130,10 @@ class Model(Answering):
         functions of `(y, outputs)`. `"accuracy"` goes by the likeliest class if each example has exactly one,
         and otherwise judges each output as a yes or no; `"categorical_accuracy"` and `"binary_accuracy"`
         insist on one way.
+
+        With several outputs, `loss`, `metrics` and `loss_weights` may each be a list with an entry for every
+        output, or a dict by the outputs' names. Training lowers the sum of the losses, each multiplied by its
+        weight. An output whose loss is None is not trained on, and needs no targets.
 
         The weights are kept. Only a model with a `train_step` of its own may have no loss.
 
@@ -125,9 +148,17 @@ class Model(Answering):
                 'compile() needs a loss: "mse" for a quantity, "binary_crossentropy" for yes or '
                 'no, or "sparse_categorical_crossentropy" for one class of many.'
             )
-        chosen = by_name([metrics] if isinstance(metrics, str) or callable(metrics) else metrics or [])
-        self.optimizer, self.loss = optimizers.get(optimizer), UNSET if loss is None else losses.get(loss)
-        self.metrics, self.jit_compile, self._attempt = chosen, jit_compile, None
+        optimizer, choices = optimizers.get(optimizer), Choices(loss, loss_weights, metrics)
+        if self._output_names and (
+            self._wiring or choices.are_for_several or not preparation.has_own_step(self)
+        ):
+            self.loss, self.metrics = choices.for_outputs(self._output_names)
+        elif self._wiring or not choices.are_for_several:
+            self.loss, self.metrics = choices.for_one_output()
+        else:
+            self.loss, self.metrics = UNSET, {}
+        self._choices = None if self._wiring or self._output_names else choices
+        self.optimizer, self.jit_compile, self._attempt = optimizer, jit_compile, None
 
     def fit(
         self,
@@ -147,6 +178,7 @@ class Model(Answering):
 
         - `x` has a row for each example, and `y` the target of each. A classifier's targets may be names,
           such as "cat" and "dog". For a table with text or gaps, start the model with `nn.TableEncoder()`.
+          For a model with several inputs or outputs, `x` or `y` is a list of arrays, or a dict by name.
         - `batch_size` examples make one step. `shuffle` deals them in a new order in each epoch.
         - `verbose` is 0 for silence, 1 for a progress bar, and 2 for lines.
         - `callbacks` are run at fixed moments, as `EarlyStopping` is at the end of each epoch.
@@ -194,7 +226,10 @@ class Model(Answering):
         sample_weight: Any = None,
         return_dict: bool = False,
     ) -> Any:
-        """The loss, penalty included; with metrics, the list `[loss, *metrics]`; or a dict of all."""
+        """The loss, penalty included; with metrics, the list `[loss, *metrics]`; or a dict of all.
+
+        With several outputs, the loss of each follows the whole loss in the list.
+        """
         size = None if batch_size is None else whole_number("batch_size", batch_size)
         examples = preparation.checked(self, x, y, sample_weight).examples
         results = loop.score(self, examples, size)
@@ -204,16 +239,21 @@ class Model(Answering):
         if return_dict:
             return results
         del results["data_loss"]
-        return list(results.values()) if self.metrics else results["loss"]
+        return list(results.values()) if len(results) > 1 else results["loss"]
 
     def predict(self, x: Any, batch_size: int | None = None, verbose: int | str = 0) -> Array:
-        """The last layer's outputs for each example, as an array. It is silent and trains nothing."""
+        """The last layer's outputs for each example, as an array. It is silent and trains nothing.
+
+        A model with several outputs gives a list or a dict of arrays.
+        """
         size = None if batch_size is None else whole_number("batch_size", batch_size)
-        X = self._read_inputs(x)
+        X, batches = self._read_inputs(x), []
         with set_recording(False):
-            parts = [on_host(outputs.data) for _, outputs in outputs_in_batches(self, X, size)]
+            for _, outputs in outputs_in_batches(self, X, size):  # call() may squeeze a batch of one
+                batches.append([np.atleast_1d(on_host(plain(each))) for each in nested.leaves(outputs)])
         self._check_scale(X)
-        return np.concatenate([np.atleast_1d(part) for part in parts])  # call() may squeeze a batch of one
+        joined = map(np.concatenate, zip(*batches, strict=True))
+        return nested.mapped(lambda _: next(joined), outputs)
 
     def summary(self) -> None:
         """Print each layer's output shape and number of parameters."""
@@ -241,12 +281,22 @@ class Model(Answering):
     _bookkeeping = (
         *Answering._bookkeeping,
         *("history", "jit_compile", "stop_training", "_saved_summary", "_training_sample"),
-        *("_attempt", "_input_scale"),
+        *("_attempt", "_input_scale", "_choices"),
     )
+    _choices: Choices | None = None  # of compile, until a call has shown how many outputs there are
     _saved_summary: InputSummary | None = None
     _training_sample: Array = None
     _attempt: Attempt | None = None
     _input_scale: InputScale | None = None
+
+    def _has_given(self, outputs: Any) -> None:
+        super()._has_given(outputs)
+        if choices := self._choices:
+            if self._output_names and (choices.are_for_several or not preparation.has_own_step(self)):
+                self.loss, self.metrics = choices.for_outputs(self._output_names)
+            elif choices.are_for_several:
+                self.loss, self.metrics = choices.for_one_output()
+            self._choices = None
 
     def _look_ahead(
         self,
@@ -254,16 +304,18 @@ class Model(Answering):
         history: History,
         training: Batch,
         validation: Batch | None,
-        probe: Tensor | None,
+        probe: Any,
     ) -> None:
         """Warn of a fit that cannot work, and note what is needed to judge this one afterwards."""
         attempt.carry_on(self, training, rows := sample_rows(training.X))
         self._training_sample = attempt.sample.X if len(attempt.sample.X) == len(rows) else training.X[rows]
-        self._input_scale = None if probe is None else InputScale(self._training_sample)
+        has_a_scale = not (probe is None or isinstance(training.X, Several) or self._keeps_integers())
+        self._input_scale = InputScale(self._training_sample) if has_a_scale else None
         check_batches_have_a_spread(self, attempt.batch_size)
         if probe is not None:
-            check_targets_are_in_reach(self, probe, attempt.sample.y)
-            history._guess = attempt.guess(self, probe)
+            for head, y, output in heads(self, attempt.sample.y, probe):
+                check_targets_are_in_reach(head.loss, output, y)
+            history._guess = None if self._output_names else attempt.guess(self, probe)
         if validation is not None:
             self._check_scale(validation.X, "the validation set")
 
@@ -277,6 +329,8 @@ class Model(Answering):
 
     def _input_summary(self) -> InputSummary | None:
         """What the training inputs, and the predictions for them, are like."""
+        if isinstance(self._training_sample, Several) or self._output_names:
+            return None
         if self._training_sample is None or not self._takes(self._training_sample.shape):
             return self._saved_summary
         predictions = self.predict(self._training_sample)

@@ -4,18 +4,24 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from tinygrad_edu.autograd.graph import scope, set_recording
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn import Layer, TableEncoder
+from tinygrad_edu.nn import Layer, TableEncoder, symbols
 from tinygrad_edu.nn.holder import walk
-from tinygrad_edu.support import frames, matching, tables
+from tinygrad_edu.nn.symbols import Symbol, symbols_in
+from tinygrad_edu.support import frames, matching, nested, several, tables
 from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.errors import look_up
+from tinygrad_edu.support.overridable import overridable
+from tinygrad_edu.support.several import Inputs, NamedInputs
 from tinygrad_edu.support.temporaries import Listing
 from tinygrad_edu.training import summary
 from tinygrad_edu.training.checks import check_design
-from tinygrad_edu.training.examples import check_batch_axis
+from tinygrad_edu.training.examples import check_batch_axis, few_rows_of, read_several
+from tinygrad_edu.training.outputs import names_of
+from tinygrad_edu.training.wiring import Wiring
 
 
 class _Layers(Listing[Layer]):
@@ -28,6 +34,48 @@ class _Layers(Listing[Layer]):
 
 class Network(Layer):
     """What `Model` is built on."""
+
+    def __init__(
+        self,
+        inputs: Any = None,
+        outputs: Any = None,
+        *,
+        name: str | None = None,
+        dtype: DTypeLike | None = None,
+        trainable: bool = True,
+        input_shape: Sequence[Any] | None = None,
+        **unknown: Any,
+    ) -> None:
+        super().__init__(name=name, dtype=dtype, trainable=trainable, input_shape=input_shape, **unknown)
+        if inputs is not None or outputs is not None:
+            wiring = self._wiring = Wiring(inputs, outputs)
+            self.graph, self._calls, self._output_names = wiring.layers, wiring.calls(), wiring.output_names
+            self._looks_up_integers = any(each.dtype.kind in "iu" for each in symbols_in(wiring.inputs))
+            self._mark_built(wiring.input_shape)
+
+    def call(self, x: Any, *args: Any, **kwargs: Any) -> Any:
+        """Compute the outputs. A subclass defines this, and a graph of layers takes its steps."""
+        return self._wiring.run(self._calls, x) if self._wiring else super().call(x)
+
+    @overridable
+    def input(self) -> Any:
+        """The symbol that the model starts from, or a list or dict of them, for making another model."""
+        return self._ends().inputs
+
+    @overridable
+    def output(self) -> Any:
+        """The symbol that it ends with, or a list or dict of them."""
+        return self._ends().outputs
+
+    @overridable
+    def inputs(self) -> list[Symbol]:
+        """`input`, always as a list."""
+        return symbols_in(self._ends().inputs)
+
+    @overridable
+    def outputs(self) -> list[Symbol]:
+        """`output`, always as a list."""
+        return symbols_in(self._ends().outputs)
 
     @property
     def feature_names(self) -> Sequence[str] | None:
@@ -56,35 +104,58 @@ class Network(Layer):
             return self.layers[index]
         return look_up("layer", name, summary.layers_by_name(self.layers))
 
-    def build(self, input_shape: Sequence[Any]) -> None:
+    def build(self, input_shape: Any) -> None:
         """Create any missing weights for inputs of this shape, such as `(None, 400)`."""
         if type(self).build is Network.build:
-            if len(input_shape) < 2:
+            if several.is_one_shape(input_shape) and len(input_shape) < 2:
                 raise ValueError(f"The shape needs a batch axis first: {(None, *input_shape)}.")
             with set_recording(False):
-                self(summary.blank_example(input_shape), training=False)
+                self(several.unwrapped(summary.blank_example(input_shape)), training=False)
 
     # Bookkeeping.
 
-    _bookkeeping = (*Layer._bookkeeping, "_header", "_design_checked")
+    _bookkeeping = (*Layer._bookkeeping, "_header", "_design_checked", "_wiring", "_calls")
+    _wiring: Wiring | None = None  # if it is a graph of layers
+    _output_names: list[str] | None = None  # if it is known to have several outputs
     _casts_input = False  # its layers do, each to its own dtype
     _design_checked = False
     _header: frames.Header | None = None
     _inherited_header: frames.Header | None = None  # from the model that this one was cut from
 
-    def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Tensor:
-        if not isinstance(x, Tensor):
-            x = self._as_first_layer_takes(x)
+    @classmethod
+    def _setting_names(cls) -> list[str]:
+        return (
+            [] if cls.__init__ is Network.__init__ else super()._setting_names()
+        )  # a file has the graph apart
+
+    def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Any:
+        if self._wiring and not isinstance(x, Tensor):
+            x = self._wiring.arranged(x)
         try:
             outputs = Layer.__call__(self, x, *more, training=training, **options)
         except (ValueError, IndexError):
-            if scope.get() is None and (is_array(x) or isinstance(x, list)):
+            if scope.get() is None and (is_array(x) or isinstance(x, list)) and not self._encoder():
                 check_batch_axis(self, x)
             raise
-        if training and not self._design_checked and scope.get() is None:
-            self._design_checked = True  # so that a hand-written loop is checked too, once
-            check_design(self, outputs)
+        if scope.get() is None and not symbols.is_among(outputs):
+            self._has_given(outputs)
+            if training and not self._design_checked:
+                self._design_checked = True  # so that a hand-written loop is checked too, once
+                check_design(self, outputs)
         return outputs
+
+    def _has_given(self, outputs: Any) -> None:
+        """A subclass shows how many outputs it has only by being called."""
+        if not self._wiring and isinstance(outputs, nested.CONTAINERS) and not self._output_names:
+            self._output_names = names_of(outputs)
+
+    def _ends(self) -> Wiring:
+        if self._wiring is None:
+            raise AttributeError(
+                f"{self} has no symbols for its inputs and outputs, as its layers are joined by its own "
+                "call(). Call it on one: inputs = nn.Input(shape), and then outputs = model(inputs)."
+            )
+        return self._wiring
 
     def _build_once(self, input_shape: Sequence[Any]) -> None:
         if type(self).build is not Network.build:
@@ -94,7 +165,9 @@ class Network(Layer):
     @property
     def input_dtype(self) -> np.dtype[Any]:
         layers = self._inner_layers()
-        return (self._encoder() or layers[0]).input_dtype if layers else self.dtype
+        dtype = (self._encoder() or layers[0]).input_dtype if layers else self.dtype
+        declared = (symbol.dtype for symbol in symbols_in(self._wiring.inputs)) if self._wiring else ()
+        return np.result_type(dtype, *(each for each in declared if each.kind == "f"))
 
     def _inner_layers(self) -> list[Layer]:
         inside = (place.value for place in walk(self) if place.owner is self)
@@ -102,13 +175,22 @@ class Network(Layer):
 
     def _encoder(self) -> TableEncoder | None:
         """The layer that reads raw tables for this model, if it has one."""
-        inside = self._inner_layers()
+        inside = [] if self._wiring and self._wiring.has_several_inputs else self._inner_layers()
         for layer in inside:  # the list grows as we go
             if isinstance(layer, TableEncoder):
                 return layer
             if isinstance(layer, Network):
                 inside += [each for each in layer._inner_layers() if each not in inside]
         return None
+
+    def _takes_several(self, group: Any, more: Any = (), options: Any = None) -> bool:
+        if self._wiring:
+            return self._wiring.has_several_inputs
+        is_a_table = not isinstance(group, Inputs | NamedInputs) and self._encoder()
+        return not is_a_table and super()._takes_several(group, more, options)
+
+    def _as_input(self, x: Any) -> Tensor:
+        return super()._as_input(x if isinstance(x, Tensor) else self._as_first_layer_takes(x))
 
     def _as_first_layer_takes(self, x: Any) -> Any:
         if encoder := self._encoder():
@@ -118,7 +200,11 @@ class Network(Layer):
         return matching.in_column_order(x, self._known_columns(), insists=bool(self.feature_names))
 
     def _read_inputs(self, x: Any) -> Array:
-        """Any kind of data as a checked array, with a row for each example."""
+        """Any kind of data as a checked array, or as `Several`, with a row for each example."""
+        x = several.unwrapped(x)
+        x = self._wiring.arranged(x) if self._wiring else x
+        if isinstance(x, nested.CONTAINERS) and self._takes_several(x if self.built else few_rows_of(x)):
+            return read_several(x, "X")
         if encoder := self._encoder():
             return encoder.to_numbers(x)
         insists = any(getattr(each, "feature_names", None) for each in (self, *self.layers[:1]))

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tinygrad_edu.autograd.graph import set_recording
-from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.evaluation.labels import is_one_hot
+from tinygrad_edu.nn.inputs import one_input_only
 from tinygrad_edu.nn.loss import read_weights
-from tinygrad_edu.support import frames, matching, tables
+from tinygrad_edu.support import frames, matching, nested, several, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import is_the_librarys, warn
 from tinygrad_edu.support.rows import take_rows
+from tinygrad_edu.support.several import Several
 from tinygrad_edu.training import class_names
 from tinygrad_edu.training.callbacks import Callback, check_no_validation_is_watched
 from tinygrad_edu.training.checks import (
@@ -25,16 +26,24 @@ from tinygrad_edu.training.checks import (
     check_layers_are_held,
     check_no_tensor_is_made_afresh,
 )
-from tinygrad_edu.training.examples import Batch, class_labels, first_held_out, hold_out, weights_by_class
+from tinygrad_edu.training.examples import (
+    Batch,
+    class_labels,
+    first_held_out,
+    hold_out,
+    read_several,
+    weights_by_class,
+)
 from tinygrad_edu.training.metrics import check_suitable
+from tinygrad_edu.training.outputs import as_one, heads
 
 PROBE_ROWS, PROBE_VALUES = 32, 2**15  # the most that is run through a model to check it
 
 
 class Checked(NamedTuple):
     examples: Batch
-    targets: Array  # y, as the loss reads it
-    probe: Tensor  # the outputs for a few of the examples, which show what the model gives
+    targets: Array  # y, as the loss reads it; None if there are several outputs
+    probe: Any  # the outputs for a few of the examples, which show what the model gives
 
 
 def step_of(model: Any) -> Callable[[Any], Any]:
@@ -112,16 +121,51 @@ def _unbuilt_on_failure(model: Any) -> Iterator[None]:
 
 
 def read(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Batch:
-    X = model._read_inputs(x)
-    if y is not None:
-        y, had_names = class_names.read_targets(model, y)
+    X = model._read_inputs(marked_if_several(model, x, y))
+    if y is None:
+        if sample_weight is not None:
+            raise ValueError("sample_weight reaches train_step after the targets, so give fit y as well.")
+    elif _has_several_targets(model, X, y := several.unwrapped(y)):
+        y = read_several(y, "y")
+        tables.check_same_length(X, y)
+        if isinstance(sample_weight, dict) or several.could_be_several(sample_weight):
+            return Batch(
+                X, y, Several(several.marked(sample_weight, lambda each: read_weights(each, len(X))))
+            )
+    else:
+        y, had_names = class_names.read_targets(model, several.only_value(y))
         tables.check_same_length(X, y)
         if had_names:
             y = class_names.as_the_loss_takes_them(model, y, (len(X), *_probe(model, X).shape[1:]))
-    elif sample_weight is not None:
-        raise ValueError("sample_weight reaches train_step after the targets, so give fit y as well.")
-    weights = None if sample_weight is None else read_weights(sample_weight, len(X))
-    return Batch(X, y, weights)
+    return Batch(X, y, None if sample_weight is None else read_weights(sample_weight, len(X)))
+
+
+def marked_if_several(model: Any, x: Any, y: Any) -> Any:
+    """The number of targets tells a list of inputs from a list of rows."""
+    if model._wiring or not (
+        isinstance(x, list | tuple) and several.could_be_several(x) and hasattr(y, "__len__")
+    ):
+        return x
+    targets = several.values_of(y)[0] if several.could_be_several(y) and len(y) != len(x) else y
+    if len(x) == len(y) or {len(part) for part in x} != {len(targets)}:
+        return x
+    if model._takes_several(marked := several.marked(x)):
+        return marked
+    if len(x) > 1:
+        raise ValueError(one_input_only(model, len(x)))
+    return x[0]
+
+
+def _has_several_targets(model: Any, X: Any, y: Any) -> bool:
+    if not isinstance(y, nested.CONTAINERS):
+        return False
+    is_dict = isinstance(y, dict)
+    if has_own_step(model) and not model._output_names:
+        return several.could_be_several(y) and (is_dict or len(y) != len(X))
+    if is_dict or (len(y) <= several.MOST_PARTS and (len(y) != len(X) or several.could_be_several(y))):
+        _probe(model, X)  # a subclass shows how many outputs it has only by being called
+    names = model._output_names
+    return bool(names) and (is_dict or (len(y) <= len(names) and all(hasattr(part, "__len__") for part in y)))
 
 
 def checked(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Checked:
@@ -133,18 +177,34 @@ def checked(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Checked:
             "rebuild X, give X twice. A train_step of your own needs no y, but then there is no validation."
         )
     X, y, _ = examples = read(model, x, y, sample_weight)
-    probe = _probe(model, X)
-    model.loss.check_outputs(probe)
-    targets = model.loss._targets(y, (len(X), *probe.shape[1:]), probe.dtype)
-    check_suitable(model.metrics, model.loss, targets, probe)
-    return Checked(examples, targets, probe)
+    as_one(probe := _probe(model, X))  # which refuses anything but tensors
+    for head, given, output in heads(model, y, probe):
+        with _about(head.name):
+            head.loss.check_outputs(output)
+            targets = head.loss._targets(given, (len(X), *output.shape[1:]), output.dtype)
+            check_suitable(head.metrics, head.loss, targets, output)
+    return Checked(examples, None if model._output_names else targets, probe)
 
 
-def _probe(model: Any, X: Array) -> Tensor:
+@contextlib.contextmanager
+def _about(output: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if output:
+            raise ValueError(f"For the output {output!r}: {error}") from None
+        raise
+
+
+def _probe(model: Any, X: Array) -> Any:
     few = np.linspace(0, len(X) - 1, min(len(X), max(PROBE_VALUES // X[0].size, 2), PROBE_ROWS), dtype=int)
+    if model._keeps_integers():  # an id that has no row in an Embedding should be found now
+        places = [
+            (find(each), each[0].size) for each in several.arrays_in(X) for find in (np.argmin, np.argmax)
+        ]
+        few = np.union1d(few, [place // size for place, size in places])
     with set_recording(True):
-        outputs: Tensor = model(model._as_tensor(X[few]), training=False)
-    return outputs
+        return model(model._as_tensor(X[few]), training=False)
 
 
 def training_and_validation(
@@ -153,7 +213,7 @@ def training_and_validation(
     class_weight: Any,
     validation_split: float,
     validation_data: Sequence[Any] | None,
-) -> tuple[Batch, Batch | None, Tensor | None]:
+) -> tuple[Batch, Batch | None, Any]:
     """`given` is `(x, y, sample_weight)`. The third result is the probe, if the model's step is ours."""
     if validation_data is not None and (validation_split or len(validation_data) not in (2, 3)):
         raise ValueError("Give either validation_data=(X_cv, y_cv) or validation_split.")
@@ -175,28 +235,40 @@ def training_and_validation(
             labels = class_labels(targets, model.loss) if model.loss.task else None
             training, validation = hold_out(training, validation_split, labels, model._class_names)
         if class_weight is not None:
+            if targets is None:
+                raise ValueError(
+                    "class_weight cannot tell which of the model's outputs it is for. Give sample_weight "
+                    "instead, as a dict with an array of weights for each output."
+                )
             weights = weights_by_class(model, class_weight, targets[: len(training.X)], probe.shape[-1])
             training = training._replace(
                 weights=weights * (1 if training.weights is None else training.weights)
             )
-    if training.y is not None and model.loss and model.loss.task == "binary" and training.y[0].size > 1:
+    if (
+        isinstance(training.y, np.ndarray)
+        and model.loss
+        and model.loss.task == "binary"
+        and training.y[0].size > 1
+    ):
         model._has_several_labels = not is_one_hot(training.y)
-    model._header = matching.header_after_training(model._known_columns(), given[0])
+    if not isinstance(training.X, Several):
+        model._header = matching.header_after_training(model._known_columns(), given[0])
     if validation_data is not None:
         validation = checked(model, *validation_data).examples
     return training, validation, None if has_own_step(model) else probe
 
 
-def _check_trainable(model: Any, probe: Tensor, X: Array) -> None:
+def _check_trainable(model: Any, outputs: Any, X: Array) -> None:
+    probe = as_one(outputs)
     if not probe.requires_grad and not has_own_step(model):
         raise RuntimeError(
             "There is nothing to train: no trainable weight affects the outputs. Unfreeze a "
             "layer, and check that call() does not leave the graph through .numpy()."
         )
-    check_design(model, probe)
+    check_design(model, outputs)
     if not has_own_step(model) and is_the_librarys(model.parameters):
         check_layers_are_held(model, probe)
-        check_no_tensor_is_made_afresh(model, probe, lambda: _probe(model, X))
+        check_no_tensor_is_made_afresh(model, probe, lambda: as_one(_probe(model, X)))
     model._design_checked = True
 
 

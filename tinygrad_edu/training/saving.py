@@ -11,9 +11,10 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.holder import walk
 from tinygrad_edu.nn.layer import Layer, placeholders_only
 from tinygrad_edu.nn.optimizer import Optimizer, State
+from tinygrad_edu.nn.simple import Input
 from tinygrad_edu.nn.table_encoder import TableEncoder
 from tinygrad_edu.nn.table_layout import Layout
-from tinygrad_edu.support import model_file
+from tinygrad_edu.support import model_file, several
 from tinygrad_edu.support.arrays import Array, float_dtype
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import warn
@@ -166,7 +167,9 @@ def restore(description: Mapping[str, Any], arrays: Mapping[str, Array], custom:
         optimizer.learning_rate = progress.get("learning_rate", optimizer.learning_rate)
     model.feature_names = description["feature_names"]
     model._saved_summary = InputSummary.from_arrays(arrays)
-    model._input_scale = InputScale(model._saved_summary) if model._saved_summary else None
+    model._input_scale = (
+        InputScale(model._saved_summary) if model._saved_summary and not model._keeps_integers() else None
+    )
     _warn_of_changes(model, description["checksums"])
     return model
 
@@ -188,10 +191,11 @@ def _build_layers(model: Layer, states: Mapping[str, Any], tables: Mapping[str, 
         if path not in layers:
             layers = model.named_layers()
         layer = layers[path]
-        layer.name, layer.dtype = state["name"], float_dtype(state["dtype"])
+        layer.name = state["name"]
+        layer.dtype = layer.dtype if isinstance(layer, Input) else float_dtype(state["dtype"])
         if path in tables and isinstance(layer, TableEncoder):
             layer._layout = Layout.from_json(tables[path])
         if state["input_shape"] and not layer.built:
-            layer._build_once(tuple(state["input_shape"]))
+            layer._build_once(several.for_any_batch(state["input_shape"]))
     for path, state in states.items():
         layers[path].trainable = state["trainable"]

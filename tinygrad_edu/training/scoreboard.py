@@ -16,6 +16,7 @@ from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.training import metrics
 from tinygrad_edu.training.metrics import Metric
+from tinygrad_edu.training.outputs import Head, heads
 
 
 class Scoreboard:
@@ -25,8 +26,7 @@ class Scoreboard:
         self.model = model
         self.totals: dict[str, float] = {}
         self.rows: dict[str, int] = {}
-        self.seen: list[tuple[Array, Array]] = []
-        self._running: _RunningMetrics | None = None
+        self._seen: dict[str, _Seen] = {}  # for each of the model's outputs
 
     def add_figures(self, figures: Any, rows: int) -> None:
         """The last batch may be smaller, and must count for less."""
@@ -51,34 +51,45 @@ class Scoreboard:
             total += rows * value
         self.totals[name], self.rows[name] = total, self.rows.get(name, 0) + rows * len(values)
 
-    def add_outputs(self, y: Array, outputs: Array) -> None:
-        if self.model.metrics:
-            outputs = np.array(on_host(plain(outputs)))
-            self.seen.append(
-                (self._loss._targets(np.array(on_host(plain(y))), outputs.shape, outputs.dtype), outputs)
-            )
+    def add_outputs(self, y: Any, outputs: Any) -> None:
+        for head, targets, output in heads(self.model, y, outputs) if self.model.metrics else ():
+            if head.metrics:
+                self.add_output(head, targets, output)
 
-    @property
-    def _loss(self) -> Loss:
-        return self.model.loss or Loss()
+    def add_output(self, head: Head, y: Array, output: Array) -> None:
+        output = np.array(on_host(plain(output)))
+        targets = head.loss._targets(np.array(on_host(plain(y))), output.shape, output.dtype)
+        self._seen.setdefault(head.name, _Seen(head)).batches.append((targets, output))
 
     def figures(self) -> dict[str, float]:
         return {name: total / self.rows[name] for name, total in self.totals.items()}
 
     def metrics(self) -> dict[str, float]:
-        if not self.seen:
-            return {}
-        targets, outputs = map(np.concatenate, zip(*self.seen, strict=True))
-        chosen = metrics.suited_to(self.model, targets)
-        return {name: metrics.score(metric, self._loss, targets, outputs) for name, metric in chosen.items()}
+        return {name: value for seen in self._seen.values() for name, value in seen.metrics().items()}
 
     def metrics_so_far(self) -> dict[str, float]:
         """For a callback after each step. To score all the outputs every time would make an epoch crawl."""
-        if not self.seen:
-            return {}
+        return {name: value for seen in self._seen.values() for name, value in seen.metrics_so_far().items()}
+
+
+class _Seen:
+    """One output of the model, with its targets, batch by batch."""
+
+    def __init__(self, head: Head) -> None:
+        self.head, self.batches = head, list[tuple[Array, Array]]()
+        self._running: _RunningMetrics | None = None
+
+    def metrics(self) -> dict[str, float]:
+        targets, outputs = map(np.concatenate, zip(*self.batches, strict=True))
+        chosen = metrics.suited_to(self.head, targets)
+        return {
+            name: metrics.score(metric, self.head.loss, targets, outputs) for name, metric in chosen.items()
+        }
+
+    def metrics_so_far(self) -> dict[str, float]:
         if self._running is None:
-            self._running = _RunningMetrics(metrics.suited_to(self.model, self.seen[0][0]), self._loss)
-        for targets, outputs in self.seen[self._running.batches :]:
+            self._running = _RunningMetrics(metrics.suited_to(self.head, self.batches[0][0]), self.head.loss)
+        for targets, outputs in self.batches[self._running.batches :]:
             self._running.add(targets, outputs)
         return self._running.results()
 
@@ -127,6 +138,12 @@ this_epoch: ContextVar[Scoreboard | None] = ContextVar("this_epoch", default=Non
 def figure(number: Tensor) -> Any:
     """`number.item()`. While `fit` is tracing the step, the number has to stay where it can be followed."""
     return number if tracing.get() else number.item()
+
+
+def loss_figures(loss: Tensor, data_loss: Tensor) -> dict[str, Any]:
+    """With and without the penalty; and with several outputs, the loss of each."""
+    by_output = {f"{name}_loss": figure(each) for name, each in getattr(data_loss, "by_output", {}).items()}
+    return {"loss": figure(loss), "data_loss": figure(data_loss)} | by_output
 
 
 def report(model: Any, y: Array, outputs: Array) -> dict[str, float]:

@@ -4,12 +4,14 @@ import copy
 from collections.abc import Iterable
 from typing import Any
 
-from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Input, Layer, TableEncoder
 from tinygrad_edu.nn.layer import placeholders_only
-from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.nn.symbols import Symbol
+from tinygrad_edu.support import several
+from tinygrad_edu.support.errors import is_the_librarys, whole_number
 from tinygrad_edu.training.file_names import built_in
 from tinygrad_edu.training.model import Model
+from tinygrad_edu.training.wiring import Wiring
 
 
 @built_in
@@ -45,7 +47,7 @@ class Sequential(Model):
         """
         if whole_number("layers", layers) >= len(self.chain):
             raise ValueError(f"The model has only {len(self.chain)} layers, so nothing would be left.")
-        start = [Input(self.input_shape[1:])] if self.input_shape else []
+        start = [Input(self.input_shape[1:])] if several.is_one_shape(self.input_shape) else []
         base = type(self)(start + copy.deepcopy(self.chain[:-layers]))
         base._inherited_header = self._known_columns()
         return base
@@ -64,8 +66,12 @@ class Sequential(Model):
             # A borrowed layer's shape says only what it was given before, which may not apply here.
             if not self.chain and layer.input_shape and not layer.built:
                 self.input_shape = layer.input_shape
-            if not isinstance(layer, Input):
-                self.chain.append(layer)
+            if isinstance(layer, Input):
+                self._chain_wiring = Wiring(layer, layer)
+                if layer.dtype.kind in "iu":
+                    self._looks_up_integers = True
+                continue
+            self.chain.append(layer)
             if "dtype" in vars(self) and "dtype" not in vars(layer) and not layer.built:
                 layer.dtype = self.dtype
         if encoder := self._encoder():  # only the table can tell how many inputs it makes
@@ -73,7 +79,37 @@ class Sequential(Model):
         if self.input_shape and self.chain and not placeholders_only.get():
             self.build(self.input_shape)
 
-    def call(self, x: Tensor) -> Tensor:
+    def call(self, x: Any) -> Any:
         for layer in self.chain:
             x = layer(x)
         return x
+
+    # Bookkeeping.
+
+    _bookkeeping = (*Model._bookkeeping, "_chain_wiring")
+    _chain_wiring: Wiring | None = None  # the chain in symbols, as far as anybody has asked for those
+
+    def _takes_several(self, group: Any, more: Any = (), options: Any = None) -> bool:
+        if not is_the_librarys(self.call):
+            return super()._takes_several(group, more, options)
+        return bool(self.chain) and self.chain[0]._takes_several(group, more, options)
+
+    def _ends(self) -> Wiring:
+        if self.input_shape is None:
+            raise AttributeError(
+                f"{self} does not know its input's shape yet. Start it with nn.Input(shape)."
+            )
+        return self._wired_for(self.input_shape)
+
+    def _wired_for(self, input_shape: Any) -> Wiring:
+        """Call each layer on a symbol, which builds it and gives it an `input` and an `output`."""
+        wiring, shape = self._chain_wiring, several.for_any_batch(input_shape)
+        if wiring is None or wiring.input_shape != shape:
+            inputs = several.each_shape(lambda each: Symbol(each, self.input_dtype), shape)
+            wiring = Wiring(inputs, inputs)
+        x = wiring.outputs
+        for layer in self.chain[len(wiring.steps) :]:
+            layer._first_use = None
+            x = layer(x)
+        self._chain_wiring = Wiring(wiring.inputs, x) if x is not wiring.outputs else wiring
+        return self._chain_wiring

@@ -16,7 +16,7 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.text import format_table
-from tinygrad_edu.training.examples import Batch
+from tinygrad_edu.training.examples import Batch, dtypes_for
 from tinygrad_edu.training.preparation import step_of
 from tinygrad_edu.training.stages import Stage, stages_of
 from tinygrad_edu.training.twins import check_is_separate, twin_of, without_a_trace
@@ -55,7 +55,7 @@ def measure_layers(model: Any, examples: Batch, batch_size: int) -> list[LayerVi
         _, stages, gradients = forward_and_backward(twin, examples)
         signs = [(size_of(s.a.value), dead_share(s), saturated_share(s)) for s in stages]
         before = [stage.weight.value.numpy() for stage in stages]
-        batch = examples.batch(spread_rows(examples, batch_size), twin.input_dtype, twin.device)
+        batch = examples.batch(spread_rows(examples, batch_size), dtypes_for(twin, examples.X), twin.device)
         try:
             with set_recording(True):
                 step_of(twin)(batch.as_data())

@@ -65,6 +65,7 @@ class Watch(Callback):
                 "Watch follows the gradient of the model's loss, so compile the model with a loss, and give "
                 "fit the targets y. To record what a train_step of your own does, write a Callback."
             )
+        model._check_has_one_output("Watch")
         self._examples = sample.rows(spread_rows(sample, MOST_POINTS))
         self._batch_size = model._attempt.batch_size
         self._guessing = model.history.guessing.get("loss")
@@ -113,7 +114,8 @@ def _plane(model: Any, examples: Any) -> tuple[Array, Array] | None:
         y[0].size == 1 or model.loss.task == "categorical" or predictions.has_one_label_each(model, y)
     )
     is_widened = (encoder := model._encoder()) and encoder._layout.widens
-    if X.shape[1:] != (2,) or is_widened or not predictions.classifies(model) or not has_one_label:
+    is_a_plane = getattr(X, "shape", ())[1:] == (2,) and not model._keeps_integers()
+    if not is_a_plane or is_widened or not predictions.classifies(model) or not has_one_label:
         return None
     X = X.astype(np.float64)
     margin = 0.06 * np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)

@@ -91,9 +91,10 @@ def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | No
 
 def _forward(model: Model, example: Array) -> tuple[list[Dense], list[Any]]:
     """The dense layers, and what goes into each of them and comes out of the model."""
+    is_a_chain = isinstance(model, Sequential) or (model._wiring and model._wiring.is_a_chain)
     layers, activations, x = [], [], model._as_tensor(example[None])
     with set_recording(False):
-        for layer in model.layers if isinstance(model, Sequential) else []:
+        for layer in model.layers if is_a_chain else []:
             if isinstance(layer, Dense) and x.ndim == 2:
                 layers.append(layer)
                 activations.append(x.numpy()[0])

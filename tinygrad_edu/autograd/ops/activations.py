@@ -3,6 +3,7 @@
 import numpy as np
 
 from tinygrad_edu.autograd.op import Op
+from tinygrad_edu.autograd.ops.bell_curve import normal_cdf, normal_density
 from tinygrad_edu.support.arrays import Array
 
 
@@ -24,6 +25,26 @@ def leaky_relu(x: Array, *, slope: float) -> Array:
 @leaky_relu.rule("x", "g * where(x > 0, 1, slope)")
 def leaky_relu_grad(g: Array, y: Array, x: Array, *, slope: float) -> Array:
     return np.where(x > 0, g, slope * g)
+
+
+@Op.define("elu(x)")
+def elu(x: Array) -> Array:
+    return np.maximum(x, 0) + np.expm1(np.minimum(x, 0))
+
+
+@elu.rule("x", "g * (minimum(y, 0) + 1)")
+def elu_grad(g: Array, y: Array, x: Array) -> Array:
+    return g * (np.minimum(y, 0) + 1)  # 1 on the right, and exp(x) on the left
+
+
+@Op.define("gelu(x)")
+def gelu(x: Array) -> Array:
+    return x * normal_cdf(x)
+
+
+@gelu.rule("x", "g * (normal_cdf(x) + x * normal_density(x))")
+def gelu_grad(g: Array, y: Array, x: Array) -> Array:
+    return g * (normal_cdf(x) + x * normal_density(x))
 
 
 @Op.define("sigmoid(x)")

@@ -1,4 +1,4 @@
-"""Roots, exponentials, logarithms and waves, element by element."""
+"""Roots, exponentials and logarithms, element by element."""
 
 import math
 
@@ -26,6 +26,16 @@ def sqrt(x: Array) -> Array:
 @sqrt.rule("x", "g / (2 * y)")
 def sqrt_grad(g: Array, y: Array, x: Array) -> Array:
     return g / (2 * y)
+
+
+@Op.define("1 / x")
+def reciprocal(x: Array) -> Array:
+    return np.reciprocal(x)
+
+
+@reciprocal.rule("x", "-g * y ** 2")
+def reciprocal_grad(g: Array, y: Array, x: Array) -> Array:
+    return -g * y * y
 
 
 @Op.define("exp(x)")
@@ -78,24 +88,34 @@ def log2_grad(g: Array, y: Array, x: Array) -> Array:
     return g / (x * math.log(2))
 
 
-@Op.define("sin(x)")
-def sin(x: Array) -> Array:
-    return np.sin(x)
+@Op.define("log10(x)")
+def log10(x: Array) -> Array:
+    return np.log10(x)
 
 
-@sin.rule("x", "g * cos(x)")
-def sin_grad(g: Array, y: Array, x: Array) -> Array:
-    return g * np.cos(x)
+@log10.rule("x", "g / (x * log(10))")
+def log10_grad(g: Array, y: Array, x: Array) -> Array:
+    return g / (x * math.log(10))
 
 
-@Op.define("cos(x)")
-def cos(x: Array) -> Array:
-    return np.cos(x)
+@Op.define("sinh(x)")
+def sinh(x: Array) -> Array:
+    return np.sinh(x)
 
 
-@cos.rule("x", "-g * sin(x)")
-def cos_grad(g: Array, y: Array, x: Array) -> Array:
-    return -g * np.sin(x)
+@sinh.rule("x", "g * cosh(x)")
+def sinh_grad(g: Array, y: Array, x: Array) -> Array:
+    return g * np.cosh(x)
+
+
+@Op.define("cosh(x)")
+def cosh(x: Array) -> Array:
+    return np.cosh(x)
+
+
+@cosh.rule("x", "g * sinh(x)")
+def cosh_grad(g: Array, y: Array, x: Array) -> Array:
+    return g * np.sinh(x)
 
 
 @Op.define("tanh(x)")

@@ -49,3 +49,14 @@ def scatter_add(*pieces: Array, indices: Sequence[Index], shape: Shape) -> Array
 @scatter_add.rule("pieces", "g[index]")
 def scatter_add_grad(g: Array, pieces: Sequence[Array], i: int, *, indices: Any, shape: Shape) -> Array:
     return g[indices[i]]
+
+
+@Op.define("table[ids]")
+def embed(table: Array, ids: Array) -> Array:
+    """Indexing in which the row numbers are data, and so appear in the graph, as labels do in a loss."""
+    return table[ids]
+
+
+@embed.rule("table", "put_back(g, ids, table.shape)")
+def embed_grad(g: Array, y: Array, table: Array, ids: Array) -> Array:
+    return scatter_add(g, indices=[(ids,)], shape=table.shape)

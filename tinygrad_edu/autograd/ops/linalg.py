@@ -49,29 +49,6 @@ def _as_matrices(g: Array, a: Array, b: Array) -> tuple[Array, Array, Array]:
     return g, a, b
 
 
-@Op.define("linalg.solve(a, b)")
-def solve(a: Array, b: Array) -> Array:
-    # CuPy does not broadcast over a stack of matrices by itself.
-    if b.ndim == 1 and a.ndim > 2:
-        return solve.forward(a, b[:, None])[..., 0]
-    if b.ndim > 1 and a.shape[:-2] != b.shape[:-2]:
-        stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-        a, b = (np.broadcast_to(each, stack + each.shape[-2:]) for each in (a, b))
-    return np.linalg.solve(a, b)
-
-
-@solve.rule("a", "-linalg.solve(a.T, g) @ y.T")
-def solve_grad_a(g: Array, y: Array, a: Array, b: Array) -> Array:
-    back = solve_grad_b(g, y, a, b)
-    return -back[..., None] * y[..., None, :] if b.ndim == 1 else -back @ np.swapaxes(y, -1, -2)
-
-
-@solve.rule("b", "linalg.solve(a.T, g)")
-def solve_grad_b(g: Array, y: Array, a: Array, b: Array) -> Array:
-    a = np.swapaxes(a, -1, -2)
-    return solve(a, g[..., None])[..., 0] if b.ndim == 1 else solve(a, g)
-
-
 @VariadicOp.define("einsum(subscripts, *factors)")
 def einsum(*factors: Array, subscripts: str) -> Array:
     """`subscripts` is written out in full here: with an arrow, and with no ellipsis."""

@@ -5,12 +5,15 @@ import math
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops import (
     activations,
+    indexing,
     normalization,
     penalties,
     piecewise,
     pooling,
     reductions,
     shapes,
+    staircases,
+    trigonometry,
 )
 from tinygrad_edu.autograd.ops import cross_entropy as losses
 from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, power, subtract
@@ -24,6 +27,7 @@ PAIRING = {*SUMS, multiply, divide}  # the ones that meet labels with prediction
 BROADCASTING = {  # their rules give the result's shape, whatever the input's
     *(*PAIRING, power, logaddexp, piecewise.maximum, piecewise.minimum, piecewise.clip, piecewise.where),
     *(normalization.normalize, normalization.scale_and_shift, shapes.broadcast_to),
+    *(trigonometry.arctan2, trigonometry.hypot, staircases.remainder),
 }
 REDUCTIONS = {
     *(reductions.sum, reductions.mean, reductions.max, reductions.min, reductions.prod),
@@ -34,16 +38,22 @@ RECASTING = {
     shapes.reshape,
     shapes.broadcast_to,
 }  # to the same shape and dtype, they only copy
+REARRANGING = {  # they compute nothing, so integers stay integers
+    *(*RECASTING, shapes.transpose, shapes.flip, shapes.tile, shapes.pad),
+    *(shapes.concatenate, shapes.stack, indexing.gather),
+}
 
 WEIGHTED_SUMS = {matmul, conv}
 ACTIVATIONS = {
     *(activations.relu, activations.leaky_relu, activations.sigmoid, tanh, activations.softplus),
-    *(activations.softmax, activations.log_softmax),
+    *(activations.softmax, activations.log_softmax, activations.elu, activations.gelu),
 }
 RANGES = {  # of the activations that cannot give every value
     **dict.fromkeys((activations.sigmoid, activations.softmax), (0, 1)),
     **dict.fromkeys((activations.relu, activations.softplus), (0, math.inf)),
     tanh: (-1, 1),
+    activations.elu: (-1, math.inf),
+    activations.gelu: (-0.17, math.inf),
     activations.log_softmax: (-math.inf, 0),
 }
 POOLS = {pooling.max_pool, pooling.avg_pool, reductions.mean}

@@ -21,21 +21,7 @@ from tinygrad_edu.compiler.writing.helpers import HELPERS
 NUMPY_NAMES = {
     *(name for name, thing in vars(np).items() if isinstance(thing, np.ufunc)),
     *(function.__name__ for function in (*RECORDED, *FIXED_SIZE)),
-    *(
-        "pi",
-        "e",
-        "inf",
-        "nan",
-        "newaxis",
-        "s_",
-        "linalg",
-        "sinc",
-        "inner",
-        "cross",
-        "kron",
-        "repeat",
-        "array",
-    ),
+    *("pi", "e", "inf", "nan", "newaxis", "s_", "linalg", "sinc", "cross", "kron", "array"),
 } & set(dir(np))
 ATTRIBUTES = {
     *NUMPY_NAMES,

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.ops import (
     activations,
+    bell_curve,
     convolution,
     cross_entropy,
     linalg,
@@ -23,6 +24,7 @@ from tinygrad_edu.autograd.ops import (
     reductions,
     resampling,
     shapes,
+    square_matrices,
 )
 from tinygrad_edu.compiler.writing import extra_helpers
 
@@ -30,6 +32,9 @@ HELPERS: dict[str, Any] = {
     helper.name if isinstance(helper, Op) else helper.__name__: helper
     for helper in (
         *(activations.relu, activations.leaky_relu, activations.sigmoid, activations.softplus),
+        *(activations.elu, activations.gelu, bell_curve.normal_cdf, bell_curve.normal_density),
+        *(square_matrices.cofactors, square_matrices.through_cholesky),
+        *(square_matrices.sign_of_det, square_matrices.log_abs_det),
         *(activations.softmax, activations.log_softmax, cross_entropy.one_hot),
         *(cross_entropy.softmax_cross_entropy, cross_entropy.soft_cross_entropy),
         *(cross_entropy.sigmoid_cross_entropy, normalization.batch_mean, normalization.batch_std),

@@ -4,6 +4,7 @@ The model sees the result only if the whole stretch went well. So after an overf
 """
 
 import math
+import re
 import time
 from typing import Any
 
@@ -19,7 +20,6 @@ from tinygrad_edu.compiler.program import Step
 from tinygrad_edu.compiler.replaying.code import ReplayWriter
 from tinygrad_edu.support.arrays import Array, all_finite
 from tinygrad_edu.support.random import generator
-from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.replay.traced_step import LayerNames, TracedStep
 from tinygrad_edu.training.scoreboard import Scoreboard
 
@@ -41,7 +41,7 @@ class CompiledStep:
         )
         self.source, self._step, outputs = writer.compiled(lambda step: _heading(step, traced.names))
         self._figures = dict(zip(traced.figures, outputs, strict=False))
-        self._for_metrics = outputs[len(traced.figures) :]
+        self._heads, self._for_metrics = traced.heads, outputs[len(traced.figures) :]
         self._updates = traced.updates
         self._copies, self._written, self._gradients = traced.copies, traced.written, traced.gradients
         self._threads = threads_for(program)
@@ -80,8 +80,8 @@ class CompiledStep:
         for name, values in zip(self._figures, columns, strict=False):
             scores.add_figure(name, values, batches.shape[1])
         handed_over = [np.concatenate(each) for each in columns[len(self._figures) :]]
-        for y, outputs in zip(handed_over[::2], handed_over[1::2], strict=True):
-            scores.add_outputs(y, outputs)
+        for head, y, output in zip(self._heads, handed_over[::2], handed_over[1::2], strict=True):
+            scores.add_output(head, y, output)
         return taken
 
     def _check_finite(self, figures: list[list[float]]) -> None:
@@ -104,7 +104,7 @@ def _heading(step: Step, names: LayerNames) -> str:
     """What to write above this step's line in the code."""
     if step.op is overwrite or step.op.name.endswith("_update"):
         return "the update"
-    if step.scope is None and step.result.name in (*Batch._fields, "X_as_given"):
+    if step.scope is None and re.fullmatch(r"(X|y|weights)\d*(_as_given)?", step.result.name or ""):
         return "the batch"
     part = names.of(step.scope.layer) if step.scope else "the loss"
     return f"{part}, backward" if step.is_backward else part

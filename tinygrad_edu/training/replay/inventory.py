@@ -18,6 +18,7 @@ from tinygrad_edu.training.replay.own_code import is_ours, is_the_users, own_cod
 
 # What training itself changes, and no step reads as a setting.
 BOOKKEEPING = {"stop_training", "_latest_pass", "_design_checked", "_training_sample", "_states", "_pack"}
+BOOKKEEPING |= {"_choices", "_first_use", "_chain_wiring"}
 PLAIN = (bool, int, float, str, bytes)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.nn.losses import FunctionLoss
 from tinygrad_edu.nn.settings import Settings
+from tinygrad_edu.nn.symbols import NUMPY_FUNCTIONS
 from tinygrad_edu.support.errors import is_the_librarys
 
 STEP_METHODS = (
@@ -33,6 +34,8 @@ def own_code_in(thing: Any, owner: Any, name: Any) -> str | None:
         return None if all(map(is_ours, (thing.forward, *thing.rules.values()))) else place
     if inspect.isfunction(thing):  # one that the library made on the spot may wrap one of the user's
         return None if is_ours(thing) and not thing.__closure__ else place
+    if name == "_calls" and any(thing is each for each in NUMPY_FUNCTIONS):  # a step between layers
+        return None
     if isinstance(thing, np.ufunc):
         return None if getattr(np, thing.__name__, None) is thing else place
     if not is_the_librarys(type(thing)):

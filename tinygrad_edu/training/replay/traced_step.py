@@ -20,9 +20,11 @@ from tinygrad_edu.compiler.replaying.step_tracer import (
 from tinygrad_edu.compiler.traced import Traced
 from tinygrad_edu.compiler.tracing import TracedGenerator
 from tinygrad_edu.nn import Optimizer
+from tinygrad_edu.support import several
 from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.random import drawing_from
 from tinygrad_edu.training.examples import Batch
+from tinygrad_edu.training.outputs import Head
 from tinygrad_edu.training.plain_step import as_in_fit
 from tinygrad_edu.training.preparation import step_of
 from tinygrad_edu.training.replay.inventory import Inventory
@@ -45,6 +47,7 @@ class TracedStep(StepTracer):
         self._inputs: list[Value] = []
         self._input_of: dict[Tensor, Value] = {}
         self._gradient_of: dict[Tensor, Value] = {}
+        self._stepped_with: dict[Tensor, Value | None] = {}
         self._latest: dict[Tensor, Value] = {}  # what each tensor's input holds by now
         self._updates_of: dict[Any, list[Update]] = {}
 
@@ -73,13 +76,14 @@ class TracedStep(StepTracer):
                 "was at the first step. Keep to tensors: use np.where in place of an if, compute a new array "
                 "in place of out=, and return a figure such as the loss as a tensor, without .item()"
             )
-        self.figures = list(figures)
+        self.figures, self.heads = list(figures), scores.heads
         results = (plain(each) for each in (*figures.values(), *scores.handed_over))
         outputs = [self.value_of(y if isinstance(y, Traced) else np.asarray(y)) for y in results]
         self.program = Program(self._inputs, self.steps, outputs, self.constants)
         check_no_old_values_are_read(self.program.without_dead_steps())
         if not self._inventory.own_code:  # then fit has checked all the targets and weights already
-            self.program = without_checks_of(self.program, [x.symbol for x in batch if x is not None])
+            sound = (each for part in batch[1:] if part is not None for each in several.arrays_in(part))
+            self.program = without_checks_of(self.program, [each.symbol for each in sound])
         self._make_working_copies()
         return self
 
@@ -93,16 +97,23 @@ class TracedStep(StepTracer):
 
     def _gathered(self, examples: Batch, rows: Traced) -> Batch:
         parts: dict[str, Array] = dict.fromkeys(Batch._fields)
-        for name, everything in examples._asdict().items():
-            if everything is not None:
-                stand_in = self._input(everything, f"all_{name}")
-                self.arrays[stand_in.symbol] = everything
-                parts[name] = take(stand_in, rows, axis=0)
-                if name == "X" and everything.dtype != self._model.input_dtype:
-                    parts[name].symbol.name = "X_as_given"
-                    parts[name] = parts[name].astype(self._model.input_dtype)
-                parts[name].symbol.name = name
+        for field, part in examples._asdict().items():
+            if part is not None:
+                arrays = several.arrays_in(part)
+                names = [field] if len(arrays) == 1 else [f"{field}{i + 1}" for i in range(len(arrays))]
+                taken = [self._rows_of(*each, rows, field == "X") for each in zip(arrays, names, strict=True)]
+                parts[field] = several.with_arrays(part, taken)
         return Batch(**parts)
+
+    def _rows_of(self, everything: Array, name: str, rows: Traced, is_input: bool) -> Array:
+        stand_in = self._input(everything, f"all_{name}")
+        self.arrays[stand_in.symbol] = everything
+        taken = take(stand_in, rows, axis=0)
+        if is_input and everything.dtype != (dtype := self._model._dtype_for(everything)):
+            taken.symbol.name = f"{name}_as_given"
+            taken = taken.astype(dtype)
+        taken.symbol.name = name
+        return taken
 
     def _stand_in_for_the_tensors(self) -> None:
         for tensor, (owner, name) in self._inventory.tensors.items():
@@ -136,6 +147,7 @@ class TracedStep(StepTracer):
         self.refuse_changes_to_optimizers(self._inventory.changes_since(self._before))
         for parameter, gradient in zip(parameters, gradients, strict=True):
             self._write_back(parameter)
+            self._stepped_with[parameter] = getattr(gradient, "symbol", None)
             self.note(overwrite, self._gradient_of[parameter], gradient, like=parameter._data)
         for update in self._updates_of[key]:
             self.note(Action(update.take_step, f"{type(optimizer).__name__.lower()}_update"))
@@ -183,7 +195,10 @@ class TracedStep(StepTracer):
         """A callback may read it."""
         if isinstance(tensor._grad, Traced):
             is_spent = tensor._grad_time == SPENT
-            value = self._gradient_of.get(tensor) if is_spent else None
+            is_the_one_used = (
+                is_spent and self._stepped_with.get(tensor) is tensor._grad.symbol
+            )  # unless clipped
+            value = self._gradient_of[tensor] if is_the_one_used else None
             if value is None:
                 value = self._gradient_input(tensor, np.zeros(tensor.shape, tensor.dtype))
                 self.note(overwrite, value, tensor._grad, like=tensor._grad)
@@ -211,11 +226,12 @@ class _TracedScores(Scoreboard):
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
+        self.heads: list[Head] = []
         self.handed_over: list[Array] = []
 
-    def add_outputs(self, y: Array, outputs: Array) -> None:
-        if self.model.metrics:
-            self.handed_over += [y, outputs]
+    def add_output(self, head: Head, y: Array, output: Array) -> None:
+        self.heads.append(head)
+        self.handed_over += [y, output]
 
 
 class LayerNames:

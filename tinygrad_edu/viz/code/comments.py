@@ -1,8 +1,8 @@
 """The comments in a written program."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compiler.program import Step
 from tinygrad_edu.compiler.writing.source import Writer
 from tinygrad_edu.nn import Layer, Normalization
@@ -39,13 +39,13 @@ def on_gradients(writer: Writer) -> str:
     return f"A d before a name is a gradient: d{x} says how fast {result} changes with {x}."
 
 
-def on_the_model(model: Model, outputs: Tensor) -> list[str]:
+def on_the_model(model: Model, outputs: Any) -> list[str]:
     notes = []
     if not model.built:
         notes.append("The model has no weights yet. Fit it, or call it once, before you ask for them.")
     if model.feature_names and not model._encoder():
         notes.append(f"The columns of X, in order: {shorten(', '.join(model.feature_names), 300)}.")
-    if outputs._origin and isinstance(model.loss, Crossentropy):
+    if isinstance(model.loss, Crossentropy) and outputs._origin:
         notes.append(f"The last {outputs._origin.activation} is inside the loss, where it cannot overflow.")
     if has_own_step(model):
         notes.append("This is the compiled loss. The model's own train_step may train on something else.")

@@ -48,7 +48,8 @@ def to_python(subject: Any, X: Any = None, y: Any = None, *, training: bool = Fa
 
     Given a compiled model, some examples `X` and their targets `y`, the function is
     `forward_and_backward(X, y, *model.get_weights())`. It computes the loss with its penalty, for any number
-    of examples. `training=True` turns dropout and the like on, and lets batch normalization use the batch.
+    of examples. With several inputs or outputs, each array is an argument of its own.
+    `training=True` turns dropout and the like on, and lets batch normalization use the batch.
 
     >>> w = tg.Tensor(3.0, requires_grad=True, name="w")
     >>> program = tg.to_python(np.sin(w) * w)

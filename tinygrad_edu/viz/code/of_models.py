@@ -19,6 +19,7 @@ from tinygrad_edu.nn import Layer
 from tinygrad_edu.nn.holder import copy_of
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.random import seeded
+from tinygrad_edu.support.several import arrays_in, labels_for, unwrapped, with_arrays
 from tinygrad_edu.training import Model, preparation
 from tinygrad_edu.viz.code.comments import (
     Headings,
@@ -29,7 +30,7 @@ from tinygrad_edu.viz.code.comments import (
     on_unchecked_ops,
 )
 from tinygrad_edu.viz.graphs.dense_steps import with_dense_steps
-from tinygrad_edu.viz.graphs.model_pass import with_penalty
+from tinygrad_edu.viz.graphs.model_pass import input_labels, with_penalty
 from tinygrad_edu.viz.graphs.names import Layers, name_nodes
 
 
@@ -44,11 +45,12 @@ def model_source(original: Layer, X: Any, y: Any, training: bool) -> str:
     model = copy_of(original).to("cpu")
     with seeded(0), switched(in_fit, False), preparation.learning_the_table(model, X, y):
         (X, y, _), _, outputs = preparation.checked(model, X, y)  # which also builds the copy
-        cost, weights = _Cost(model, training), model.get_weights()
+        cost, weights = _Cost(model, training, X, y), model.get_weights()
 
         def examples(m: int) -> list[Array]:
             rows = (m + np.arange(m)) % len(X)
-            return [X[rows].astype(model.input_dtype), y[rows], *weights]
+            inputs = (each.astype(model._dtype_for(each)) for each in arrays_in(X[rows]))
+            return [*inputs, *arrays_in(y[rows]), *weights]
 
         program, doubts = for_any_batch(cost, examples)
     if doubts:
@@ -56,7 +58,8 @@ def model_source(original: Layer, X: Any, y: Any, training: bool) -> str:
 
     unchecked = check_own_ops(program)
     writer = Writer(with_gradients(program, [x for x in program.inputs if x.needs_grad]))
-    shapes = "X is {} and y is {}, for m examples.".format(*map(shape_text, program.inputs[:2]))
+    *firsts, last = (f"{writer.names[x]} is {shape_text(x)}" for x in program.inputs[: len(cost.labels)])
+    shapes = f"{', '.join(firsts)} and {last}, for m examples."
     notes = [f"{shapes} The rest are model.get_weights().", on_gradients(writer)]
     notes += (
         on_the_model(original, outputs)
@@ -69,18 +72,24 @@ def model_source(original: Layer, X: Any, y: Any, training: bool) -> str:
 class _Cost:
     """The cost as a function of arrays. Its graph tells us the names, and what needs a gradient."""
 
-    def __init__(self, model: Model, training: bool) -> None:
+    def __init__(self, model: Model, training: bool, X: Any, y: Any) -> None:
+        self.X, self.y = X, y  # which show how the arrays are grouped
+        targets = [f"y_{name}" for name in y.parts] if isinstance(unwrapped(y), dict) else labels_for(y, "y")
+        self.labels = [*input_labels(model, X), *targets]
         self.model, self.training, self.weights = model, training, model.named_weights()
         self.layers: list[Layers] = []  # of each trace
         model._design_checked = True
 
-    def __call__(self, X: Array, y: Array, *arrays: Array) -> list[Array]:
-        model, is_traced = self.model, isinstance(X, Traced)
-        inputs = [array.symbol for array in (X, y, *arrays)] if is_traced else []  # before any is updated
-        for weight, array in zip(self.weights.values(), arrays, strict=True):
+    def __call__(self, *arrays: Array) -> list[Array]:
+        model, is_traced = self.model, isinstance(arrays[0], Traced)
+        inputs = [array.symbol for array in arrays] if is_traced else []  # before any is updated
+        cut, end = len(arrays_in(self.X)), len(self.labels)
+        X = unwrapped(with_arrays(self.X, [Tensor._wrap(each) for each in arrays[:cut]]))
+        y = unwrapped(with_arrays(self.y, arrays[cut:end]))
+        for weight, array in zip(self.weights.values(), arrays[end:], strict=True):
             weight._become(array)
         with set_recording(True), np.errstate(all="ignore"):
-            cost = with_penalty(model, model.loss(y, model(Tensor._wrap(X), training=self.training)))
+            cost = with_penalty(model, model.loss(y, model(X, training=self.training)))
         if is_traced:
             self._label_steps(ancestors(cost.named("J")._node))
             self._label_inputs(inputs)
@@ -106,7 +115,8 @@ class _Cost:
                     x.symbol.name = parent.name.translate(SPELLED_OUT) + number
 
     def _label_inputs(self, inputs: Sequence[Value]) -> None:
-        inputs[0].name, inputs[1].name = "X", "y"
-        for (path, weight), value in zip(self.weights.items(), inputs[2:], strict=True):
+        for value, label in zip(inputs, self.labels, strict=False):
+            value.name = label
+        for (path, weight), value in zip(self.weights.items(), inputs[len(self.labels) :], strict=True):
             value.name = weight.name or self.layers[-1].textbook_name(weight._node) or path
             value.needs_grad = weight.requires_grad

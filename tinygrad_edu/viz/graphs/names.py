@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.graph import Node
-from tinygrad_edu.autograd.ops import normalization, shapes, traits
+from tinygrad_edu.autograd.ops import indexing, normalization, shapes, traits
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import BatchNormalization, Layer, Normalization
 from tinygrad_edu.nn.weighted import product_behind
@@ -18,13 +18,21 @@ from tinygrad_edu.viz.graphs.dense_steps import dense
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS
 
 MOST_ITEMS = 100  # looked at in one list or dict, and of arrays to be matched by value
-WEIGHT_LETTERS = {"kernel": "W", "bias": "b", "gamma": "γ", "beta": "β"}
+WEIGHT_LETTERS = {
+    "kernel": "W",
+    "bias": "b",
+    "gamma": "γ",
+    "beta": "β",
+    "recurrent_kernel": "U",
+    "embeddings": "E",
+}
 OP_LETTERS = {
     **dict.fromkeys([*traits.WEIGHTED_SUMS, dense], "z"),
     **dict.fromkeys(traits.ACTIVATIONS, "a"),
     **dict.fromkeys(traits.POOLS, "p"),
     **dict.fromkeys(traits.NORMALIZATIONS, "n"),
     shapes.reshape: "f",
+    indexing.embed: "e",
     normalization.scale_and_shift: "s",
 }
 

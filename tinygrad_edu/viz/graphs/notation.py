@@ -24,13 +24,15 @@ OPERATORS: dict[type, tuple[str, int]] = {
     ast.Sub: ("−", 1),
     ast.Mult: ("*", 2),
     ast.Div: ("/", 2),
+    ast.FloorDiv: ("//", 2),
+    ast.Mod: ("%", 2),
     ast.MatMult: ("@", 2),
     ast.Pow: ("**", 4),
 }
 NEGATION, ATOM = 3, 5
 PRINTABLE = (
     *(ast.BinOp, ast.UnaryOp, ast.USub, ast.Compare, ast.Call, ast.keyword, ast.Attribute),
-    *(ast.Subscript, ast.List, ast.Name, ast.Constant, ast.Load, *OPERATORS),
+    *(ast.Subscript, ast.List, ast.Tuple, ast.Name, ast.Constant, ast.Load, *OPERATORS),
 )
 SUPERSCRIPTS = str.maketrans("0123456789-()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁽⁾")
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -113,6 +115,8 @@ def write(term: Term, scalars: bool = True) -> str:
                 return f"{part(owner, ATOM)}[{part(index)}]", ATOM
             case ast.List(items):
                 return f"[{', '.join(map(part, items))}]", ATOM
+            case ast.Tuple(items):
+                return f"({', '.join(map(part, items))}{',' * (len(items) == 1)})", ATOM
             case ast.Call(function, arguments, keywords):
                 listed = [(part(each), "") for each in arguments] + [
                     (part(k.value), f"{k.arg}=") for k in keywords if part(k.value) != k.arg

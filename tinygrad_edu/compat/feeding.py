@@ -1,0 +1,58 @@
+"""A `Dataset` in `fit`, which takes arrays: each epoch's batches are laid end to end in the same ones."""
+
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.compat.datasets import Dataset, arrays_of, each_array
+from tinygrad_edu.support.weights import class_weights
+from tinygrad_edu.training import Callback
+from tinygrad_edu.training.callbacks import Logs
+
+
+def joined(dataset: Dataset) -> tuple[Any, list[int]]:
+    """One pass over it, as `(x, y, sample_weight)` or as much of that as it has; and each batch's size."""
+    batches = list(dataset._elements())
+    if not batches:
+        raise ValueError("The dataset is empty. Check the numbers given to take, skip and batch.")
+    if not dataset._is_batched and any(array.ndim == 0 for array in arrays_of(batches[0])):
+        raise ValueError(
+            "The dataset gives single examples, but a model takes batches. Add .batch(32) to it."
+        )
+    try:
+        whole = each_array(lambda *parts: np.concatenate(parts), *batches)
+    except ValueError as error:
+        raise ValueError(
+            f"The dataset's examples must all have one shape. Pad them to it. ({error})"
+        ) from None
+    return whole if isinstance(whole, tuple) else (whole,), [len(arrays_of(batch)[0]) for batch in batches]
+
+
+class Feeder(Callback):
+    """Before each later epoch it runs the dataset again, so its shuffling and its `map` are done anew."""
+
+    def __init__(self, dataset: Dataset, class_weight: Any) -> None:
+        self.dataset, self.class_weight = dataset, class_weight
+        self.data = self._next_epoch()
+
+    def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
+        if epoch:
+            for array, new in zip(arrays_of(self.data), arrays_of(self._next_epoch()), strict=True):
+                array[...] = new
+
+    def _next_epoch(self) -> Any:
+        data, sizes = joined(self.dataset)
+        self.batch_size = max(sizes)
+        if sorted(sizes)[1:2] not in ([], [self.batch_size]):
+            raise ValueError("For fit, only one of the dataset's batches may be smaller than the others.")
+        if (smaller := int(np.argmin(sizes))) < len(sizes) - 1 and sizes[smaller] < self.batch_size:
+            # The batches themselves were shuffled. fit cuts the rows evenly, so the odd one has to go last.
+            start, rows = smaller * self.batch_size, np.arange(sum(sizes))
+            order = np.r_[rows[:start], np.roll(rows[start:], -sizes[smaller])]
+            data = each_array(lambda array: array[order], data)
+        if self.class_weight is None:
+            return data
+        x, y, *weights = data
+        labels = (y.argmax(1) if y[0].size > 1 else y.ravel()).astype(int)
+        classes = range(max([labels.max(), *self.class_weight]) + 1)
+        return x, y, class_weights(self.class_weight, labels, classes) * (weights[0] if weights else 1)

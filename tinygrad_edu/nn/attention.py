@@ -1,0 +1,177 @@
+"""Attention: each step of a sequence asks a question, and takes a mix of the steps that answer it best."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.autograd.functions import softmax
+from tinygrad_edu.autograd.op import Function, plain
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.nn import initializers, regularizers
+from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.simple import dropout_mask
+from tinygrad_edu.support.arrays import Array, is_array
+from tinygrad_edu.support.devices import beside
+from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.several import Inputs
+
+
+class MultiHeadAttention(Layer):
+    """`softmax(Q @ K.T / sqrt(key_dim)) @ V`, done `num_heads` times side by side, and then mixed.
+
+    Call it as `layer(query, value)`, each `(m, steps, features)`. Usually both are the same sequence, which
+    is called self-attention. The result has the shape of `query`.
+
+    Dense weights make a query `Q` from each step of the first, and a key `K` and a value `V` from each step
+    of the second. A query's dot product with a key says how much that step matters to it. The softmax turns
+    those into shares, by which the values are averaged. Each head has weights of its own, and so can look
+    for something else. A key has `key_dim` numbers, and a value `value_dim`, by default as many. `dropout`
+    is the part of the shares that is dropped in training. From Vaswani and others (2017).
+
+    The call also takes:
+
+    - `use_causal_mask=True`, so that a step sees only itself and earlier ones. A model that is to predict the
+      next word needs this, or it would simply read the answer.
+    - `attention_mask`, of shape `(m, query steps, value steps)`, which is true where a step may be seen.
+    - `return_attention_scores=True`, to get the shares too, as `(m, heads, query steps, value steps)`.
+    - `key`, if the keys are to be made from a third sequence.
+
+    >>> x = np.ones((1, 3, 8))
+    >>> layer = nn.MultiHeadAttention(num_heads=2, key_dim=4)
+    >>> output, shares = layer(x, x, use_causal_mask=True, return_attention_scores=True)
+    >>> shares[0, 0].numpy().round(2)
+    array([[1.  , 0.  , 0.  ],
+           [0.5 , 0.5 , 0.  ],
+           [0.33, 0.33, 0.33]], dtype=float32)
+    """
+
+    def __init__(
+        self,
+        num_heads: int,
+        key_dim: int,
+        value_dim: int | None = None,
+        dropout: float = 0.0,
+        use_bias: bool = True,
+        *,
+        kernel_initializer: initializers.Initializer | str = "glorot_uniform",
+        bias_initializer: initializers.Initializer | str = "zeros",
+        kernel_regularizer: Function | str | None = None,
+        bias_regularizer: Function | str | None = None,
+        **layer_options: Any,
+    ) -> None:
+        super().__init__(**layer_options)
+        self.num_heads, self.key_dim = whole_number("num_heads", num_heads), whole_number("key_dim", key_dim)
+        self.value_dim = self.key_dim if value_dim is None else whole_number("value_dim", value_dim)
+        self.dropout, self.use_bias = number("dropout", dropout, below=1), bool(use_bias)
+        self.kernel_initializer = initializers.get(kernel_initializer)
+        self.bias_initializer = initializers.get(bias_initializer)
+        self.kernel_regularizer = regularizers.get(kernel_regularizer)
+        self.bias_regularizer = regularizers.get(bias_regularizer)
+
+    def build(self, input_shape: Sequence[Any]) -> None:
+        self._check_shapes(input_shape)
+        query, value, key = (shape[-1] for shape in input_shape)
+        self._add_projection("query", (query,), (self.num_heads, self.key_dim))
+        self._add_projection("key", (key,), (self.num_heads, self.key_dim))
+        self._add_projection("value", (value,), (self.num_heads, self.value_dim))
+        self._add_projection("output", (self.num_heads, self.value_dim), (query,))
+
+    def call(
+        self,
+        x: Sequence[Tensor],
+        attention_mask: Any = None,
+        return_attention_scores: bool = False,
+        use_causal_mask: bool = False,
+        training: bool = False,
+    ) -> Any:
+        self._check_shapes([each.shape for each in x])
+        query, value, key = x
+        Q = self._by_head(self._project("query", query))  # (m, heads, steps, key_dim)
+        K = self._by_head(self._project("key", key))
+        V = self._by_head(self._project("value", value))
+
+        scores = (Q / math.sqrt(self.key_dim)) @ K.swapaxes(-1, -2)  # or long vectors would saturate softmax
+        if use_causal_mask or attention_mask is not None:
+            is_visible = self._visible(scores, attention_mask, use_causal_mask)
+            scores = np.where(is_visible, scores, float(np.finfo(self.dtype).min) / 2)
+        shares = softmax(scores)
+        if attention_mask is not None:  # a step that may see nothing gets nothing
+            shares = np.where(is_visible, shares, 0)
+        kept = (
+            shares * dropout_mask(shares.shape, self.dropout, shares) if training and self.dropout else shares
+        )
+
+        side_by_side = (kept @ V).swapaxes(1, 2).reshape(*query.shape[:2], self.num_heads * self.value_dim)
+        output = self._project("output", side_by_side)
+        return (output, shares) if return_attention_scores else output
+
+    def _project(self, name: str, x: Array) -> Array:
+        """A dense layer. The weights have an axis for the heads, as Keras's do, which is merged here."""
+        z = x @ getattr(self, f"{name}_kernel").reshape(x.shape[-1], -1)
+        return z + getattr(self, f"{name}_bias").reshape(-1) if self.use_bias else z
+
+    def _by_head(self, x: Array) -> Array:
+        return x.reshape(*x.shape[:2], self.num_heads, x.shape[-1] // self.num_heads).swapaxes(1, 2)
+
+    def _visible(self, scores: Array, mask: Any, is_causal: bool) -> Array:
+        m, _, queries, values = scores.shape
+        earlier = beside(plain(scores), np.tri(queries, values, dtype=bool))
+        if mask is None:
+            return earlier
+        mask = beside(plain(scores), plain(mask) if is_array(mask) else np.asarray(mask)) != 0
+        given, mask = mask.shape, mask[:, None] if mask.ndim == 3 else mask
+        if mask.ndim not in (2, 4) or any(
+            n not in (1, full) for n, full in zip(mask.shape[::-1], scores.shape[::-1], strict=False)
+        ):
+            raise ValueError(
+                f"attention_mask must have shape {(m, queries, values)}, for the examples, the query's steps "
+                f"and the value's steps, but it has shape {given}. A size may also be 1: to hide padding, "
+                "give (ids != 0)[:, None, :]."
+            )
+        return mask & earlier if is_causal else mask
+
+    # Bookkeeping.
+
+    _keyword_settings = ("kernel_initializer", "bias_initializer", "kernel_regularizer", "bias_regularizer")
+
+    def __call__(self, query: Any, value: Any = None, key: Any = None, **options: Any) -> Any:  # type: ignore[override]
+        """The three sequences travel on as one list, so that each becomes a tensor."""
+        if value is None and not isinstance(query, Inputs):
+            raise TypeError(
+                f"{self} needs a query and a value, so it cannot be in a Sequential. For self-attention, "
+                "give it the same sequence twice: layer(x, x)."
+            )
+        sequences = query if value is None else Inputs([query, value, value if key is None else key])
+        return super().__call__(sequences, **options)
+
+    def _takes_several(self, group: Any, more: Any = (), options: Any = None) -> bool:
+        return True
+
+    def _add_projection(self, name: str, inputs: tuple[int, ...], outputs: tuple[int, ...]) -> None:
+        def as_for_a_dense_layer(shape: Sequence[int]) -> Array:
+            matrix = math.prod(inputs), math.prod(outputs)
+            return np.broadcast_to(self.kernel_initializer(matrix), matrix).reshape(shape)
+
+        setattr(self, f"{name}_kernel", self.add_weight(inputs + outputs, as_for_a_dense_layer))
+        if self.use_bias:
+            setattr(self, f"{name}_bias", self.add_weight(outputs, self.bias_initializer))
+
+    def _regularizer_of(self, name: str) -> Any:
+        return self.kernel_regularizer if name.endswith("kernel") else self.bias_regularizer
+
+    def _check_shapes(self, shapes: Sequence[Any]) -> None:
+        query, value, key = map(tuple, shapes)
+        found = f"the query has shape {query}, the value {value} and the key {key}"
+        if not len(query) == len(value) == len(key) == 3 or key[:2] != value[:2] or query[0] != key[0]:
+            raise ValueError(
+                f"{self} needs sequences of shape (examples, steps, features), with a key for each value, "
+                f"but {found}. If the numbers stand for words or letters, put an nn.Embedding first."
+            )
+        if self.built and (widths := [shape[-1] for shape in self.input_shape]) != [
+            query[2],
+            value[2],
+            key[2],
+        ]:
+            raise ValueError(f"{self} was built for {widths} features at each step, but {found}.")

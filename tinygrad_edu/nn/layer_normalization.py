@@ -1,0 +1,77 @@
+"""Layer normalization, which keeps the values in a transformer to a steady size."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import number, warn, whole_number
+
+
+class LayerNormalization(Layer):
+    """Standardize each example over its own features, then scale by `gamma` and shift by `beta`.
+
+    `BatchNormalization` compares an example with the others in its batch. This layer does not, so it does
+    the same in training and outside it, and lets no step of a sequence learn anything of a later one.
+
+    `axis` is the axis of the features, or a list of several. `epsilon` is added to the variance, to avoid
+    dividing by 0. `center=False` leaves out `beta`, and `scale=False` leaves out `gamma`.
+
+    >>> nn.LayerNormalization()([[0, 10], [100, 300]]).numpy().round(2).tolist()
+    [[-1.0, 1.0], [-1.0, 1.0]]
+    """
+
+    def __init__(
+        self,
+        axis: int | Sequence[int] = -1,
+        epsilon: float = 1e-3,
+        center: bool = True,
+        scale: bool = True,
+        **layer_options: Any,
+    ) -> None:
+        super().__init__(**layer_options)
+        axes = [whole_number("axis", each, minimum=-64) for each in np.ravel(axis)]
+        self.axis = axes if np.ndim(axis) else axes[0]
+        self.epsilon, self.center, self.scale = number("epsilon", epsilon), bool(center), bool(scale)
+
+    def build(self, input_shape: Sequence[Any]) -> None:
+        features = self._features(input_shape)
+        if set(features) == {1}:
+            warn(
+                f"{self} subtracts each example's mean, and with one feature that leaves 0, whatever the "
+                "input is. To scale a model's inputs, use an adapted nn.Normalization instead."
+            )
+        self.gamma = self.add_weight(features, "ones") if self.scale else None
+        self.beta = self.add_weight(features, "zeros") if self.center else None
+
+    def call(self, x: Tensor) -> Tensor:
+        axes = self._axes(x.shape)
+        centred = x - x.mean(axes, keepdims=True)
+        variance = np.square(centred).mean(axes, keepdims=True)
+        y: Tensor = centred / np.sqrt(variance + self.epsilon)
+        if self.gamma is not None:
+            y = y * self._lined_up(self.gamma, x)
+        return y if self.beta is None else y + self._lined_up(self.beta, x)
+
+    def _lined_up(self, weight: Tensor, x: Tensor) -> Array:
+        """With sizes of 1 for the axes that it does not have."""
+        if weight.shape != self._features(x.shape):
+            raise ValueError(f"{self} was built for features of shape {weight.shape}, but got {x.shape}.")
+        axes = self._axes(x.shape)
+        shape = tuple(n if axis in axes else 1 for axis, n in enumerate(x.shape))[axes[0] :]
+        return weight if weight.shape == shape else weight.reshape(shape)
+
+    def _features(self, shape: Sequence[Any]) -> tuple[int, ...]:
+        return tuple(shape[axis] for axis in self._axes(shape))
+
+    def _axes(self, shape: Sequence[Any]) -> tuple[int, ...]:
+        axes, ndim = self.axis if isinstance(self.axis, list) else [self.axis], len(shape)
+        if not all(0 < abs(axis) < ndim for axis in axes):
+            raise ValueError(
+                f"{self} cannot find features on axis {self.axis} of shape {tuple(shape)}. Axis 0 counts the "
+                "examples, and the features are usually on the last, axis=-1."
+            )
+        return tuple(sorted(axis % ndim for axis in axes))
