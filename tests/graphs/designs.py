@@ -121,7 +121,7 @@ def attention_to_another_sequence(k):
     output, shares = layer(
         query=query, value=value, key=key, attention_mask=mask, return_attention_scores=True
     )
-    return k.Model([query, ids, key], {"output": output, "shares": shares})
+    return k.Model([query, ids, key], {"output": output, "shares": 2 * shares})
 
 
 @design

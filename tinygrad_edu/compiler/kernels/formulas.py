@@ -22,7 +22,7 @@ FEW_CLASSES = 128
 KERNELS: dict[Function, Function] = {
     op.forward: op.forward
     for op in (
-        *(activations.sigmoid, activations.softmax, activations.log_softmax),
+        *(activations.softmax, activations.log_softmax),
         *(cross_entropy.sigmoid_cross_entropy, cross_entropy.soft_cross_entropy, penalties.l1_penalty),
         *(normalization.normalize, normalization.standardize, normalization.scale_and_shift),
     )

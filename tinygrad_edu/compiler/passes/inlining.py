@@ -1,4 +1,4 @@
-"""Putting the steps of a quicker formula, from `kernels/formulas.py`, in the place of an op or a rule."""
+"""Putting the steps of a quicker formula, from `kernels/`, in the place of an op or a rule."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.autograd.op import Function, Op, Options, tracing
 from tinygrad_edu.autograd.ops import shapes
 from tinygrad_edu.compiler.differentiation import Rule, name_of
-from tinygrad_edu.compiler.kernels.formulas import KERNELS
+from tinygrad_edu.compiler.kernels.sequences import KERNELS
 from tinygrad_edu.compiler.program import Program, Value, filled_in
 from tinygrad_edu.compiler.traced import Traced
 from tinygrad_edu.compiler.tracing import Tracer

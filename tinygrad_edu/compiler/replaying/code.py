@@ -81,6 +81,9 @@ class ReplayWriter:
         if op is reductions.max and not options["keepdims"]:
             largest = self.names.given_as(np.maximum, "maximum") + ".reduce"
             return f"{largest}({self.names.of(x)}, {self.names.written(options['axis'])}, None, {out})"
+        if op is shapes.concatenate:
+            join = self.names.given_as(np.concatenate, "concatenate")
+            return f"{join}({self.names.written(inputs)}, {options['axis']}, {out})"
         if op in (laid_out, shapes.astype):
             return f"{out}[...] = {self.names.of(x)}"
         return self._call(step, out) if isinstance(op, Sharded) else f"{out}[...] = {self._call(step)}"

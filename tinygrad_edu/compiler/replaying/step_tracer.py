@@ -12,7 +12,7 @@ from tinygrad_edu.autograd.ops import traits
 from tinygrad_edu.autograd.ops.convolution import conv
 from tinygrad_edu.autograd.ops.pooling import max_pool
 from tinygrad_edu.compiler.differentiation import Rule
-from tinygrad_edu.compiler.kernels.formulas import KERNELS
+from tinygrad_edu.compiler.kernels.sequences import KERNELS
 from tinygrad_edu.compiler.memory_ops import IN_PLACE, Check, views
 from tinygrad_edu.compiler.passes.fusion import FUSED_RULES
 from tinygrad_edu.compiler.program import CompileError, Program, Step, Value
