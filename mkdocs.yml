@@ -26,6 +26,8 @@ nav:
   - teaching.md
   - engine.md
   - networks.md
+  - graphs.md
+  - sequences.md
   - own-training.md
   - replay.md
   - pictures.md

@@ -17,7 +17,7 @@ from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import MistakeWarning, whole_number
 from tinygrad_edu.support.rows import take_rows
 from tinygrad_edu.support.several import Several
-from tinygrad_edu.training import Model, preparation
+from tinygrad_edu.training import Model, preparation, reading
 from tinygrad_edu.training.attempt import Attempt, steps_taken
 from tinygrad_edu.training.checks import LARGE_INPUTS, check_batches_have_a_spread
 from tinygrad_edu.training.examples import Batch, weights_by_class
@@ -113,7 +113,7 @@ def _read_if_several(twin: Any, X: Any, y: Any, validation_data: Any) -> tuple[A
     twin._check_has_one_output("checkup")
     if not isinstance(read.X, Several):
         return X, y, validation_data
-    return read.X, read.y, None if validation_data is None else preparation.read(twin, *validation_data[:2])
+    return read.X, read.y, None if validation_data is None else reading.read(twin, *validation_data[:2])
 
 
 def _sample(twin: Any, X: Any, y: Any, attempt: Attempt) -> tuple[Batch, Tensor]:

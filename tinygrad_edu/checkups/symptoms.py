@@ -15,7 +15,7 @@ from tinygrad_edu.checkups.trials import Change, Setup
 from tinygrad_edu.nn import activations, initializers
 from tinygrad_edu.nn.weighted import Weighted
 from tinygrad_edu.training.checks import checked_penalty
-from tinygrad_edu.training.preparation import has_own_step
+from tinygrad_edu.training.own_step import has_own_step
 from tinygrad_edu.training.stages import Stage, layer_names
 from tinygrad_edu.training.vitals import dead_share, saturated_share, size_of
 

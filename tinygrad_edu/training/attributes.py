@@ -22,7 +22,7 @@ from tinygrad_edu.support.sameness import same
 from tinygrad_edu.support.temporaries import Listing
 from tinygrad_edu.training.architecture import AS_MADE, DEEPEST, Encoder, is_storable
 from tinygrad_edu.training.file_names import built_in_name
-from tinygrad_edu.training.preparation import has_own_step
+from tinygrad_edu.training.own_step import has_own_step
 
 COMPILED = ("optimizer", "loss", "metrics")
 MOST_ITEMS = 100_000  # in the lists and dicts of one attribute; an array counts as one

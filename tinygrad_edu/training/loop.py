@@ -15,8 +15,8 @@ from tinygrad_edu.support.random import generator
 from tinygrad_edu.training.callbacks import Callback, Logs, format_logs, watch_each_step
 from tinygrad_edu.training.checks import checked_penalty
 from tinygrad_edu.training.examples import Batch, dtypes_for, outputs_in_batches
+from tinygrad_edu.training.own_step import has_own_step, step_of
 from tinygrad_edu.training.plain_step import take_step
-from tinygrad_edu.training.preparation import has_own_step, step_of
 from tinygrad_edu.training.replay.replayer import Replayer
 from tinygrad_edu.training.scoreboard import Scoreboard, loss_figures
 

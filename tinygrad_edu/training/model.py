@@ -34,6 +34,7 @@ from tinygrad_edu.training.file_names import built_in
 from tinygrad_edu.training.input_scale import InputScale
 from tinygrad_edu.training.metrics import Metric
 from tinygrad_edu.training.outputs import Choices, heads
+from tinygrad_edu.training.own_step import has_own_step
 from tinygrad_edu.training.scoreboard import loss_figures, report
 
 UNSET: Any = None  # until compile()
@@ -143,15 +144,13 @@ class Model(Answering):
         `print(model.history.replay)` says what was done, and why.
         """
         jit_compile = preparation.read_jit_compile(jit_compile)
-        if loss is None and not preparation.has_own_step(self):
+        if loss is None and not has_own_step(self):
             raise ValueError(
                 'compile() needs a loss: "mse" for a quantity, "binary_crossentropy" for yes or '
                 'no, or "sparse_categorical_crossentropy" for one class of many.'
             )
         optimizer, choices = optimizers.get(optimizer), Choices(loss, loss_weights, metrics)
-        if self._output_names and (
-            self._wiring or choices.are_for_several or not preparation.has_own_step(self)
-        ):
+        if self._output_names and (self._wiring or choices.are_for_several or not has_own_step(self)):
             self.loss, self.metrics = choices.for_outputs(self._output_names)
         elif self._wiring or not choices.are_for_several:
             self.loss, self.metrics = choices.for_one_output()
@@ -292,7 +291,7 @@ class Model(Answering):
     def _has_given(self, outputs: Any) -> None:
         super()._has_given(outputs)
         if choices := self._choices:
-            if self._output_names and (choices.are_for_several or not preparation.has_own_step(self)):
+            if self._output_names and (choices.are_for_several or not has_own_step(self)):
                 self.loss, self.metrics = choices.for_outputs(self._output_names)
             elif choices.are_for_several:
                 self.loss, self.metrics = choices.for_one_output()
@@ -339,4 +338,4 @@ class Model(Answering):
     def _takes(self, shape: Sequence[int]) -> bool:
         """A `train_step` of the user's own, such as a GAN's, may never give its examples to `call`."""
         own = self.input_shape
-        return not preparation.has_own_step(self) or (own is not None and tuple(own[1:]) == tuple(shape[1:]))
+        return not has_own_step(self) or (own is not None and tuple(own[1:]) == tuple(shape[1:]))

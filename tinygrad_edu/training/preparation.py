@@ -1,18 +1,13 @@
 """What `fit` and `evaluate` check before they start, so that a mistake is found before any weight changes."""
 
 import contextlib
-import functools
-import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.evaluation.labels import is_one_hot
-from tinygrad_edu.nn.inputs import one_input_only
-from tinygrad_edu.nn.loss import read_weights
-from tinygrad_edu.support import frames, matching, nested, several, tables
+from tinygrad_edu.support import frames, matching, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import is_the_librarys, warn
 from tinygrad_edu.support.rows import take_rows
@@ -31,36 +26,18 @@ from tinygrad_edu.training.examples import (
     class_labels,
     first_held_out,
     hold_out,
-    read_several,
     weights_by_class,
 )
 from tinygrad_edu.training.metrics import check_suitable
 from tinygrad_edu.training.outputs import as_one, heads
-
-PROBE_ROWS, PROBE_VALUES = 32, 2**15  # the most that is run through a model to check it
+from tinygrad_edu.training.own_step import has_own_step, step_of
+from tinygrad_edu.training.reading import probe_of, read
 
 
 class Checked(NamedTuple):
     examples: Batch
     targets: Array  # y, as the loss reads it; None if there are several outputs
     probe: Any  # the outputs for a few of the examples, which show what the model gives
-
-
-def step_of(model: Any) -> Callable[[Any], Any]:
-    """The model's `train_step`, unless that name has gone to a method that `fit` could not call."""
-    try:
-        if not is_the_librarys(model.train_step):
-            inspect.signature(model.train_step).bind(None)
-    except TypeError:
-        ours = (vars(kind).get("train_step") for kind in type(model).__mro__)
-        return functools.partial(next(step for step in ours if step and is_the_librarys(step)), model)
-    step: Callable[[Any], Any] = model.train_step
-    return step
-
-
-def has_own_step(model: Any) -> bool:
-    """Then we cannot know what is done with the data, or whether the model's `call` and loss are used."""
-    return not is_the_librarys(model.train_step) and step_of(model) == model.train_step
 
 
 def read_jit_compile(choice: Any) -> bool | str:
@@ -120,54 +97,6 @@ def _unbuilt_on_failure(model: Any) -> Iterator[None]:
         raise
 
 
-def read(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Batch:
-    X = model._read_inputs(marked_if_several(model, x, y))
-    if y is None:
-        if sample_weight is not None:
-            raise ValueError("sample_weight reaches train_step after the targets, so give fit y as well.")
-    elif _has_several_targets(model, X, y := several.unwrapped(y)):
-        y = read_several(y, "y")
-        tables.check_same_length(X, y)
-        if isinstance(sample_weight, dict) or several.could_be_several(sample_weight):
-            return Batch(
-                X, y, Several(several.marked(sample_weight, lambda each: read_weights(each, len(X))))
-            )
-    else:
-        y, had_names = class_names.read_targets(model, several.only_value(y))
-        tables.check_same_length(X, y)
-        if had_names:
-            y = class_names.as_the_loss_takes_them(model, y, (len(X), *_probe(model, X).shape[1:]))
-    return Batch(X, y, None if sample_weight is None else read_weights(sample_weight, len(X)))
-
-
-def marked_if_several(model: Any, x: Any, y: Any) -> Any:
-    """The number of targets tells a list of inputs from a list of rows."""
-    if model._wiring or not (
-        isinstance(x, list | tuple) and several.could_be_several(x) and hasattr(y, "__len__")
-    ):
-        return x
-    targets = several.values_of(y)[0] if several.could_be_several(y) and len(y) != len(x) else y
-    if len(x) == len(y) or {len(part) for part in x} != {len(targets)}:
-        return x
-    if model._takes_several(marked := several.marked(x)):
-        return marked
-    if len(x) > 1:
-        raise ValueError(one_input_only(model, len(x)))
-    return x[0]
-
-
-def _has_several_targets(model: Any, X: Any, y: Any) -> bool:
-    if not isinstance(y, nested.CONTAINERS):
-        return False
-    is_dict = isinstance(y, dict)
-    if has_own_step(model) and not model._output_names:
-        return several.could_be_several(y) and (is_dict or len(y) != len(X))
-    if is_dict or (len(y) <= several.MOST_PARTS and (len(y) != len(X) or several.could_be_several(y))):
-        _probe(model, X)  # a subclass shows how many outputs it has only by being called
-    names = model._output_names
-    return bool(names) and (is_dict or (len(y) <= len(names) and all(hasattr(part, "__len__") for part in y)))
-
-
 def checked(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Checked:
     """The examples, once the model and its loss have been seen to fit them."""
     check_compiled(model)
@@ -177,7 +106,7 @@ def checked(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Checked:
             "rebuild X, give X twice. A train_step of your own needs no y, but then there is no validation."
         )
     X, y, _ = examples = read(model, x, y, sample_weight)
-    as_one(probe := _probe(model, X))  # which refuses anything but tensors
+    as_one(probe := probe_of(model, X))  # which refuses anything but tensors
     for head, given, output in heads(model, y, probe):
         with _about(head.name):
             head.loss.check_outputs(output)
@@ -194,17 +123,6 @@ def _about(output: str) -> Iterator[None]:
         if output:
             raise ValueError(f"For the output {output!r}: {error}") from None
         raise
-
-
-def _probe(model: Any, X: Array) -> Any:
-    few = np.linspace(0, len(X) - 1, min(len(X), max(PROBE_VALUES // X[0].size, 2), PROBE_ROWS), dtype=int)
-    if model._keeps_integers():  # an id that has no row in an Embedding should be found now
-        places = [
-            (find(each), each[0].size) for each in several.arrays_in(X) for find in (np.argmin, np.argmax)
-        ]
-        few = np.union1d(few, [place // size for place, size in places])
-    with set_recording(True):
-        return model(model._as_tensor(X[few]), training=False)
 
 
 def training_and_validation(
@@ -268,7 +186,7 @@ def _check_trainable(model: Any, outputs: Any, X: Array) -> None:
     check_design(model, outputs)
     if not has_own_step(model) and is_the_librarys(model.parameters):
         check_layers_are_held(model, probe)
-        check_no_tensor_is_made_afresh(model, probe, lambda: as_one(_probe(model, X)))
+        check_no_tensor_is_made_afresh(model, probe, lambda: as_one(probe_of(model, X)))
     model._design_checked = True
 
 

@@ -17,7 +17,7 @@ from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.text import format_table
 from tinygrad_edu.training.examples import Batch, dtypes_for
-from tinygrad_edu.training.preparation import step_of
+from tinygrad_edu.training.own_step import step_of
 from tinygrad_edu.training.stages import Stage, stages_of
 from tinygrad_edu.training.twins import check_is_separate, twin_of, without_a_trace
 

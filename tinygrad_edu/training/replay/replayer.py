@@ -14,7 +14,7 @@ from tinygrad_edu.support.errors import MistakeWarning
 from tinygrad_edu.support.printing import printable
 from tinygrad_edu.training.callbacks import Callback, watch_each_step
 from tinygrad_edu.training.examples import Batch
-from tinygrad_edu.training.preparation import has_own_step
+from tinygrad_edu.training.own_step import has_own_step
 from tinygrad_edu.training.replay.compiled import CompiledStep, ReplayFailed
 from tinygrad_edu.training.replay.inventory import Inventory
 from tinygrad_edu.training.replay.tracing import trace_step

@@ -25,8 +25,8 @@ from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.random import drawing_from
 from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.outputs import Head
+from tinygrad_edu.training.own_step import step_of
 from tinygrad_edu.training.plain_step import as_in_fit
-from tinygrad_edu.training.preparation import step_of
 from tinygrad_edu.training.replay.inventory import Inventory
 from tinygrad_edu.training.replay.own_code import is_ours
 from tinygrad_edu.training.replay.updates import Update, updates_for

@@ -9,7 +9,7 @@ from tinygrad_edu.nn import Layer, Normalization
 from tinygrad_edu.nn.losses import Crossentropy
 from tinygrad_edu.support.text import shorten
 from tinygrad_edu.training import Model
-from tinygrad_edu.training.preparation import has_own_step
+from tinygrad_edu.training.own_step import has_own_step
 from tinygrad_edu.viz.graphs.captions import layer_facts
 from tinygrad_edu.viz.graphs.names import Layers
 

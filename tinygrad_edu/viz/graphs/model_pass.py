@@ -15,7 +15,7 @@ from tinygrad_edu.nn.symbols import symbols_in
 from tinygrad_edu.support import nested, several
 from tinygrad_edu.support.arrays import peek
 from tinygrad_edu.support.random import seeded
-from tinygrad_edu.training import Model, Sequential, preparation
+from tinygrad_edu.training import Model, Sequential, preparation, reading
 from tinygrad_edu.training.checks import checked_penalty
 
 MOST_ROWS, MOST_VALUES = 64, 2**17  # of the batch that is drawn
@@ -35,7 +35,7 @@ def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterabl
     twin, twin_unfolded = copy_of(original, list(unfolded))
     model = twin if isinstance(twin, Model) else Sequential([twin])
     with preparation.learning_the_table(model, X, y if model.loss else None):
-        inputs = model._read_inputs(preparation.marked_if_several(model, X, y))
+        inputs = model._read_inputs(reading.marked_if_several(model, X, y))
     rows = min(len(inputs), MOST_ROWS, max(MOST_VALUES // inputs[0].size, 1))
     notes = [f"Only the first {rows} of the {len(inputs):,} examples are drawn."] * (rows < len(inputs))
     notes += ["The model is not built yet, so these weights are only a sample."] * (not original.built)
@@ -48,7 +48,7 @@ def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterabl
             tensor.named(name)
         result = outputs = model(x, training=training)
         if y is not None:
-            result = _cost(model, outputs, preparation.read(model, inputs, y).y, rows)
+            result = _cost(model, outputs, reading.read(model, inputs, y).y, rows)
         elif not isinstance(outputs, Tensor):
             rows_of_each = [each.reshape(rows, -1) for each in nested.leaves(outputs)]
             result = numpy_api.concatenate(rows_of_each, axis=1).named("outputs")
