@@ -28,11 +28,11 @@ class Model(Layer, training.Model):
 
     _ours: Any = training.Model
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: Any, input_dim: int | None = None, **options: Any) -> None:
         if type(self) is Model:
             options |= dict(zip(("inputs", "outputs", "name"), args, strict=False))
             args, options["inputs"] = (), _start_of(options.get("outputs"), options.get("inputs"))
-        super().__init__(*args, **options)
+        super().__init__(*args, input_dim=input_dim, **options)
 
     def compile(  # type: ignore[override]
         self,
