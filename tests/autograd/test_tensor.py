@@ -109,3 +109,18 @@ def test_a_users_op_without_a_rule_or_with_a_bad_one_is_explained():
         tg.jacobian(double)([1, 2, 3])
     with pytest.raises(ValueError, match="no input named 'z'"):
         double.rule("z")
+
+
+def test_where_no_gradient_is_at_stake_the_newer_functions_still_give_arrays():
+    data, w = tg.Tensor([3.5, 1, 2]), tg.Tensor([3.5, 1, 2], requires_grad=True)
+    for function in np.sort, np.floor, np.diff, np.copy, lambda x: np.hstack([x, x]):
+        assert (type(function(data)), type(function(w))) == (np.ndarray, tg.Tensor)
+        with tg.no_grad():
+            assert type(function(w)) is np.ndarray
+            assert type(tg.nn.Activation(function)(data)) is tg.Tensor
+    assert tg.nn.Activation(lambda x: np.floor(x).astype(int))(data).tolist() == [3, 1, 2]
+
+
+@pytest.mark.parametrize("matrix", [[[1, 2], [2, 4]], [[1, 2, 3], [0, 0, 0], [4, 6, 5]], [[0.0]]])
+def test_a_determinant_has_derivatives_even_where_there_is_no_inverse(matrix):
+    assert tg.gradcheck(np.linalg.det, matrix, order=2).compared == 2 * np.size(matrix)

@@ -29,11 +29,14 @@ class Receiver(Holder):
         """What plain data is cast to on its way in. Integers are kept if an `Embedding` may need them."""
         return self.dtype
 
+    @property
+    def _has_own_code(self) -> bool:
+        """Whether it is the user's code that gets the inputs."""
+        return not is_the_librarys(self.call)
+
     def _takes_several(self, group: Any, more: Any = (), options: Any = None) -> bool:
         """Whether this list, tuple or dict is several inputs, and not the rows or columns of one."""
-        if is_the_librarys(self.call):
-            return False
-        return inputs.own_code_takes_several(self, group, more, options or {})
+        return self._has_own_code and inputs.own_code_takes_several(self, group, more, options or {})
 
     def _as_group(self, group: Any, more: Any, options: Any) -> Any:
         if self._takes_several(group, more, options):
@@ -47,7 +50,7 @@ class Receiver(Holder):
         tensor: Tensor = x
         if (dtype := tensor._node.dtype) == self.dtype or not self._casts_input:
             return tensor
-        stays_whole = dtype.kind == "i" and (not is_the_librarys(self.call) or self._keeps_integers())
+        stays_whole = dtype.kind == "i" and (self._has_own_code or self._keeps_integers())
         return tensor if stays_whole else tensor.astype(self.dtype)
 
     _as_one_input = _as_input  # of several, which a subclass does not take for a table

@@ -183,6 +183,10 @@ class Network(Layer):
                 inside += [each for each in layer._inner_layers() if each not in inside]
         return None
 
+    @property
+    def _has_own_code(self) -> bool:
+        return super()._has_own_code or type(self).call is Network.call  # then a train_step of theirs does
+
     def _takes_several(self, group: Any, more: Any = (), options: Any = None) -> bool:
         if self._wiring:
             return self._wiring.has_several_inputs

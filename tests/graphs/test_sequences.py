@@ -1,0 +1,201 @@
+import re
+from collections import Counter
+from itertools import pairwise
+from pydoc_data.topics import topics
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import tinygrad_edu as tg
+from tests.replay.runs import replay_of, small
+from tinygrad_edu import nn
+
+LOGITS = nn.SparseCategoricalCrossentropy(from_logits=True)
+
+
+def test_a_transformer_beats_a_table_of_letter_pairs_on_unseen_words(rng):
+    words = rng.permutation(sorted(set(re.findall(r"\b[a-z]{7}\b", " ".join(topics.values())))))
+    rows = np.array([[0, *(ord(c) - ord("a") + 1 for c in word)] for word in words])
+    train, test = rows[80:], rows[:80]
+    pairs, firsts = Counter(pair for row in train for pair in pairwise(row)), Counter(train[:, :-1].ravel())
+    table = np.mean(
+        [-np.log((pairs[a, b] + 0.3) / (firsts[a] + 0.3 * 26)) for row in test for a, b in pairwise(row)]
+    )
+
+    ids = nn.Input((7,), "int32")
+    x = nn.Embedding(27, 16)(ids) + tg.Tensor(0.05 * rng.normal(size=(7, 16)), True)
+    h = nn.LayerNormalization()(x)
+    x = x + nn.MultiHeadAttention(2, 8, dropout=0.1)(h, h, use_causal_mask=True)
+    model = tg.Model(ids, nn.Dense(27)(nn.Dropout(0.1)(nn.LayerNormalization()(x))))
+    model.compile(nn.Adam(0.01), LOGITS)
+    model.fit(train[:, :-1], train[:, 1:], epochs=25, verbose=0)
+    assert model.evaluate(test[:, :-1], test[:, 1:]) < table - 0.05
+
+    changed = test[:, :-1].copy()
+    changed[:, 4:] = 1
+    assert_allclose(model.predict(changed)[:, :4], model.predict(test[:, :-1])[:, :4], atol=1e-5)
+
+
+def test_integers_stay_integers():
+    class Own(tg.Model):
+        def __init__(self):
+            self.table = nn.Embedding(3, 2)
+
+        def call(self, x):
+            seen.append((x.dtype, x[:, 0].dtype, x.numpy().max()))
+            return self.table(x[:, 0]) * (x[:, 1:] > 0)
+
+    seen, X, model = [], np.array([[1, 2**24 + 1], [2, 5]], np.uint32), Own()
+    model.compile(loss="mse")
+    model(X), model.predict(X), model.fit(X, X, verbose=0)
+    assert set(seen) == {(np.dtype("int64"), np.dtype("int64"), 2**24 + 1)}
+
+    ids, pixels = nn.Input((2,), "int64"), nn.Input((2,))
+    outputs = tg.Model([ids, pixels], [ids[:, ::-1], pixels[:, ::-1]]).predict([X, X])
+    assert [each.dtype for each in outputs] == [np.int64, np.float32] and outputs[0][0, 0] == 2**24 + 1
+
+
+def test_ids_are_not_rounded_by_a_narrow_dtype():
+    layer = nn.Embedding(3000, 1, dtype="float16")
+    for ids in [2049], [2049.0]:
+        assert layer(np.array(ids)).numpy() == layer.embeddings.data[2049]
+    with pytest.raises(ValueError, match="float16 cannot tell"):
+        layer(tg.Tensor([2049], dtype="float16"))
+
+
+@pytest.mark.parametrize("bad", [5, -1, 1.5])
+def test_a_bad_id_is_refused_before_training_or_at_its_step(bad):
+    X = np.ones((500, 2), type(bad))
+    X[0], X[1], X[333, 1] = 0, 4, bad
+    model = tg.Sequential([nn.Input((2,)), nn.Embedding(5, 2), nn.Flatten(), nn.Dense(1)])
+    model.compile(loss="mse", jit_compile=True)
+    before = model.get_weights()[0]
+    with pytest.raises(IndexError, match=f"but got {bad}"):
+        model.fit(X, X[:, 0], shuffle=False, verbose=0)
+    assert np.array_equal(model.get_weights()[0], before) == (bad != 1.5)
+
+
+def test_small_ids_are_not_taken_for_unscaled_inputs(rng):
+    model = tg.Sequential([nn.Embedding(1000, 2), nn.Flatten(), nn.Dense(1)])
+    model.compile(loss="mse")
+    model.fit(rng.integers(1000, size=(64, 10)), np.zeros(64), verbose=0)
+    assert model.predict(np.ones((2, 10), int)).shape == (2, 1)
+
+
+def test_starting_weights_are_like_those_of_keras():
+    keras = pytest.importorskip("keras")
+    x = np.ones((1, 2, 200), "float32")
+    for name, args, inputs in [
+        ("LSTM", [100], [x]),
+        ("SimpleRNN", [100], [x]),
+        ("Embedding", [200, 100], [x.astype(int)]),
+        ("MultiHeadAttention", [4, 30, 10], [x, x]),
+    ]:
+        ours, theirs = (getattr(layers, name)(*args) for layers in (nn, keras.layers))
+        ours(*inputs), theirs(*inputs)
+        for a, b in zip(ours.get_weights(), theirs.get_weights(), strict=True):
+            is_fixed = np.isin(b, (0, 1)).all()
+            assert_allclose(*((a, b) if is_fixed else (a.std(), b.std())), rtol=0.03)
+
+
+@pytest.mark.parametrize("shape", [(3, 8), (8, 3), (2, 2, 4)])
+def test_orthogonal(shape):
+    W = nn.initializers.orthogonal(shape).reshape(-1, shape[-1])
+    assert_allclose(np.linalg.svd(W)[1], 1)
+
+
+def test_recurrent_dropout_is_the_same_at_every_step():
+    ones = {"kernel_initializer": lambda shape: np.eye(50), "activation": None, "return_sequences": True}
+    x = np.ones((20, 3, 50))
+    inputs = nn.SimpleRNN(50, dropout=0.5, recurrent_initializer="zeros", **ones)
+    memory = nn.SimpleRNN(50, recurrent_dropout=0.5, recurrent_initializer=lambda shape: np.eye(50), **ones)
+    for layer, kept, dropped, outside in (inputs, [2, 2, 2], [0, 0, 0], 1), (memory, [1, 3, 7], [1, 1, 1], 3):
+        found = Counter(map(tuple, layer(x, training=True).numpy().swapaxes(1, 2).reshape(-1, 3)))
+        assert set(found) == {tuple(kept), tuple(dropped)} and 430 < found[tuple(kept)] < 570
+        assert_array_equal(layer(x).numpy()[:, -1], outside)
+
+
+def test_dropout_in_sequences_replays():
+    def make(jit_compile):
+        x = nn.Input((4,), dtype="float64")
+        h = nn.LSTM(3, dropout=0.2, recurrent_dropout=0.2, return_sequences=True)(nn.Reshape((2, 2))(x))
+        model = tg.Model(x, nn.MultiHeadAttention(2, 2, dropout=0.3)(h, h).mean(1)).astype("float64")
+        model.compile("adam", LOGITS, jit_compile=jit_compile)
+        return model
+
+    assert replay_of(make, "auto", tolerance=1e-7).replayed == 48
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        lambda x: np.hstack([x[:, 4:], 2 * x[:, :4]]),
+        lambda x: x[:, :4] * x[:, 2:],
+        lambda x: x[:, :2] * x[:, 4:],
+        lambda x: x[:, ::2] * x[:, 1::2],
+        lambda x: x[:, ::-1],
+        lambda x: np.stack([x[:, k] * k for k in (-1, 2, 0, 1, 3, 4)], -1),
+        lambda x: x.T[np.array([0, 0, -1, 3, 2, 2])].T,
+        lambda x: x.T[:3].T * x.T[3:].T,
+        lambda x: tg.sigmoid(1e4 * x),
+    ],
+)
+def test_the_gradients_of_pieces_are_put_back_in_a_replay(pieces):
+    assert replay_of(small(lambda: nn.Activation(pieces))).replayed == 48
+
+
+@pytest.mark.parametrize("kind", [nn.SGD, nn.RMSprop, nn.Adam])
+def test_clipnorm_shortens_each_long_gradient(kind):
+    long, expected = ([tg.Tensor([0.0, 0.0], True) for _ in range(3)] for _ in range(2))
+    optimizer, reference = kind(1.0, clipnorm=5), kind(1.0)
+    for given, clipped in ([[30, 40], [1, 2], [0, 0]], [[3, 4], [1, 2], [0, 0]]), ([[1, 1]] * 3,) * 2:
+        optimizer.apply(long, np.array(given, float))
+        reference.apply(expected, np.array(clipped, float))
+    assert_allclose([w.data for w in long], [w.data for w in expected])
+
+
+def test_a_callback_sees_the_gradient_before_it_is_clipped():
+    class Look(tg.training.Callback):
+        def on_epoch_end(self, epoch, logs):
+            seen.append(self.model.weights[0].grad)
+
+    seen = []
+    replay_of(small(optimizer=lambda: nn.SGD(clipnorm=1e-3)), callbacks=lambda: [Look()])
+    assert_allclose(seen[:6], seen[6:])
+
+
+def test_a_subclass_with_a_clipnorm_of_its_own_is_left_to_it():
+    class Own(nn.SGD):
+        def __init__(self):
+            self.clipnorm = 1
+            super().__init__(1.0)
+
+    Own().apply([w := tg.Tensor(0.0, True)], [np.array(7.0)])
+    assert w.item() == -7
+
+
+X3 = np.ones((2, 4, 3))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: tg.Sequential([nn.LSTM(2), nn.LSTM(2)])(X3), "return_sequences=True"),
+        (
+            lambda: [layer(x) for layer in [nn.SimpleRNN(2)] for x in (X3, X3.swapaxes(1, 2))],
+            "expects 3 features",
+        ),
+        (lambda: nn.LSTM(2)(X3, initial_state=np.ones((2, 2))), "a list of 2"),
+        (lambda: tg.Sequential([nn.MultiHeadAttention(1, 2)])(X3), r"layer\(x, x\)"),
+        (lambda: nn.MultiHeadAttention(1, 2)(X3[0], X3[0]), "put an nn.Embedding first"),
+        (lambda: nn.MultiHeadAttention(1, 2)(X3, X3, attention_mask=np.ones((2, 4))), r"\[:, None, :\]"),
+        (lambda: nn.Embedding(5, 2, mask_zero=True), "no mask_zero"),
+        (lambda: nn.LayerNormalization()(X3[..., :1]), "with one feature"),
+        (lambda: tg.Sequential([nn.Dense(1)])([[5000, 300]], training=True), "start with nn.Embedding"),
+        (lambda: nn.Adam(clipnorm=0), "clipnorm must be"),
+    ],
+)
+def test_a_mistake_is_named(mistake, message):
+    with pytest.raises((TypeError, ValueError, tg.MistakeWarning), match=message):
+        mistake()
