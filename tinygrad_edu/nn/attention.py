@@ -88,15 +88,15 @@ class MultiHeadAttention(Layer):
     ) -> Any:
         self._check_shapes([each.shape for each in x])
         query, value, key = x
-        Q = self._by_head(self._project("query", query))  # (m, heads, steps, key_dim)
-        K = self._by_head(self._project("key", key))
-        V = self._by_head(self._project("value", value))
+        Q = self._by_head(self._project("query", query)).named("Q")  # (m, heads, steps, key_dim)
+        K = self._by_head(self._project("key", key)).named("K")
+        V = self._by_head(self._project("value", value)).named("V")
 
         scores = (Q / math.sqrt(self.key_dim)) @ K.swapaxes(-1, -2)  # or long vectors would saturate softmax
         if use_causal_mask or attention_mask is not None:
             is_visible = self._visible(scores, attention_mask, use_causal_mask)
             scores = np.where(is_visible, scores, float(np.finfo(self.dtype).min) / 2)
-        shares = softmax(scores)
+        shares = softmax(scores.named("scores")).named("shares")
         if attention_mask is not None:  # a step that may see nothing gets nothing
             shares = np.where(is_visible, shares, 0)
         kept = (
@@ -104,7 +104,7 @@ class MultiHeadAttention(Layer):
         )
 
         side_by_side = (kept @ V).swapaxes(1, 2).reshape(*query.shape[:2], self.num_heads * self.value_dim)
-        output = self._project("output", side_by_side)
+        output = self._project("output", side_by_side).named("attended")
         return (output, shares) if return_attention_scores else output
 
     def _project(self, name: str, x: Array) -> Array:

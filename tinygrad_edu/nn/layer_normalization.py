@@ -54,7 +54,9 @@ class LayerNormalization(Layer):
         y: Tensor = centred / np.sqrt(variance + self.epsilon)
         if self.gamma is not None:
             y = y * self._lined_up(self.gamma, x)
-        return y if self.beta is None else y + self._lined_up(self.beta, x)
+        if self.beta is not None:
+            y = y + self._lined_up(self.beta, x)
+        return y.named("normalized")
 
     def _lined_up(self, weight: Tensor, x: Tensor) -> Array:
         """With sizes of 1 for the axes that it does not have."""

@@ -71,14 +71,13 @@ class Recurrent(Layer):
         mask = dropout_mask((len(x), self.units), self.recurrent_dropout, x) if drops_memories else None
 
         # What the inputs add to the sums does not depend on the memory, so it is done for all steps at once.
-        from_inputs = x.swapaxes(0, 1) @ self.kernel
-        if self.bias is not None:
-            from_inputs = from_inputs + self.bias
-        for t in range(x.shape[1]):
+        from_inputs = x @ self.kernel if self.bias is None else x @ self.kernel + self.bias
+        steps = range(x.shape[1])
+        for t in reversed(steps) if self.go_backwards else steps:
             h = state[0] if mask is None else state[0] * mask
-            z = from_inputs[-1 - t if self.go_backwards else t] + h @ self.recurrent_kernel
-            state = self.step(z, *state)
-            outputs.append(state[0])
+            z = from_inputs[:, t].named(f"input_{t}") + (h @ self.recurrent_kernel).named(f"memory_{t}")
+            state = self.step(z.named(f"z_{t}"), *state)
+            outputs.append(state[0].named(f"h_{t}"))  # the names are only for pictures
 
         output = np.stack(outputs, axis=1) if self.return_sequences else outputs[-1]
         return (output, *state) if self.return_state else output
@@ -102,7 +101,7 @@ class Recurrent(Layer):
     def _first_state(self, x: Tensor, given: Any) -> list[Array]:
         shape = (len(x), self.units)
         if given is None:
-            return [self._as_tensor(np.zeros(shape)).named("start")] * self.memories
+            return [self._as_tensor(np.zeros(shape)).named("zeros")] * self.memories
         state = [self._as_input(each) for each in (given if isinstance(given, list | tuple) else [given])]
         if [each.shape for each in state] != [shape] * self.memories:
             raise ValueError(

@@ -102,7 +102,8 @@ class Network(Layer):
         """A layer by its name, as `summary` shows it, or by its position."""
         if index is not None:
             return self.layers[index]
-        return look_up("layer", name, summary.layers_by_name(self.layers))
+        layers = self._wiring.in_order_of_use() if self._wiring else self.layers
+        return look_up("layer", name, summary.layers_by_name(layers))
 
     def build(self, input_shape: Any) -> None:
         """Create any missing weights for inputs of this shape, such as `(None, 400)`."""

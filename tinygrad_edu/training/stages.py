@@ -67,6 +67,8 @@ def layer_names(model: Any) -> dict[Any, str]:
     names, pending = {}, [(model, "")]
     for layer, prefix in pending:  # the list grows as we go
         inside = [p.value for p in walk(layer) if p.owner is layer and not isinstance(p.value, Tensor)]
+        if wiring := getattr(layer, "_wiring", None):
+            inside = [*wiring.in_order_of_use(), *inside]
         for name, inner in layers_by_name(list(dict.fromkeys(inside))).items():
             if inner not in names and inner is not model:
                 names[inner] = prefix + name

@@ -125,8 +125,12 @@ class Wiring:
 
     # Names.
 
+    def in_order_of_use(self) -> list[Layer]:
+        """The layers as they are numbered in their names: dense, dense_1 and so on."""
+        return list(dict.fromkeys(step.function for step in self.steps if isinstance(step.function, Layer)))
+
     def _named_steps(self) -> list[str]:
-        of_layers = {layer: name for name, layer in layers_by_name(self.layers).items()}
+        of_layers = {layer: name for name, layer in layers_by_name(self.in_order_of_use()).items()}
         uses = Counter(of_layers.values())
         return [
             of_layers[step.function]
