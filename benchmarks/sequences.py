@@ -19,7 +19,7 @@ import tinygrad_edu as tg
 from tinygrad_edu import nn
 
 LETTERS, LONGEST, WIDTH, HEADS, BATCH = ".abcdefghijklmnopqrstuvwxyz", 10, 32, 4, 32
-LSTM_LENGTHS, STEPS, EPOCHS, RUNS = (10, 20, 40, 80, 160), 100, 4, 1
+LSTM_LENGTHS, STEPS, EPOCHS, RUNS = (10, 20, 40, 80, 160), 100, 5, 5
 
 
 def our_lstm(length):

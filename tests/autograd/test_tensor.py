@@ -113,12 +113,30 @@ def test_a_users_op_without_a_rule_or_with_a_bad_one_is_explained():
 
 def test_where_no_gradient_is_at_stake_the_newer_functions_still_give_arrays():
     data, w = tg.Tensor([3.5, 1, 2]), tg.Tensor([3.5, 1, 2], requires_grad=True)
-    for function in np.sort, np.floor, np.diff, np.copy, lambda x: np.hstack([x, x]):
+    for function in np.sort, np.floor, np.diff, lambda x: np.hstack([x, x]):
         assert (type(function(data)), type(function(w))) == (np.ndarray, tg.Tensor)
         with tg.no_grad():
             assert type(function(w)) is np.ndarray
             assert type(tg.nn.Activation(function)(data)) is tg.Tensor
-    assert tg.nn.Activation(lambda x: np.floor(x).astype(int))(data).tolist() == [3, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: np.floor(x).astype(int),
+        lambda x: np.floor(10 * x) // 4,
+        lambda x: np.sort(x).round(0).repeat(2).cumprod().take([0, 3]),
+        lambda x: np.sign(x).all() + np.diff(x).argsort(),
+        lambda x: np.maximum(copy := np.copy(x), 2, out=copy),
+    ],
+)
+def test_in_a_layer_their_results_can_still_be_used_as_arrays(function):
+    x = np.float32([3.5, 1, 2])
+    assert tg.nn.Activation(function)(x).tolist() == function(x).tolist()
+
+
+def test_a_list_of_tensors_among_the_parts_keeps_its_gradient():
+    assert tg.grad(lambda x: np.append(x, [x[0], 2 * x[0]]).sum())([1.0, 2.0]).tolist() == [4, 1]
 
 
 @pytest.mark.parametrize("matrix", [[[1, 2], [2, 4]], [[1, 2, 3], [0, 0, 0], [4, 6, 5]], [[0.0]]])

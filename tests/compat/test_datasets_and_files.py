@@ -46,6 +46,36 @@ def test_fit_runs_the_dataset_again_for_each_epoch(jit_compile, shuffles_batches
     assert_allclose(fitted.get_weights()[0], looped.get_weights()[0], rtol=1e-5)
 
 
+def test_names_of_classes_stay_with_their_rows_when_a_dataset_is_shuffled():
+    model = keras.Sequential([keras.layers.Dense(2, "softmax")])
+    model.compile(keras.optimizers.Adam(0.3), "sparse_categorical_crossentropy", ["accuracy"])
+    dataset = (
+        Dataset.from_tensor_slices((X - 0.5, np.where(X[:, 0] > 0.45, "big", "small"))).shuffle(10).batch(5)
+    )
+    assert model.fit(dataset, epochs=30, verbose=0).history["accuracy"][-10:] == [1] * 10
+
+
+def test_what_tutorials_print_and_look_up(tmp_path, capsys):
+    assert (f"{tf.constant(9.8)}", str(tf.constant(9.8))[:15]) == ("9.8", "tf.Tensor(9.8, ")
+    keras.Sequential([keras.layers.Dense(1, name="last")]).summary()
+    assert "last (Dense)  ?" in capsys.readouterr().out
+    model = made()
+    model.optimizer.learning_rate.assign(0.5)
+    assert model.optimizer.learning_rate == 0.5
+    keep = keras.callbacks.ModelCheckpoint(tmp_path / "{epoch}.ckpt", save_weights_only=True)
+    model.fit(X, X[:, 0], epochs=3, callbacks=[keep], verbose=0)
+    assert tf.train.latest_checkpoint(tmp_path) == str(tmp_path / "3.ckpt")
+
+
+def test_stop_gradient_and_one_hot_are_steps_of_a_graph():
+    x, frozen = keras.Input((2,)), keras.layers.Dense(2)
+    model = keras.Model(x, keras.layers.Dense(1)(tf.stop_gradient(frozen(x)) + tf.one_hot(x[:, 0], 2)))
+    model.compile("sgd", "mse")
+    before = frozen.get_weights()[0]
+    model.fit(X, X[:, 0], verbose=0)
+    assert_array_equal(frozen.get_weights()[0], before)
+
+
 def made(optimizer="adam", units=3):
     model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(units, "tanh"), keras.layers.Dense(1)])
     model.compile(optimizer, "mse")
@@ -151,9 +181,15 @@ def test_a_real_keras_that_is_already_imported_is_left_alone():
         (lambda: made().fit(Dataset.from_tensor_slices(X).batch(2), X), "brings its own targets"),
         (lambda: made().fit(Dataset.from_tensor_slices((X, X)).take(0).batch(2)), "is empty"),
         (lambda: Dataset.from_tensor_slices((X, X[:3])), "all need the same number"),
+        (lambda: keras.Model(keras.Input((2,)), 2 * keras.Input((2,))), "not among the model's inputs"),
+        (
+            lambda: made().compile(loss="mse", metrics=[type("Own", (keras.metrics.Recall,), {})()]),
+            "your Own",
+        ),
+        (lambda: made().fit(X, X, steps_per_epoch=2), "fit's argument steps_per_epoch is not part"),
         (lambda: keras.metrics.AUC()([0, 1], [-1.0, 2.0]), r"AUC\(from_logits=True\)"),
     ],
 )
 def test_a_mistake_is_named(mistake, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((TypeError, ValueError), match=message):
         mistake()

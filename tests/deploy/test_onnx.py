@@ -64,7 +64,7 @@ def test_the_op_table(check, sample):
         [np.asarray(part) for part in index if isinstance(part, int | list | np.ndarray)] for index in indexes
     ]
     if sample.name.startswith("sort"):
-        with pytest.raises(NotImplementedError, match="argsort has no ONNX form"):
+        with pytest.raises(NotImplementedError, match="sort uses, has no ONNX form"):
             check(model, (1,))
     elif any(
         any(p.ndim for p in each) and (len(each) > 1 or (each[0].dtype == bool and each[0].ndim > 1))

@@ -56,6 +56,21 @@ def test_integers_stay_integers():
     assert [each.dtype for each in outputs] == [np.int64, np.float32] and outputs[0][0, 0] == 2**24 + 1
 
 
+def test_integers_beside_the_ids_are_computed_with_as_floats():
+    x = nn.Input((2,), "int32")
+    outputs = [np.reciprocal(x), x**-1, np.pad(x, [(0, 0), (0, 1)], constant_values=0.25)[:, 1:] / [8, 1]]
+    assert [each.tolist() for each in tg.Model(x, outputs).predict([[2, 4]])] == [[[0.5, 0.25]]] * 3
+
+
+def test_each_step_counts_as_an_example_in_an_error(rng):
+    X = rng.integers(5, size=(20, 4))
+    model = tg.Sequential([nn.Embedding(5, 5, lambda shape: np.eye(5))])
+    model.compile(loss=LOGITS)
+    y = X.copy()
+    y[:, 0] = (y[:, 0] + 1) % 5
+    assert model.score(X, y) == 0.75
+
+
 def test_ids_are_not_rounded_by_a_narrow_dtype():
     layer = nn.Embedding(3000, 1, dtype="float16")
     for ids in [2049], [2049.0]:
@@ -190,6 +205,19 @@ X3 = np.ones((2, 4, 3))
         (lambda: tg.Sequential([nn.MultiHeadAttention(1, 2)])(X3), r"layer\(x, x\)"),
         (lambda: nn.MultiHeadAttention(1, 2)(X3[0], X3[0]), "put an nn.Embedding first"),
         (lambda: nn.MultiHeadAttention(1, 2)(X3, X3, attention_mask=np.ones((2, 4))), r"\[:, None, :\]"),
+        (
+            lambda: nn.MultiHeadAttention(1, 2)(X3, X3, attention_mask=-1e9 * np.tri(4)),
+            "not added to the scores",
+        ),
+        (
+            lambda: tg.Sequential([nn.LSTM(2, return_state=True), nn.Dense(1)])(X3),
+            "leave out its return_state",
+        ),
+        (
+            lambda: nn.MeanSquaredError()([1, 2], nn.LSTM(1, return_sequences=True)(X3)),
+            "Leave return_sequences out",
+        ),
+        (lambda: nn.Embedding(5, 2)([["cat", "dog"]]), "For an Embedding, number the words"),
         (lambda: nn.Embedding(5, 2, mask_zero=True), "no mask_zero"),
         (lambda: nn.LayerNormalization()(X3[..., :1]), "with one feature"),
         (lambda: tg.Sequential([nn.Dense(1)])([[5000, 300]], training=True), "start with nn.Embedding"),

@@ -90,6 +90,9 @@ def test_gradients_flow_through_a_list_of_tensors():
     [
         lambda m, x: m.dense(x),
         lambda m, x: m.dense(x * 1),
+        lambda m, x: m.dense(x + x) / 2,
+        lambda m, x: m.dense(x[::-1][::-1]),
+        lambda m, x: m.dense(np.stack([1 * row for row in x])),
         lambda m, x: m.dense(x.reshape(2, 3)),
         lambda m, x: m.dense(np.clip(x, -9, 9)),
     ],
@@ -255,6 +258,100 @@ def test_the_checkup_finds_the_branch_with_unscaled_inputs(rng):
     assert len(watch.snapshots[-1].layers) == 3
 
 
+@pytest.mark.parametrize("rows", [2, 3, 20])
+def test_a_list_of_rows_passes_through_a_layer_that_leaves_it_alone(rows):
+    class Noise(nn.Layer):
+        def call(self, x, training=False):
+            return x + 0.1 if training else x
+
+    for use in lambda m: m.predict(list(A[:rows])), lambda m: m.fit(list(A[:rows]), PRICE[:rows], verbose=0):
+        model = tg.Sequential([Noise(), nn.Dense(1)])
+        model.compile(loss="mse")
+        use(model)
+        assert model.input_shape == model.layers[0].input_shape == (None, 3)
+
+
+def test_a_call_that_returns_more_when_asked_leaves_the_model_with_one_output():
+    class Own(tg.Model):
+        def __init__(self):
+            self.dense = nn.Dense(3)
+
+        def call(self, x, with_input=False):
+            return (self.dense(x), x) if with_input else self.dense(x)
+
+    model = Own()
+    model.compile(loss=LOGITS)
+    for _ in range(2):
+        outputs, _ = model(A, with_input=True)
+        assert model.loss is LOGITS
+        model.fit(A, KIND, verbose=0)
+    assert model.predict_classes(A).shape == (len(outputs),)
+
+
+def test_a_subclass_gets_named_inputs_in_one_order_from_any_kind_of_table():
+    class Own(tg.Model):
+        def call(self, x):
+            return np.stack([*x.values(), x["a"]], 1)
+
+    model = Own()
+    assert model.predict({"a": [1], "b": [2]}).tolist() == [[1, 2, 1]]
+    assert model.predict({"b": [2], "a": [1]}).tolist() == model({"b": [2], "a": [1]}).tolist() == [[1, 2, 1]]
+    assert model.predict(np.array([(2, 1)], [("b", int), ("a", int)])).tolist() == [[1, 2, 1]]
+
+
+def test_dicts_and_tables_of_targets_are_split_and_trained_on_by_rows():
+    train, cv, _ = tg.evaluation.split({"a": A, "b": B}, {"price": PRICE, "kind": KIND})
+    assert_array_equal(train[0]["a"][:, 0] - train[0]["b"][:, 1], train[1]["price"])
+    assert (len(train[1]["kind"]), len(cv[0]["b"])) == (24, 8)
+    model, table = compiled(2, ["mse", LOGITS]), np.rec.fromarrays([KIND, PRICE], names="kind,price")
+    assert model.evaluate([A, B], table) == model.evaluate([A, B], [PRICE, KIND])
+
+
+def test_a_subclass_that_is_given_a_graph_is_saved(tmp_path):
+    class Own(tg.Model):
+        pass
+
+    x = nn.Input((3,))
+    (model := Own(x, outputs=nn.Dense(2)(x), name="own")).save(tmp_path / "model")
+    loaded = tg.load(tmp_path / "model", [Own])
+    assert type(loaded) is Own
+    assert_array_equal(loaded.predict(A), model.predict(A))
+
+
+def test_comparing_symbols_inverting_them_and_stopping_their_gradient():
+    a, b, dense = nn.Input((2, 2)), nn.Input((2, 2)), nn.Dense(2)
+    assert a.shape == (a + 0).shape == (None, 2, 2)
+    assert [b, a].index(a) == 1 and a not in [nn.Input((3,)), b, dense]
+    model = tg.Model(
+        [a, b], np.where(a == b, np.linalg.inv(a), 9) * (a != np.int64(0)) + 0 * dense(a).detach()
+    )
+    outputs = model([[[[2, 0], [0, 4]]], [[[2, 0], [0, 5]]]])
+    assert outputs.tolist() == [[[0.5, 0], [0, 9]]] and not outputs.requires_grad
+
+
+def test_a_sequential_leaves_a_borrowed_layer_its_first_output():
+    x, dense = nn.Input((3,)), nn.Dense(2)
+    first = dense(x)
+    assert tg.Sequential([nn.Input((3,)), dense]).outputs[0] is not first
+    assert dense.output is first
+
+
+def test_a_linear_code_may_also_feed_a_second_head():
+    x = nn.Input((3,))
+    code = nn.Dense(1)(x)
+    assert len(tg.Model(x, [nn.Dense(3)(code), nn.Dense(2)(code)])(A, training=True)) == 2  # with no warning
+
+
+def tied(x):
+    dense = nn.Dense(2)
+    return dense(x) @ dense.kernel.T
+
+
+class TwoArguments(tg.Model):
+    def call(self, a, b):
+        return a + b
+
+
 def compiled(heads, *args, **options):
     model = graph(heads)
     model.compile("adam", *args, **options)
@@ -280,6 +377,14 @@ def chain():
         (lambda x: nn.Dot(1)([x, x[:, :2]]), "same number of units"),
         (lambda x: nn.Dot(0)([x, x]), "Axis 0 counts the examples"),
         (lambda x: 1 if x.sum() > 0 else 0, "is a symbol"),
+        (tied, "computed from a weight"),
+        (lambda x: x.sum(1) + x[:, :1], "pair every example with every other"),
+        (lambda x: nn.Concatenate([x, x]), "Create the layer first"),
+        (lambda x: nn.Dense(1)(nn.Dense(1)), "was given the layer"),
+        (lambda x: x.reshape(x.shape[0], -1), "use nn.Flatten"),
+        (lambda x: compiled(1, "mse").fit(A, B, PRICE), "put those in a list"),
+        (lambda x: TwoArguments()([tg.Tensor(A), tg.Tensor(PRICE)]), "Several inputs arrive as one list"),
+        (lambda x: tg.evaluation.split([A, B], PRICE), "give a dict of them"),
         (lambda x: np.median(x), "np.median has no derivative"),
         (lambda x: tg.Model(x, nn.Dense(1)), "Call the layer on what comes before it"),
         (lambda x: tg.Model(A, x), "The data is given to fit"),

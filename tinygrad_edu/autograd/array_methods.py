@@ -38,6 +38,11 @@ from tinygrad_edu.support.temporaries import is_nameless
 Result = TypeVar("Result", bound="ArrayMethods[Any]")  # Tensor, which is built on this class
 
 
+def as_method(function: Any) -> Callable[..., Any]:
+    """So that `t.repeat(2)` is `np.repeat(t, 2)`."""
+    return lambda self, *args, **options: function(self, *args, **options)
+
+
 class Origin(NamedTuple):
     """The scores that a tensor of probabilities came from, so that a loss can go back to them."""
 
@@ -98,6 +103,8 @@ class ArrayMethods(Recorder, Generic[Result]):
     def __rpow__(self, other: Any) -> Result: return self.record(power, (other, self), {})
     def __mod__(self, other: Any) -> Result: return self.record(staircases.remainder, (self, other), {})
     def __rmod__(self, other: Any) -> Result: return self.record(staircases.remainder, (other, self), {})
+    def __floordiv__(self, other: Any) -> Any: return call_numpy(np.floor_divide, (self, other), {})
+    def __rfloordiv__(self, other: Any) -> Any: return call_numpy(np.floor_divide, (other, self), {})
     def __matmul__(self, other: Any) -> Result: return self.record(linalg.matmul, (self, other), {})
     def __rmatmul__(self, other: Any) -> Result: return self.record(linalg.matmul, (other, self), {})
     def __neg__(self) -> Result: return self.record(negative, (self,), {})
@@ -126,12 +133,14 @@ class ArrayMethods(Recorder, Generic[Result]):
     def swapaxes(self, axis1: int, axis2: int) -> Array: return numpy_api.swapaxes(self, axis1, axis2)
     def cumsum(self, axis: int | None = None) -> Array: return numpy_api.cumsum(self, axis)
     def clip(self, min: Any = None, max: Any = None) -> Array: return numpy_api.clip(self, min, max)
-    def any(self, *args: Any, **options: Any) -> Array: return self._data.any(*args, **options)
-    def all(self, *args: Any, **options: Any) -> Array: return self._data.all(*args, **options)
     def tolist(self) -> Any: return self._data.tolist()
     def argmin(self, axis: int | None = None) -> Array: return self._data.argmin(axis)
     def argmax(self, axis: int | None = None) -> Array: return self._data.argmax(axis)
     # fmt: on
+
+    repeat, take, trace, diagonal = map(as_method, (np.repeat, np.take, np.trace, np.diagonal))
+    round, cumprod, argsort, nonzero = map(as_method, (np.round, np.cumprod, np.argsort, np.nonzero))
+    any, all = map(as_method, (np.any, np.all))
 
     def __iter__(self) -> Iterator[Result]:
         return self._rows(len(self))

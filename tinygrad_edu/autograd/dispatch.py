@@ -8,7 +8,7 @@ import numpy as np
 
 from tinygrad_edu.autograd.graph import recording, scope
 from tinygrad_edu.autograd.numpy_arguments import accepts, call_in_other_words
-from tinygrad_edu.autograd.numpy_composed import ARRAYS_IF_POSSIBLE, RECORDED
+from tinygrad_edu.autograd.numpy_composed import RECORDED
 from tinygrad_edu.autograd.op import Options, Recorder
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import is_array
@@ -17,11 +17,22 @@ from tinygrad_edu.support.errors import warn
 
 # These look at their first argument's shape and dtype, never at its values.
 _BLIND = (np.zeros_like, np.ones_like, np.empty_like, np.full_like)
+# Outside layers, these give a plain array where no gradient is at stake, as programs may rely on that.
+# np.copy does so inside them too, for a copy is usually made in order to be written to.
+ARRAYS_IF_POSSIBLE: set[Any] = {
+    *(np.hstack, np.vstack, np.column_stack, np.append, np.array_split, np.atleast_1d, np.atleast_2d),
+    *(np.repeat, np.roll, np.take, np.take_along_axis, np.sort, np.diff, np.diag, np.diagonal, np.trace),
+    *(np.tril, np.triu, np.tensordot, np.inner, np.average, np.nan_to_num),
+    *(np.tan, np.sinh, np.cosh, np.arcsin, np.arccos, np.arctan, np.arctan2, np.hypot, np.log10),
+    *(np.reciprocal, np.sign, np.floor, np.ceil, np.remainder),
+    *(np.linalg.inv, np.linalg.det, np.linalg.slogdet, np.linalg.cholesky),
+}
 
 
 def call_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: Options) -> Any:
     """Call a NumPy function some of whose arguments are tensors."""
-    stays_plain = function in ARRAYS_IF_POSSIBLE and not (scope.get() or _is_at_stake((args, kwargs)))
+    may_stay_plain = function is np.copy or (function in ARRAYS_IF_POSSIBLE and not scope.get())
+    stays_plain = may_stay_plain and not _is_at_stake((args, kwargs))
     if not stays_plain and (result := through_our_ops(function, args, kwargs)) is not NotImplemented:
         return result
 

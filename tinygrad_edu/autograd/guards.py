@@ -12,10 +12,12 @@ from tinygrad_edu.autograd.ops.traits import PAIRING, REARRANGING, SUMS
 from tinygrad_edu.support.arrays import Array, all_finite, as_floats
 
 
-def forward(op: Op, inputs: Sequence[Array], parents: Sequence[Node | None], options: Options) -> Array:
+def forward(op: Op, inputs: list[Array], parents: Sequence[Node | None], options: Options) -> Array:
     """Run the op, and give an array that shares its memory with no other."""
     if options:
         options.update({name: memory.snapshot(option) for name, option in options.items()})
+    if parents[0] and parents[0].dtype.kind == "i" and 0 in op.rules and op not in REARRANGING:
+        inputs[0] = inputs[0].astype(np.float64)  # ids are a tensor of integers, whose reciprocals would be 0
     try:
         y = op._run(inputs, options)
     except (ValueError, IndexError) as error:

@@ -55,7 +55,7 @@ def class_numbers(labels: Array, scores_shape: Shape) -> Array:
         hint = " For one-hot rows, use CategoricalCrossentropy." * (labels.shape == scores_shape)
         raise ValueError(
             f"Scores of shape {scores_shape} need one class number for each row, shape {rows}, "
-            f"but the labels have shape {labels.shape}.{hint}"
+            f"but the labels have shape {labels.shape}.{hint}{_about_steps(labels.shape, scores_shape)}"
         )
     labels = labels if labels.shape == rows else labels.reshape(rows)
     check_values(_check_class_numbers, labels, classes)
@@ -110,7 +110,17 @@ def shaped_like(targets: Array, shape: Shape) -> Array:
     raise ValueError(
         f"The targets have shape {targets.shape}, but the predictions have shape {shape}. They must "
         "match: give the last layer one unit for each column of the targets, or, if the targets are "
-        "class numbers, use SparseCategoricalCrossentropy."
+        f"class numbers, use SparseCategoricalCrossentropy.{_about_steps(targets.shape, shape)}"
+    )
+
+
+def _about_steps(targets: Shape, outputs: Shape) -> str:
+    if len(outputs) < 3 or len(targets) > 2 or targets[1:2] == outputs[1:2]:
+        return ""
+    return (
+        " Here the model seems to give a result for each step or pixel, and not one for each example. Leave "
+        "return_sequences out of the last recurrent layer, or put nn.Flatten() or a global pooling layer "
+        "before the last one."
     )
 
 

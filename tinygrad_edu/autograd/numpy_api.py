@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from tinygrad_edu.autograd.op import Function, Op, plain
+from tinygrad_edu.autograd.op import Function, Op, Recorder, plain
 from tinygrad_edu.autograd.ops import (
     arithmetic,
     elementary,
@@ -23,6 +23,7 @@ from tinygrad_edu.autograd.ops import (
     staircases,
     trigonometry,
 )
+from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array, Axis, as_floats, is_array, peek
 from tinygrad_edu.support.devices import beside, is_on_gpu
 
@@ -54,6 +55,8 @@ def implements(*numpy_functions: Callable[..., Any]) -> Callable[[Function], Fun
 
 
 def as_array(x: Any) -> Array:
+    if isinstance(x, list | tuple) and any(isinstance(each, Recorder) for each in nested.leaves(x)):
+        return stack([as_array(each) for each in x])
     return x if is_array(x) else as_floats(x)
 
 

@@ -13,7 +13,7 @@ from tinygrad_edu.autograd.ops import shapes, square_matrices
 from tinygrad_edu.support.arrays import Array, Axis, is_array
 from tinygrad_edu.support.devices import beside, on_host
 
-RECORDED = numpy_api.RECORDED  # which this file completes
+RECORDED = numpy_api.RECORDED  # import it from here, where `implements` has added the functions below
 
 # Joining.
 
@@ -235,14 +235,3 @@ class SignAndLogarithm(NamedTuple):
 @implements(np.linalg.slogdet)
 def slogdet(a: Array) -> SignAndLogarithm:
     return SignAndLogarithm(square_matrices.sign_of_det(plain(a)), square_matrices.log_abs_det(a))
-
-
-# Outside layers, these give a plain array where no gradient is at stake, as programs may rely on that.
-ARRAYS_IF_POSSIBLE: set[Any] = {
-    *(np.hstack, np.vstack, np.column_stack, np.append, np.array_split, np.atleast_1d, np.atleast_2d),
-    *(np.repeat, np.roll, np.take, np.take_along_axis, np.sort, np.diff, np.diag, np.diagonal, np.trace),
-    *(np.tril, np.triu, np.tensordot, np.inner, np.average, np.copy, np.nan_to_num),
-    *(np.tan, np.sinh, np.cosh, np.arcsin, np.arccos, np.arctan, np.arctan2, np.hypot, np.log10),
-    *(np.reciprocal, np.sign, np.floor, np.ceil, np.remainder),
-    *(np.linalg.inv, np.linalg.det, np.linalg.slogdet, np.linalg.cholesky),
-}

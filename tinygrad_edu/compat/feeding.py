@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.compat.datasets import Dataset, arrays_of, each_array
-from tinygrad_edu.support.weights import class_weights
-from tinygrad_edu.training import Callback
+from tinygrad_edu.support.several import arrays_in
+from tinygrad_edu.training import Callback, preparation, reading
 from tinygrad_edu.training.callbacks import Logs
+from tinygrad_edu.training.examples import Batch, weights_by_class
 
 
 def joined(dataset: Dataset) -> tuple[Any, list[int]]:
@@ -31,14 +32,26 @@ def joined(dataset: Dataset) -> tuple[Any, list[int]]:
 class Feeder(Callback):
     """Before each later epoch it runs the dataset again, so its shuffling and its `map` are done anew."""
 
-    def __init__(self, dataset: Dataset, class_weight: Any) -> None:
-        self.dataset, self.class_weight = dataset, class_weight
-        self.data = self._next_epoch()
+    def __init__(self, model: Any, dataset: Dataset, class_weight: Any) -> None:
+        self.model, self.dataset, self.class_weight = model, dataset, class_weight
+        self.examples = self._read()
 
     def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
-        if epoch:
-            for array, new in zip(arrays_of(self.data), arrays_of(self._next_epoch()), strict=True):
-                array[...] = new
+        for old, new in zip(self.examples, self._read(), strict=True) if epoch else ():
+            for array, rows in zip(arrays_in(old), arrays_in(new), strict=True) if old is not None else ():
+                array[...] = rows
+
+    def _read(self) -> Batch:
+        """As `fit` would, with any names turned into numbers. Then it has no need of copies of its own."""
+        x, y, weights = (*self._next_epoch(), None, None)[:3]
+        with preparation.learning_the_table(self.model, x, y):
+            examples = reading.read(self.model, x, y, weights)
+        if self.class_weight is None:
+            return examples
+        self.model._check_has_one_output("class_weight")
+        _, targets, probe = preparation.checked(self.model, x, y)
+        by_class = weights_by_class(self.model, self.class_weight, targets, probe.shape[-1])
+        return examples._replace(weights=by_class * (1 if weights is None else examples.weights))
 
     def _next_epoch(self) -> Any:
         data, sizes = joined(self.dataset)
@@ -50,9 +63,4 @@ class Feeder(Callback):
             start, rows = smaller * self.batch_size, np.arange(sum(sizes))
             order = np.r_[rows[:start], np.roll(rows[start:], -sizes[smaller])]
             data = each_array(lambda array: array[order], data)
-        if self.class_weight is None:
-            return data
-        x, y, *weights = data
-        labels = (y.argmax(1) if y[0].size > 1 else y.ravel()).astype(int)
-        classes = range(max([labels.max(), *self.class_weight]) + 1)
-        return x, y, class_weights(self.class_weight, labels, classes) * (weights[0] if weights else 1)
+        return data

@@ -2,6 +2,7 @@
 
 import builtins
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,10 +10,12 @@ import numpy as np
 
 from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.compat import losses
 from tinygrad_edu.compat.layers import ACTIVATIONS
 from tinygrad_edu.compat.tensors import Adapted, as_tensor, constant
 from tinygrad_edu.nn.merging import with_length_1
-from tinygrad_edu.nn.symbols import Symbolic, TensorShape
+from tinygrad_edu.nn.symbolic import Symbolic
+from tinygrad_edu.nn.symbols import TensorShape
 from tinygrad_edu.support import nested, random
 from tinygrad_edu.support.arrays import Array
 
@@ -115,7 +118,8 @@ def squeeze(input: Array, axis: Any = None) -> Array:
 
 def one_hot(indices: Array, depth: int, dtype: Any = "float32") -> Array:
     """An index that is out of range gives a row of zeros."""
-    return constant(np.equal(plain(indices)[..., None], np.arange(depth)), dtype)
+    rows = (indices if isinstance(indices, Symbolic) else plain(indices))[..., None] == np.arange(depth)
+    return cast(rows, dtype)
 
 
 def argsort(values: Array, axis: int = -1, direction: str = "ASCENDING", stable: bool = False) -> Array:
@@ -129,12 +133,31 @@ def l2_normalize(x: Array, axis: Any = None, epsilon: float = 1e-12) -> Array:
     return with_length_1(x, tuple(axis) if isinstance(axis, list) else axis, epsilon)
 
 
+def round(x: Array) -> Array:
+    return np.round(plain(x))  # which has no slope, so a tape need not hear of it
+
+
+def where(condition: Array, x: Any = None, y: Any = None) -> Array:
+    return np.argwhere(condition) if x is None else np.where(condition, x, y)
+
+
+def shape(input: Any) -> Any:
+    return np.shape(input) if isinstance(input, Symbolic) else constant(np.shape(input), np.int32)
+
+
+def gelu(x: Array, approximate: bool = True) -> Array:
+    """`keras.ops` approximates by default, where the activation of the same name is exact."""
+    if not approximate:
+        return ACTIVATIONS["gelu"](x)
+    return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
+
+
 def add_n(inputs: list[Array]) -> Array:
     return builtins.sum(inputs[1:], inputs[0])
 
 
 def stop_gradient(input: Array) -> Array:
-    return input.detach() if isinstance(input, Tensor) else input
+    return input.detach() if isinstance(input, Tensor | Symbolic) else input
 
 
 def function(python_function: Any = None, **about_compiling: Any) -> Any:
@@ -161,15 +184,15 @@ def _adapted(*functions: Callable[..., Any]) -> dict[str, Any]:
 
 
 _BY_ELEMENT = _numpys(
-    "abs add subtract multiply divide exp sqrt square sin cos sign floor round maximum minimum "
+    "abs add subtract multiply divide exp sqrt square sin cos sign floor maximum minimum "
     "equal not_equal greater less"
 )
+_BY_ELEMENT |= _adapted(round)
 _IN_BOTH = {
     **_numpys("expand_dims where zeros_like ones_like tensordot"),
     **_adapted(squeeze, stop_gradient),
     **{each.__name__: each for each in (zeros, ones, eye, cast, convert_to_tensor)},
     "stack": Adapted(np.stack, takes_a_list=True),
-    "shape": lambda x: TensorShape(np.shape(x)),
 }
 
 MATH = {
@@ -185,8 +208,8 @@ LINALG = _adapted(matmul, l2_normalize)
 TF = {
     **MATH,
     **_IN_BOTH,
-    **_adapted(matmul, transpose, reshape, one_hot, argsort),
-    **{each.__name__: each for each in (linspace, range, function)},
+    **_adapted(matmul, transpose, reshape, one_hot, argsort, where),
+    **{each.__name__: each for each in (linspace, range, function, shape)},
     "concat": Adapted(np.concatenate, takes_a_list=True),
     "gather": Adapted(lambda params, indices, axis=0: np.take(params, indices, axis)),
     "clip_by_value": Adapted(
@@ -206,6 +229,13 @@ KERAS_OPS = {
     "one_hot": Adapted(lambda x, num_classes: one_hot(x, num_classes)),
     "arange": lambda start, stop=None, step=1, dtype=None: range(start, stop, step, dtype),
     "linspace": lambda start, stop, num=50: cast(linspace(start, stop, num), np.float32),
+    "shape": lambda x: TensorShape(np.shape(x)),
+    "gelu": Adapted(gelu),
+    "binary_crossentropy": losses.FUNCTIONS["binary_crossentropy"].by_element,
+    **{
+        name: losses.FUNCTIONS[name]
+        for name in ("categorical_crossentropy", "sparse_categorical_crossentropy")
+    },
     "array": convert_to_tensor,
     "convert_to_numpy": lambda x: np.array(plain(x)),
 }

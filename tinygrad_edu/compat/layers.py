@@ -14,7 +14,7 @@ from tinygrad_edu.compat.modules import not_covered
 from tinygrad_edu.compat.tensors import Adapted, Variable, as_ours, eager, only_if_tracking
 from tinygrad_edu.nn import activations
 from tinygrad_edu.nn.augmentation import Distortion
-from tinygrad_edu.nn.symbols import Symbol, is_among
+from tinygrad_edu.nn.symbols import Symbol, has_a_symbol
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import float_dtype
 from tinygrad_edu.support.errors import warn
@@ -48,7 +48,8 @@ def unused_name(kind: type) -> str:
 
 
 def Input(shape: Any, batch_size: int | None = None, name: str | None = None, dtype: Any = None) -> Symbol:
-    return nn.Input(shape, dtype or floatx(), name=name)._symbol
+    symbol: Symbol = nn.Input(shape, dtype or floatx(), name=name)._symbol
+    return symbol
 
 
 def InputLayer(input_shape: Any = None, shape: Any = None, **options: Any) -> Symbol:
@@ -94,7 +95,7 @@ class Layer(nn.Layer):
     def __call__(self, *args: Any, **options: Any) -> Any:
         if not args:
             args = (options.pop(next((name for name in ("inputs", "query") if name in options), "x")),)
-        if is_among((*args, *options.values())):
+        if has_a_symbol((*args, *options.values())):
             return super().__call__(*args, **options)
         first = values_of(args[0])[0] if isinstance(args[0], nested.CONTAINERS) and args[0] else args[0]
         is_ours = type(first) is Tensor  # fit, predict or draw is calling

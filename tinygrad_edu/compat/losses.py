@@ -1,6 +1,5 @@
 """Keras's losses: ours, giving TensorFlow's tensors when they are called directly."""
 
-from contextlib import nullcontext
 from typing import Any
 
 from tinygrad_edu import nn
@@ -54,11 +53,15 @@ class LossFunction:
         self.__name__, self.kind = name, BY_NAME[losses.BY_NAME[name].__name__]
 
     def __call__(self, y_true: Any, y_pred: Any, from_logits: bool = False) -> Any:
+        values = self.by_element(y_true, y_pred, from_logits)
+        return values if self.kind.task == "categorical" else values.mean(-1)
+
+    def by_element(self, y_true: Any, y_pred: Any, from_logits: bool = False) -> Any:
         loss = self.kind(from_logits=True) if from_logits else self.kind()
-        with nullcontext() if type(y_pred) is Tensor else only_if_tracking():
-            targets, outputs, _ = loss._checked(y_true, as_tensor(y_pred), None)
-            values = loss.call(targets, outputs)
-            return eager(values if loss.task == "categorical" else values.mean(-1))
+        if type(y_pred) is Tensor:  # the library is calling, through a loss function of the user's
+            return loss.call(*loss._checked(y_true, y_pred, None)[:2])
+        with only_if_tracking():
+            return eager(loss.call(*loss._checked(y_true, as_tensor(y_pred), None)[:2]))
 
 
 FUNCTIONS = {name: LossFunction(name) for name in losses.BY_NAME}

@@ -9,7 +9,7 @@ from tinygrad_edu.compat.losses import LossFunction
 from tinygrad_edu.compat.tensors import constant
 from tinygrad_edu.support import nested, tables
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.errors import is_the_librarys, number, whole_number
 from tinygrad_edu.training.counted_metrics import BinnedAUC, CountedMetric, mean_from, weighted
 from tinygrad_edu.training.metrics import ALIASES
 
@@ -131,6 +131,11 @@ def for_compile(metrics: Any) -> Any:
     """Ours in place of these. They keep no totals, as `fit` scores all of an epoch's outputs at once."""
 
     def ours(metric: Any) -> Any:
+        if isinstance(metric, Mean) and not is_the_librarys(type(metric)):
+            raise TypeError(
+                f"compile would not use the methods of your {type(metric).__name__}. Give it a function of "
+                "(y_true, y_pred) instead, which is called once on all the outputs of an epoch."
+            )
         if type(metric) is Mean:
             raise TypeError("Mean averages the values that you give it, so it has no use in compile.")
         if isinstance(metric, LossFunction) and metric.__name__ in ALIASES:

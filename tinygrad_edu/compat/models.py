@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,13 +14,19 @@ from tinygrad_edu.compat import metrics as keras_metrics
 from tinygrad_edu.compat.datasets import Dataset
 from tinygrad_edu.compat.feeding import Feeder, joined
 from tinygrad_edu.compat.layers import Layer
+from tinygrad_edu.compat.modules import not_covered
 from tinygrad_edu.compat.tensors import tracking
 from tinygrad_edu.nn.layer import placeholders_only
-from tinygrad_edu.nn.symbols import Symbol
+from tinygrad_edu.nn.symbols import Symbol, symbols_in
+from tinygrad_edu.support import several
 from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.support.printing import printable
+from tinygrad_edu.support.text import format_table
 from tinygrad_edu.training import weights_file
 from tinygrad_edu.training.file_names import built_in, spellings
 from tinygrad_edu.training.preparation import as_callbacks
+
+_starts_of_sequentials = weakref.WeakSet[Symbol]()
 
 
 @built_in
@@ -49,7 +56,10 @@ class Model(Layer, training.Model):
 
     @functools.wraps(training.Model.fit)
     def fit(self, *args: Any, **options: Any) -> Any:
-        given = inspect.signature(super().fit).bind(*args, **options).arguments
+        signature = inspect.signature(super().fit)
+        if unknown := sorted(options.keys() - signature.parameters.keys()):
+            raise TypeError(not_covered(f"fit's argument {unknown[0]}"))
+        given = signature.bind(*args, **options).arguments
         if isinstance(given.get("validation_data"), Dataset):
             given["validation_data"], _ = joined(given["validation_data"])
         if isinstance(given["x"], Dataset):
@@ -62,8 +72,10 @@ class Model(Layer, training.Model):
                     "A dataset brings its own targets and weights, so give no y or sample_weight. In place "
                     "of validation_split, give a second dataset as validation_data."
                 )
-            feeder = Feeder(given["x"], given.pop("class_weight", None))
-            given |= dict(zip(("x", "y", "sample_weight"), feeder.data, strict=False))
+            feeder = Feeder(self, given["x"], given.pop("class_weight", None))
+            given |= dict(
+                zip(("x", "y", "sample_weight"), map(several.unwrapped, feeder.examples), strict=True)
+            )
             given |= {"batch_size": feeder.batch_size, "shuffle": False}
             given["callbacks"] = [feeder, *as_callbacks(given.get("callbacks"), validates=True)]
         return super().fit(**given)
@@ -83,6 +95,20 @@ class Model(Layer, training.Model):
 
     def predict(self, x: Any, batch_size: int | None = None, verbose: int | str = 0) -> Any:
         return super().predict(joined(x)[0][0] if isinstance(x, Dataset) else x, batch_size, verbose)
+
+    def summary(self) -> None:
+        if self.input_shape is not None or self._encoder():
+            return super().summary()
+        rows = [
+            [
+                f"{layer.name} ({type(layer).__name__})",
+                "?",
+                f"{layer.count_params():,}" if layer.built else "?",
+            ]
+            for layer in self.layers
+        ]
+        print(printable(f"{self} is not built yet, as it has not seen the shape of its input."))
+        print(format_table(["Layer", "Output shape", "Parameters"], rows, left=2))
 
     def save_weights(self, filepath: PathLike) -> None:
         """Write the weights and the optimizer's state, in our own format, whatever the file is called."""
@@ -106,8 +132,8 @@ def _start_of(outputs: Any, inputs: Any) -> Any:
     start = outputs
     while isinstance(start, Symbol) and start is not inputs and start.step and len(start.step.reads()) == 1:
         (start,) = start.step.reads()
-    is_alike = isinstance(start, Symbol) and isinstance(inputs, Symbol) and start.shape == inputs.shape
-    return start if is_alike and start.step is None else inputs
+    are_starts = all(isinstance(each, Symbol) and each in _starts_of_sequentials for each in (start, inputs))
+    return start if are_starts and start.shape == inputs.shape else inputs
 
 
 @built_in
@@ -124,7 +150,7 @@ class Sequential(Model, training.Sequential):
     def build(self, input_shape: Sequence[Any]) -> None:
         """Build every layer, keeping any weights that it has, and give it an `input` and an `output`."""
         if not placeholders_only.get():
-            self._wired_for(input_shape)
+            _starts_of_sequentials.update(symbols_in(self._wired_for(input_shape).inputs))
 
 
 def _as_an_input(symbol: Symbol) -> nn.Input:

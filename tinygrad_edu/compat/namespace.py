@@ -1,6 +1,7 @@
 """Everything that `tf` holds, under TensorFlow's names."""
 
 import logging
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,12 +38,16 @@ def _dataset(name: str, load: Any) -> Module:
     return Module(f"keras.datasets.{name}", load_data=lambda: load())
 
 
+def _latest_checkpoint(checkpoint_dir: Any) -> str | None:
+    files = (path for path in Path(checkpoint_dir).glob("*") if path.is_file())
+    return max(map(str, files), key=lambda path: (Path(path).stat().st_mtime_ns, path), default=None)
+
+
 def _set_verbosity(level: int, alsologtostdout: bool = False) -> None:
     """There is no AutoGraph here, and so nothing to silence."""
 
 
 _MODELS = {"Model": models.Model, "Sequential": models.Sequential}
-_CROSSENTROPIES = {name: function for name, function in losses.FUNCTIONS.items() if "crossentropy" in name}
 _POOLS = {
     name.replace("Pooling", "Pool"): kind
     for name, kind in layers.LAYERS.items()
@@ -68,7 +73,7 @@ keras = Module(
         InputLayer=layers.InputLayer,
         Lambda=layers.Lambda,
     ),
-    ops=Module("keras.ops", **functions.KERAS_OPS, **_CROSSENTROPIES),
+    ops=Module("keras.ops", **functions.KERAS_OPS),
     random=Module("keras.random", normal=functions.normal, uniform=functions.uniform),
     activations=Module("keras.activations", **layers.ACTIVATIONS),
     initializers=Module("keras.initializers", **initializers.BY_NAME),
@@ -111,6 +116,7 @@ tf: Any = Module(
     nn=Module("nn", **_IN_NN, l2_normalize=_L2_NORMALIZE),
     random=Module("random", set_seed=functions.set_seed, normal=functions.normal, uniform=functions.uniform),
     data=Module("data", Dataset=datasets.Dataset, AUTOTUNE=datasets.AUTOTUNE),
+    train=Module("train", latest_checkpoint=_latest_checkpoint),
     autograph=Module("autograph", set_verbosity=_set_verbosity),
     get_logger=lambda: logging.getLogger("tensorflow"),
     **{name: np.dtype(name) for name in ("float32", "float64", "int32", "int64", "uint8", "bool")},

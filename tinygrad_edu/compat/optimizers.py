@@ -18,6 +18,14 @@ from tinygrad_edu.training.file_names import built_in
 
 
 class Rate(float):
+    optimizer: Any
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return float, (float(self),)
+
+    def assign(self, value: Any) -> None:
+        self.optimizer.learning_rate = float(value)
+
     def numpy(self) -> float:
         return np.float64(self)
 
@@ -36,7 +44,9 @@ class Optimizer(nn.Optimizer):
 
     @property
     def learning_rate(self) -> float:
-        return Rate(self._learning_rate)
+        rate = Rate(self._learning_rate)
+        rate.optimizer = self
+        return rate
 
     @learning_rate.setter
     def learning_rate(self, value: float) -> None:

@@ -11,7 +11,7 @@ from tinygrad_edu.autograd.graph import ancestors, in_fit, recording, scope, set
 from tinygrad_edu.autograd.op import Function, Op, Options, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.transforms import gradients
-from tinygrad_edu.nn.symbols import TensorShape, is_among
+from tinygrad_edu.nn.symbols import TensorShape, has_a_symbol
 from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array
 
@@ -92,7 +92,10 @@ class EagerTensor(Tensor):
     __hash__ = Tensor.__hash__
 
     def __repr__(self) -> str:
-        return f"tf.Tensor({self.data}, shape={self._node.shape}, dtype={self.dtype})"
+        return f"tf.Tensor({self.numpy()!s}, shape={self._node.shape}, dtype={self.dtype})"
+
+    def __format__(self, spec: str) -> str:
+        return super().__format__(spec) if spec else str(self.numpy())
 
 
 class Variable(EagerTensor):
@@ -118,6 +121,9 @@ class Variable(EagerTensor):
 
     def value(self) -> Any:
         return constant(self.data)
+
+    def __repr__(self) -> str:
+        return f"<tf.Variable shape={self.shape} dtype={self.dtype}, numpy={self.numpy()!s}>"
 
     @property
     def trainable(self) -> bool:
@@ -198,7 +204,7 @@ class Adapted:
     def __call__(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
         if x is None:
             x = kwargs.pop(next((name for name in FIRST_ARGUMENTS if name in kwargs), "x"))
-        if type(x) is Tensor or is_among((x, *args)):  # a layer is calling, or a model is being described
+        if type(x) is Tensor or has_a_symbol((x, *args)):  # a layer is calling, or a model is being described
             return self.function(x, *args, **kwargs)
         with only_if_tracking():
             if self.takes_a_list:

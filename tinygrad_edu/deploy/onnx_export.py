@@ -22,7 +22,8 @@ from tinygrad_edu.support.errors import import_extra, warn
 from tinygrad_edu.support.files import PathLike, write_file
 from tinygrad_edu.support.several import Several
 from tinygrad_edu.training import Model
-from tinygrad_edu.training.summary import ANY_SIZE
+from tinygrad_edu.training.outputs import names_of
+from tinygrad_edu.training.summary import ANY_SIZE, blank_example
 
 OPSET, IR_VERSION = 17, 8  # ONNX's defaults are newer than ONNX Runtime accepts
 USUAL_BATCHES = 8, 16, 32, 64, 100, 128, 256
@@ -98,6 +99,8 @@ def _example_shapes(model: Model, given: Any) -> Any:
 
 def _names(model: Model, shapes: Any) -> tuple[list[str], list[str]]:
     """Of the inputs and of the outputs. They must all differ."""
+    blank = blank_example(several.each_shape(lambda shape: (None, *shape), shapes))
+    output_names = model._output_names or names_of(model(model._as_tensor(blank)))
     inputs = ["input"]
     if not several.is_one_shape(shapes):
         numbered = [
@@ -105,9 +108,7 @@ def _names(model: Model, shapes: Any) -> tuple[list[str], list[str]]:
         ]
         inputs = model._wiring.input_names if model._wiring else numbered
     inputs = list(map(str, inputs))
-    return inputs, [
-        f"{name}_output" if name in inputs else str(name) for name in model._output_names or ["output"]
-    ]
+    return inputs, [f"{name}_output" if name in inputs else str(name) for name in output_names or ["output"]]
 
 
 def _integer_inputs(model: Model, program: Program) -> set[Value]:
@@ -184,8 +185,9 @@ def _translate(program: Program, builder: Builder, integers: set[Value]) -> None
             NUMPY_CALLS.get(step.op.function) if isinstance(step.op, NumPyCall) else TRANSLATIONS.get(step.op)
         )
         if translation is None:
+            used_by = ", which np.sort uses," if step.op.name == "argsort" else ""
             raise NotImplementedError(
-                f"The op {step.op.name} has no ONNX form. Write it with built-in ops instead."
+                f"The op {step.op.name}{used_by} has no ONNX form. Write it with other built-in ops instead."
             )
         result = translation(Step(builder, step, program.constants, name_of), *map(name_of, step.inputs))
         names[step.result] = builder.rounded(result, step.result.dtype)

@@ -113,17 +113,26 @@ def answers(model: Any, X: Any, y: Any = None) -> Array:
     if y is not None and has_one_label_each(network, y):
         return (chances.argmax(-1)[..., None] == np.arange(chances.shape[-1])).astype(int)
     labels = labels_from(chances, one_of_many)
+    if y is not None and _has_a_class_for_each_step(network, y):
+        return labels.ravel()
     return labels if one_of_many else without_column_axis(labels)
 
 
 def truths(model: Any, y: Any) -> Array:
     """`y` in the form that `answers` has: one-hot rows become class numbers."""
     array = without_column_axis(as_array(y, "y"))
+    if _has_a_class_for_each_step(_last_step(model), array):
+        return array.ravel()
     return (
         array.argmax(-1)
         if is_network(_last_step(model)) and task_of(model) == "categorical" and array.ndim == 2
         else array
     )
+
+
+def _has_a_class_for_each_step(model: Any, y: Array) -> bool:
+    """Or for each pixel. Every one of them then counts as an example."""
+    return is_network(model) and getattr(model.loss, "_takes_class_numbers", False) and y.size > len(y)
 
 
 def _scores(model: Any, X: Any) -> Array:

@@ -10,7 +10,7 @@ from tinygrad_edu.evaluation.labels import as_labels
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import number, warn, whole_number
 from tinygrad_edu.support.rows import take_rows
-from tinygrad_edu.support.tables import check_same_length
+from tinygrad_edu.support.tables import check_same_length, count_rows
 
 
 class Split(NamedTuple):
@@ -22,7 +22,7 @@ class Split(NamedTuple):
 
     def __repr__(self) -> str:
         return "Split of {:,} training, {:,} cross-validation and {:,} test examples".format(
-            *(len(y) for _, y in self)
+            *(count_rows(y) for _, y in self)
         )
 
 
@@ -47,13 +47,11 @@ def split(
     if not isinstance(stratify, bool | np.bool_):
         raise TypeError("stratify is True or False: the classes are taken from y.")
     rng = np.random.default_rng(whole_number("seed", seed, minimum=0))
-    order = mixed_order(len(y), rng, y if stratify else None)
-    ends = np.rint(np.cumsum(fractions) / sum(fractions) * len(y)).astype(int)
+    order = mixed_order(m := count_rows(y), rng, y if stratify else None)
+    ends = np.rint(np.cumsum(fractions) / sum(fractions) * m).astype(int)
     parts = np.split(order, ends[:2])
-    if not len(y) or any(fraction and not len(part) for fraction, part in zip(fractions, parts, strict=True)):
-        raise ValueError(
-            f"{len(y)} examples are too few to split as {tuple(fractions)}: a set would be empty."
-        )
+    if not m or any(fraction and not len(part) for fraction, part in zip(fractions, parts, strict=True)):
+        raise ValueError(f"{m} examples are too few to split as {tuple(fractions)}: a set would be empty.")
     if stratify:
         names, classes, sizes = count_classes(y)
         is_rare = ~np.all(

@@ -12,10 +12,26 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import initializers, regularizers
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.nn.simple import dropout_mask
-from tinygrad_edu.support.arrays import Array, is_array
+from tinygrad_edu.support.arrays import Array, Shape, check_values, is_array
 from tinygrad_edu.support.devices import beside
 from tinygrad_edu.support.errors import number, whole_number
 from tinygrad_edu.support.several import Inputs
+
+
+def attention_shares(Q: Array, K: Array, is_visible: Array = None) -> Array:
+    """For each query, how much of each value to take. The result of attention is these shares `@ V`."""
+    # Longer vectors have larger dot products, which would leave the softmax with almost no slope.
+    scores = (Q / math.sqrt(Q.shape[-1])) @ K.swapaxes(-1, -2)
+    if is_visible is not None:
+        # A score this low gets a share of 0. Minus infinity would give NaN where a whole row is hidden.
+        scores = np.where(is_visible, scores, float(np.finfo(scores.dtype).min) / 2)
+    return softmax(scores.named("scores"))
+
+
+def projected(x: Array, kernel: Tensor, bias: Tensor | None) -> Array:
+    """A dense layer. The weights have an axis for the heads, which is merged with its neighbour here."""
+    z = x @ kernel.reshape(x.shape[-1], -1)
+    return z if bias is None else z + bias.reshape(-1)
 
 
 class MultiHeadAttention(Layer):
@@ -73,10 +89,11 @@ class MultiHeadAttention(Layer):
     def build(self, input_shape: Sequence[Any]) -> None:
         self._check_shapes(input_shape)
         query, value, key = (shape[-1] for shape in input_shape)
-        self._add_projection("query", (query,), (self.num_heads, self.key_dim))
-        self._add_projection("key", (key,), (self.num_heads, self.key_dim))
-        self._add_projection("value", (value,), (self.num_heads, self.value_dim))
-        self._add_projection("output", (self.num_heads, self.value_dim), (query,))
+        heads, keys, values = self.num_heads, self.key_dim, self.value_dim
+        self.query_kernel, self.query_bias = self._add_projection((query,), (heads, keys))
+        self.key_kernel, self.key_bias = self._add_projection((key,), (heads, keys))
+        self.value_kernel, self.value_bias = self._add_projection((value,), (heads, values))
+        self.output_kernel, self.output_bias = self._add_projection((heads, values), (query,))
 
     def call(
         self,
@@ -88,49 +105,24 @@ class MultiHeadAttention(Layer):
     ) -> Any:
         self._check_shapes([each.shape for each in x])
         query, value, key = x
-        Q = self._by_head(self._project("query", query)).named("Q")  # (m, heads, steps, key_dim)
-        K = self._by_head(self._project("key", key)).named("K")
-        V = self._by_head(self._project("value", value)).named("V")
+        Q = self._by_head(projected(query, self.query_kernel, self.query_bias)).named("Q")
+        K = self._by_head(projected(key, self.key_kernel, self.key_bias)).named("K")
+        V = self._by_head(projected(value, self.value_kernel, self.value_bias)).named("V")
 
-        scores = (Q / math.sqrt(self.key_dim)) @ K.swapaxes(-1, -2)  # or long vectors would saturate softmax
-        if use_causal_mask or attention_mask is not None:
-            is_visible = self._visible(scores, attention_mask, use_causal_mask)
-            scores = np.where(is_visible, scores, float(np.finfo(self.dtype).min) / 2)
-        shares = softmax(scores.named("scores")).named("shares")
-        if attention_mask is not None:  # a step that may see nothing gets nothing
+        is_visible = _visible(Q, K, attention_mask, use_causal_mask)
+        shares = attention_shares(Q, K, is_visible).named("shares")
+        if attention_mask is not None:  # it may hide every step, and then there is nothing to share out
             shares = np.where(is_visible, shares, 0)
-        kept = (
-            shares * dropout_mask(shares.shape, self.dropout, shares) if training and self.dropout else shares
-        )
+        drops = training and self.dropout
+        mixed = (shares * dropout_mask(shares.shape, self.dropout, shares) if drops else shares) @ V
 
-        side_by_side = (kept @ V).swapaxes(1, 2).reshape(*query.shape[:2], self.num_heads * self.value_dim)
-        output = self._project("output", side_by_side).named("attended")
+        side_by_side = mixed.swapaxes(1, 2).reshape(*query.shape[:2], self.num_heads * self.value_dim)
+        output = projected(side_by_side, self.output_kernel, self.output_bias).named("attended")
         return (output, shares) if return_attention_scores else output
 
-    def _project(self, name: str, x: Array) -> Array:
-        """A dense layer. The weights have an axis for the heads, as Keras's do, which is merged here."""
-        z = x @ getattr(self, f"{name}_kernel").reshape(x.shape[-1], -1)
-        return z + getattr(self, f"{name}_bias").reshape(-1) if self.use_bias else z
-
     def _by_head(self, x: Array) -> Array:
+        """From `(m, steps, heads * size)` to `(m, heads, steps, size)`, so that `@` serves each head."""
         return x.reshape(*x.shape[:2], self.num_heads, x.shape[-1] // self.num_heads).swapaxes(1, 2)
-
-    def _visible(self, scores: Array, mask: Any, is_causal: bool) -> Array:
-        m, _, queries, values = scores.shape
-        earlier = beside(plain(scores), np.tri(queries, values, dtype=bool))
-        if mask is None:
-            return earlier
-        mask = beside(plain(scores), plain(mask) if is_array(mask) else np.asarray(mask)) != 0
-        given, mask = mask.shape, mask[:, None] if mask.ndim == 3 else mask
-        if mask.ndim not in (2, 4) or any(
-            n not in (1, full) for n, full in zip(mask.shape[::-1], scores.shape[::-1], strict=False)
-        ):
-            raise ValueError(
-                f"attention_mask must have shape {(m, queries, values)}, for the examples, the query's steps "
-                f"and the value's steps, but it has shape {given}. A size may also be 1: to hide padding, "
-                "give (ids != 0)[:, None, :]."
-            )
-        return mask & earlier if is_causal else mask
 
     # Bookkeeping.
 
@@ -149,14 +141,13 @@ class MultiHeadAttention(Layer):
     def _takes_several(self, group: Any, more: Any = (), options: Any = None) -> bool:
         return True
 
-    def _add_projection(self, name: str, inputs: tuple[int, ...], outputs: tuple[int, ...]) -> None:
+    def _add_projection(self, inputs: Shape, outputs: Shape) -> tuple[Tensor, Tensor | None]:
         def as_for_a_dense_layer(shape: Sequence[int]) -> Array:
             matrix = math.prod(inputs), math.prod(outputs)
             return np.broadcast_to(self.kernel_initializer(matrix), matrix).reshape(shape)
 
-        setattr(self, f"{name}_kernel", self.add_weight(inputs + outputs, as_for_a_dense_layer))
-        if self.use_bias:
-            setattr(self, f"{name}_bias", self.add_weight(outputs, self.bias_initializer))
+        kernel = self.add_weight(inputs + outputs, as_for_a_dense_layer)
+        return kernel, self.add_weight(outputs, self.bias_initializer) if self.use_bias else None
 
     def _regularizer_of(self, name: str) -> Any:
         return self.kernel_regularizer if name.endswith("kernel") else self.bias_regularizer
@@ -175,3 +166,32 @@ class MultiHeadAttention(Layer):
             key[2],
         ]:
             raise ValueError(f"{self} was built for {widths} features at each step, but {found}.")
+
+
+def _visible(Q: Array, K: Array, mask: Any, is_causal: bool) -> Array:
+    """Which steps each query may see, ready to broadcast over the heads; None if all of them."""
+    (m, heads, queries, _), values = Q.shape, K.shape[2]
+    earlier = beside(plain(Q), np.tri(queries, values, dtype=bool)) if is_causal else None
+    if mask is None:
+        return earlier
+    given = beside(plain(Q), plain(mask) if is_array(mask) else np.asarray(mask))
+    mask = given[:, None] if given.ndim == 3 else given
+    sizes = zip(mask.shape[::-1], (values, queries, heads, m), strict=False)
+    if mask.ndim not in (2, 4) or any(n not in (1, full) for n, full in sizes):
+        raise ValueError(
+            f"attention_mask must have shape {(m, queries, values)}, for the examples, the query's steps "
+            f"and the value's steps, but it has shape {given.shape}. A size may also be 1: to hide padding, "
+            "give (ids != 0)[:, None, :]."
+        )
+    if mask.dtype != bool:
+        check_values(_check_yes_or_no, mask)
+        mask = mask != 0
+    return mask & earlier if is_causal else mask
+
+
+def _check_yes_or_no(mask: Array) -> None:
+    if ((mask != 0) & (mask != 1)).any():
+        raise ValueError(
+            "attention_mask must be true, or 1, where a step may be seen, and false, or 0, where it may not. "
+            "It is not added to the scores. If yours has 0 for seen and -inf for hidden, give mask == 0."
+        )

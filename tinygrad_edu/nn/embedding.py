@@ -80,7 +80,7 @@ def check_ids(ids: Array, rows: int) -> None:
         )
     if ids.dtype.kind == "f" and rows > 2 ** (np.finfo(ids.dtype).nmant + 1):
         raise IdError(f"{ids.dtype} cannot tell {rows:,} ids apart. Give the Embedding integers instead.")
-    low, high = int(ids.min()), int(ids.max())
+    low, high = (int(ids.min()), int(ids.max())) if ids.size else (0, 0)
     if low < 0 or high >= rows:  # NumPy would take -1 to mean the last row
         cure = "Number the things from 0" if low < 0 else f"Make input_dim at least {high + 1:,}, or renumber"
         raise IdError(

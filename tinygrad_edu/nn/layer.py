@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn import calls, initializers, inputs, symbols
+from tinygrad_edu.nn import calls, initializers, several_inputs, symbols
 from tinygrad_edu.nn.holder import copy_of, walk
 from tinygrad_edu.nn.receiver import Receiver
 from tinygrad_edu.support import nested, several
@@ -61,10 +61,9 @@ class Layer(Receiver):
     # The idea: on the first input, `build` the weights; on every input, `call`.
 
     def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Any:
-        if (type(x) is not Tensor or more or options) and symbols.is_among((x, *more, *options.values())):
-            said = {} if training is None else {"training": training}
-            return symbols.apply(self, (x, *more), options | said)  # a step of tg.Model(inputs, outputs)
-        x = self._as_group(x, more, options) if isinstance(x, nested.CONTAINERS) else self._as_input(x)
+        if symbols.are_given(x, more, options):  # no data yet: a graph of layers is being described
+            return self._note_step((x, *more), training, options)
+        x = self._receive(x, more, options)  # as a tensor, or as a list or dict of them
         if not self.built:
             self._build_for(x)
         with calls.Call(self, training) as call:
@@ -264,18 +263,24 @@ class Layer(Receiver):
 
             cls.build = build  # type: ignore[method-assign]
 
+    def _note_step(self, args: Sequence[Any], training: bool | None, options: dict[str, Any]) -> Any:
+        return symbols.Symbol.note(
+            self, args, options if training is None else options | {"training": training}
+        )
+
     def _use(self) -> symbols.Use:
         if self._first_use is None:
             raise AttributeError(
                 f"{self} has not been called on a symbol, so it has no input or output to give. If it is in "
-                "a Sequential, ask that for its inputs first: tg.Model(model.inputs, layer.output)."
+                "a Sequential, ask that very Sequential for its inputs first, even if it is inside another "
+                "model: tg.Model(sequential.inputs, layer.output)."
             )
         return self._first_use
 
     def _build_for(self, x: Any) -> None:
         if any(is_on_gpu(plain(part)) for part in nested.leaves(x)):
             self.device = "cuda"
-        self._build_once(inputs.shapes_of(x))
+        self._build_once(several_inputs.shapes_of(x))
 
     def _build_once(self, input_shape: Sequence[Any]) -> None:
         """What happens when the first input arrives."""

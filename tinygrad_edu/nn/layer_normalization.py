@@ -8,7 +8,7 @@ import numpy as np
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import number, warn, whole_number
+from tinygrad_edu.support.errors import axis_number, number, warn
 
 
 class LayerNormalization(Layer):
@@ -33,7 +33,7 @@ class LayerNormalization(Layer):
         **layer_options: Any,
     ) -> None:
         super().__init__(**layer_options)
-        axes = [whole_number("axis", each, minimum=-64) for each in np.ravel(axis)]
+        axes = [axis_number(each) for each in np.ravel(axis)]
         self.axis = axes if np.ndim(axis) else axes[0]
         self.epsilon, self.center, self.scale = number("epsilon", epsilon), bool(center), bool(scale)
 

@@ -10,8 +10,8 @@ from tinygrad_edu.autograd import labels
 from tinygrad_edu.autograd.op import plain
 from tinygrad_edu.autograd.ops import activations
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn.inputs import holds_tensors
 from tinygrad_edu.nn.settings import Settings
+from tinygrad_edu.nn.several_inputs import holds_tensors
 from tinygrad_edu.support.arrays import Array, Shape, check_values, peek
 from tinygrad_edu.support.devices import beside, on_host
 from tinygrad_edu.support.tables import as_numbers

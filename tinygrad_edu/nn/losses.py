@@ -128,6 +128,7 @@ class SparseCategoricalCrossentropy(Crossentropy):
     """
 
     task, activation, _op = "categorical", "softmax", cross_entropy.softmax_cross_entropy
+    _takes_class_numbers = True
 
     def _targets(self, y: Array, shape: Shape, dtype: DTypeLike) -> Array:
         return labels.class_numbers(y, shape)

@@ -1,17 +1,28 @@
 """Layers that make one tensor out of several. Each is called on a list, as in `nn.Add()([a, b])`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.several_inputs import holds_tensors
+from tinygrad_edu.nn.symbols import has_a_symbol
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import whole_number
+from tinygrad_edu.support.errors import axis_number
 
 
 class Merge(Layer):
+    """What these layers share. A subclass says in `merge` how the inputs become one."""
+
+    def __new__(cls, *args: Any, **options: Any) -> Self:
+        if has_a_symbol(args) or holds_tensors(args):
+            raise TypeError(
+                f"Create the layer first, and then call it on its inputs: nn.{cls.__name__}(...)([a, b])."
+            )
+        return super().__new__(cls, *args, **options)
+
     def call(self, x: Sequence[Tensor], *more: Any) -> Tensor:
         if more or not isinstance(x, list) or not x:
             raise TypeError(f"{self} takes its inputs in one list, as in nn.{type(self).__name__}()([a, b]).")
@@ -65,12 +76,16 @@ class Concatenate(Merge):
 
     def __init__(self, axis: int = -1, **layer_options: Any) -> None:
         super().__init__(**layer_options)
-        self.axis = whole_number("axis", axis, minimum=-64)
+        self.axis = axis_number(axis)
 
     def merge(self, inputs: Sequence[Tensor]) -> Array:
         axis = self._axis(self.axis, inputs[0])
         if len({(x.ndim, *x.shape[:axis], *x.shape[axis + 1 :]) for x in inputs}) > 1:
-            cure = "To join things of different kinds, first make a row of each example, with nn.Flatten()."
+            cure = (
+                "To join things of different kinds, first make a row of each example, with nn.Flatten()."
+                if len({x.ndim for x in inputs}) > 1
+                else 'For images, use padding="same" and sizes that pooling can halve, or nn.ZeroPadding2D.'
+            )
             raise self._misfit(inputs, f"the same sizes on every axis but {self.axis}", cure)
         if inputs[0].ndim == 1 and self.axis:
             cure = "It would put one's examples after the other's. Make each a column, with x.reshape(-1, 1)."
@@ -91,7 +106,7 @@ class Dot(Merge):
 
     def __init__(self, axes: int | Sequence[int], normalize: bool = False, **layer_options: Any) -> None:
         super().__init__(**layer_options)
-        pair = [whole_number("Each of the axes", axis, minimum=-64) for axis in np.ravel(axes)]
+        pair = [axis_number(axis, "Each of the axes") for axis in np.ravel(axes)]
         if len(pair) not in (1, 2):
             raise ValueError(f"axes must be one axis, or a pair with one for each input, not {axes!r}.")
         self.axes, self.normalize = pair[0] if len(pair) == 1 else tuple(pair), bool(normalize)
@@ -110,15 +125,18 @@ class Dot(Merge):
         if len(inputs) != 2:
             raise self._misfit(inputs, "two inputs", "A dot product is of a pair.")
         pair = (self.axes, self.axes) if isinstance(self.axes, int) else self.axes
-        a: Array
-        b: Array
-        (a, b), (i, j) = inputs, map(self._axis, pair, inputs)
+        a, b = inputs
+        i, j = self._axis(pair[0], a), self._axis(pair[1], b)
         if 0 in (i, j):
             raise self._misfit(inputs, "an axis after the first", "Axis 0 counts the examples. Use axes=1.")
         if a.shape[i] != b.shape[j] or len(a) != len(b):
             cure = "End both branches with the same number of units, and give both the same examples."
             raise self._misfit(inputs, f"the same size on axes {self.axes}", cure)
-        return [x if axis == x.ndim - 1 else np.moveaxis(x, axis, -1) for x, axis in ((a, i), (b, j))]
+        return [_with_axis_last(a, i), _with_axis_last(b, j)]
+
+
+def _with_axis_last(x: Array, axis: int) -> Array:
+    return x if axis == x.ndim - 1 else np.moveaxis(x, axis, -1)
 
 
 def with_length_1(x: Array, axis: Any = -1, epsilon: float = 1e-14) -> Array:

@@ -14,7 +14,7 @@ from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.dense import RESHAPE_ADVICE
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.support.arrays import Array, peek
-from tinygrad_edu.support.errors import number, warn, whole_number
+from tinygrad_edu.support.errors import axis_number, number, warn
 from tinygrad_edu.support.frames import header_of
 from tinygrad_edu.support.matching import in_column_order
 from tinygrad_edu.support.tables import as_numbers
@@ -100,7 +100,7 @@ class BatchNormalization(Layer):
         super().__init__(**layer_options)
         self.momentum = number("momentum", momentum, below=1)
         self.epsilon = number("epsilon", epsilon)
-        self.axis = whole_number("axis", axis, minimum=-64)
+        self.axis = axis_number(axis)
 
     def build(self, input_shape: Sequence[Any]) -> None:
         if (

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn import inputs
+from tinygrad_edu.nn import several_inputs
 from tinygrad_edu.nn.holder import Holder, walk
-from tinygrad_edu.support import several
+from tinygrad_edu.support import nested, several
 from tinygrad_edu.support.arrays import Array, peek
 from tinygrad_edu.support.devices import is_on_gpu, to_device
 from tinygrad_edu.support.errors import is_the_librarys
@@ -16,7 +16,7 @@ from tinygrad_edu.support.tables import as_numbers
 
 
 class Receiver(Holder):
-    """A base of `Layer`."""
+    """The base of `Layer` that prepares its input. `_receive` is the way in."""
 
     dtype: np.dtype[Any]
     device: str
@@ -36,14 +36,21 @@ class Receiver(Holder):
 
     def _takes_several(self, group: Any, more: Any = (), options: Any = None) -> bool:
         """Whether this list, tuple or dict is several inputs, and not the rows or columns of one."""
-        return self._has_own_code and inputs.own_code_takes_several(self, group, more, options or {})
+        return self._has_own_code and several_inputs.own_code_takes_several(self, group, more, options or {})
 
-    def _as_group(self, group: Any, more: Any, options: Any) -> Any:
-        if self._takes_several(group, more, options):
-            return inputs.as_several(self, group)
-        return self._as_input(inputs.as_rows(self, group))
+    def _receive(self, x: Any, more: Any, options: Any) -> Any:
+        if not isinstance(x, nested.CONTAINERS):
+            return self._as_input(x)
+        if self._takes_several(x, more, options):
+            return several_inputs.as_several(self, x)
+        return self._as_input(several_inputs.as_rows(self, x))
 
     def _as_input(self, x: Any) -> Tensor:
+        if isinstance(x, Receiver):
+            raise TypeError(
+                f"{self} was given the layer {x}, and not that layer's output. Call each layer on data or on "
+                "a symbol, as in second(first(x)), or list them in a tg.Sequential."
+            )
         if not isinstance(x, Tensor):
             is_ready = (isinstance(x, np.ndarray) or is_on_gpu(x)) and x.dtype.kind == "f"
             x = self._as_tensor(x if is_ready or peek(x) is not x else as_numbers(x, "x"))

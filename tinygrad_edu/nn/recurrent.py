@@ -1,6 +1,6 @@
 """Recurrent layers, which read a sequence one step at a time and carry a memory from each to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,8 +18,9 @@ from tinygrad_edu.support.errors import number, whole_number
 class Recurrent(Layer):
     """The loop over the steps. A subclass says in `step` what one of them does."""
 
-    gates: ClassVar[int]  # how many weighted sums each unit has
+    sums_per_unit: ClassVar[int]
     memories: ClassVar[int]  # how many tensors are carried from step to step
+    step: Callable[..., list[Array]]  # from a step's weighted sums and the memories to the next memories
 
     def __init__(
         self,
@@ -56,25 +57,21 @@ class Recurrent(Layer):
 
     def build(self, input_shape: Sequence[Any]) -> None:
         self._check_sequences(input_shape)
-        sums = self.gates * self.units
+        sums = self.sums_per_unit * self.units
         self.kernel = self.add_weight((input_shape[-1], sums), self.kernel_initializer)
         self.recurrent_kernel = self.add_weight((self.units, sums), self.recurrent_initializer)
         self.bias = self.add_weight((sums,), self._first_bias) if self.use_bias else None
 
     def call(self, x: Tensor, initial_state: Any = None, training: bool = False) -> Any:
         self._check_sequences(x.shape)
-        state, outputs = self._first_state(x, initial_state), []
-        # Dropout drops the same inputs, and the same memories, at every step of a sequence.
-        if training and self.dropout:
-            x = x * dropout_mask((len(x), 1, x.shape[-1]), self.dropout, x)
-        drops_memories = training and self.recurrent_dropout
-        mask = dropout_mask((len(x), self.units), self.recurrent_dropout, x) if drops_memories else None
+        x, memory_mask = self._with_dropout(x) if training else (x, None)
+        x = x[:, ::-1] if self.go_backwards else x
 
         # What the inputs add to the sums does not depend on the memory, so it is done for all steps at once.
         from_inputs = x @ self.kernel if self.bias is None else x @ self.kernel + self.bias
-        steps = range(x.shape[1])
-        for t in reversed(steps) if self.go_backwards else steps:
-            h = state[0] if mask is None else state[0] * mask
+        state, outputs = self._first_state(x, initial_state), []
+        for t in range(x.shape[1]):
+            h = state[0] if memory_mask is None else state[0] * memory_mask
             z = from_inputs[:, t].named(f"input_{t}") + (h @ self.recurrent_kernel).named(f"memory_{t}")
             state = self.step(z.named(f"z_{t}"), *state)
             outputs.append(state[0].named(f"h_{t}"))  # the names are only for pictures
@@ -82,9 +79,13 @@ class Recurrent(Layer):
         output = np.stack(outputs, axis=1) if self.return_sequences else outputs[-1]
         return (output, *state) if self.return_state else output
 
-    def step(self, z: Array, *state: Any) -> list[Array]:
-        """The next memories, from this step's weighted sums `z`. The first of them is the output, `h`."""
-        raise NotImplementedError
+    def _with_dropout(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The same inputs, and the same memories, are dropped at every step of a sequence."""
+        if self.dropout:
+            x = x * dropout_mask((len(x), 1, x.shape[-1]), self.dropout, x)
+        if self.recurrent_dropout:
+            return x, dropout_mask((len(x), self.units), self.recurrent_dropout, x)
+        return x, None
 
     # Bookkeeping.
 
@@ -144,9 +145,9 @@ class SimpleRNN(Recurrent):
     (2, 4)
     """
 
-    gates, memories = 1, 1
+    sums_per_unit, memories = 1, 1
 
-    def step(self, z: Array, *state: Any) -> list[Array]:
+    def step(self, z: Array, h: Array) -> list[Array]:
         return [self.activation(z)]
 
 
@@ -168,7 +169,7 @@ class LSTM(Recurrent):
     ((2, 10, 4), (2, 4))
     """
 
-    gates, memories = 4, 2
+    sums_per_unit, memories = 4, 2
 
     def __init__(
         self,
@@ -184,15 +185,17 @@ class LSTM(Recurrent):
         self.recurrent_activation = activations.get(recurrent_activation)
         self.unit_forget_bias = bool(unit_forget_bias)
 
-    def step(self, z: Array, *state: Any) -> list[Array]:
-        _, c = state
+    def step(self, z: Array, h: Array, c: Array) -> list[Array]:
         gate, n = self.recurrent_activation, self.units
         write, forget, new, read = (z[:, k * n : (k + 1) * n] for k in range(4))
         c = gate(forget) * c + gate(write) * self.activation(new)
         h = gate(read) * self.activation(c)
         return [h, c]
 
-    _keyword_settings = ("unit_forget_bias", *Recurrent._setting_names()[3:])
+    _keyword_settings = (
+        *("kernel_initializer", "recurrent_initializer", "bias_initializer", "unit_forget_bias"),
+        *("kernel_regularizer", "recurrent_regularizer", "bias_regularizer", *Recurrent._keyword_settings),
+    )
 
     def _first_bias(self, shape: Sequence[int]) -> Array:
         bias = np.array(np.broadcast_to(super()._first_bias(shape), shape))

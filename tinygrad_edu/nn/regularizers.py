@@ -59,6 +59,4 @@ def get(regularizer: Function | str | None) -> Function | None:
         raise TypeError(f"A regularizer is an object such as nn.L2(0.01), not {regularizer!r}.")
     if regularizer is None or callable(regularizer):
         return regularizer
-    kinds: dict[str, Any] = {"l2": L2, "l1": L1, "l1_l2": L1L2}
-    chosen: Function = look_up("regularizer", regularizer, kinds)()
-    return chosen
+    return L2() if look_up("regularizer", regularizer, {"l2": True, "l1": False}) else L1()

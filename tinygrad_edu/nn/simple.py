@@ -12,10 +12,11 @@ from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import activations
 from tinygrad_edu.nn.layer import Layer
-from tinygrad_edu.nn.symbols import Symbol, Symbolic
+from tinygrad_edu.nn.symbolic import Symbolic
+from tinygrad_edu.nn.symbols import Symbol
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import beside
-from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.errors import axis_number, number, whole_number
 from tinygrad_edu.support.random import generator
 
 
@@ -33,10 +34,19 @@ class Input(Symbolic, Layer):
         is_whole = dtype is not None and np.dtype(dtype).kind in "biu"
         super().__init__(dtype=None if is_whole else dtype, **layer_options)
         sizes = np.ravel(np.array(shape, dtype=object))
-        self.shape = tuple(n if n is None else whole_number("Each size in shape", n) for n in sizes)
-        self.input_shape = (None, *self.shape)
+        self.input_shape = (None, *(n if n is None else whole_number("Each size in shape", n) for n in sizes))
         self._symbol = Symbol(self.input_shape, self.dtype if dtype is None else dtype, self.name)
         self.dtype = self._symbol.dtype
+
+    @property
+    def shape(self) -> tuple[int | None, ...]:
+        """As for any symbol, it begins with None, for the number of examples."""
+        shape: tuple[int | None, ...] = self._symbol.shape
+        return shape
+
+    def get_config(self) -> dict[str, Any]:
+        dtype = {} if self.dtype == np.float32 else {"dtype": self.dtype.name}
+        return {"shape": self.shape[1:]} | dtype
 
     _bookkeeping = (*Layer._bookkeeping, "_symbol")
 
@@ -111,7 +121,7 @@ class Softmax(Layer):
 
     def __init__(self, axis: int = -1, **layer_options: Any) -> None:
         super().__init__(**layer_options)
-        self.axis = whole_number("axis", axis, minimum=-64)
+        self.axis = axis_number(axis)
 
     def call(self, x: Tensor) -> Tensor:
         a: Tensor = softmax(x, self.axis)

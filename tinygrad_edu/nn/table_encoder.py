@@ -108,7 +108,8 @@ class TableEncoder(Layer):
         if x.shape[1:] != self.mean.shape:
             raise ValueError(
                 f"{self} must be given the table itself, but got a tensor of shape {x.shape}. Make it the "
-                "model's first layer, and do not wrap the table in a Tensor."
+                "model's first layer, and do not wrap the table in a Tensor. In a graph of layers, give the "
+                "model encoder.to_numbers(table), with an Input of that width."
             )
         return normalized(x, self.mean.data, self.std.data.copy())
 

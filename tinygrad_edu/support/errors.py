@@ -111,6 +111,13 @@ def whole_number(name: str, value: Any, minimum: int = 1) -> int:
     return int(value)
 
 
+def axis_number(value: Any, name: str = "axis") -> int:
+    """Check a setting that names an axis. Whether the data has such an axis is seen only later."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise ValueError(f"{name} must be a whole number, such as -1 for the last axis, not {value!r:.60}.")
+    return int(value)
+
+
 def number(name: str, value: Any, low: float = 0.0, below: float = math.inf) -> float:
     """Check a setting that must lie in the range `low <= value < below`."""
     if not isinstance(value, numbers.Real) or not low <= float(value) < below:

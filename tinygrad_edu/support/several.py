@@ -21,6 +21,9 @@ class Inputs(list[Any]):
 
     __array__ = __mul__ = __rmul__ = _not_one_array
 
+    def __add__(self, other: Any) -> Any:
+        return _not_one_array(self) if other is self else super().__add__(other)
+
 
 class NamedInputs(dict[Any, Any]):
     """A dict that is known to hold several inputs, and not the columns of a table."""
@@ -48,7 +51,13 @@ def could_be_several(data: Any) -> bool:
     """Whether it is a short list, tuple or dict of things that have rows, such as arrays and data frames."""
     if not (isinstance(data, nested.CONTAINERS) and 0 < len(data) <= MOST_PARTS):
         return False
-    return all(getattr(part, "shape", ()) for part in values_of(data))
+    may_be_lists = isinstance(data, dict)  # a list of lists is always one array
+    return all(getattr(part, "shape", may_be_lists and type(part) is list) for part in values_of(data))
+
+
+def shape_of(part: Any) -> Any:
+    """Of a list, only its length."""
+    return (len(part),) if type(part) is list else getattr(part, "shape", None)
 
 
 class Several:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.support import frames
+from tinygrad_edu.support import frames, several
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 
@@ -135,7 +135,8 @@ def _how_to_encode(name: str) -> str:
     if name.lower() == "x":
         return (
             "Fill gaps and encode text by making nn.TableEncoder() the model's first layer. If the column "
-            "should hold numbers, convert it with pd.to_numeric."
+            "should hold numbers, convert it with pd.to_numeric. For an Embedding, number the words: words, "
+            "ids = np.unique(X, return_inverse=True)."
         )
     if name.startswith("y"):
         return (
@@ -184,6 +185,12 @@ def describe_place(place: Sequence[Any], data: Any) -> str:
 
 
 def count_rows(data: Any) -> int:
+    if (
+        isinstance(data, dict)
+        and several.could_be_several(data)
+        and len(lengths := set(map(len, data.values()))) == 1
+    ):
+        return lengths.pop()
     if isinstance(data, Mapping | frames.Table):
         table = frames.as_table(data)
         return len(table.columns[0]) if table and table.columns else 0
@@ -194,7 +201,13 @@ def count_rows(data: Any) -> int:
 
 def check_same_length(first: Any, second: Any, names: tuple[str, str] = ("X", "y")) -> None:
     if (rows := count_rows(first)) != (others := count_rows(second)):
+        is_group = any(map(several.could_be_several, (first, second)))
+        cure = (
+            "if a list holds several inputs or outputs, give a dict of them instead, by their names."
+            if is_group
+            else "if the examples are in columns, transpose with .T."
+        )
         raise ValueError(
             f"{names[0]} has {rows} rows, but {names[1]} has {others}. Each example needs "
-            "one row in both; if the examples are in columns, transpose with .T."
+            "one row in both; " + cure
         )

@@ -1,6 +1,7 @@
 """Layers, losses and optimizers as JSON, and back. Only names are stored, never code."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn.settings import Settings
-from tinygrad_edu.nn.symbols import Symbol
+from tinygrad_edu.nn.symbols import Symbol, has_a_symbol, resolved
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.tables import MOST_PADDING, text_array
@@ -89,11 +90,19 @@ class Encoder:
         number = self.numbers[id(value)] = len(self.numbers)
         reference = self._reference(type(value))
         args, kwargs = value._created_with if "custom" in reference else ((), value.get_config())
+        wiring = getattr(value, "_wiring", None)
+        if wiring and "built_in" in reference:
+            kwargs = {"inputs": wiring.inputs, "outputs": wiring.outputs}
+        if not (wiring and has_a_symbol((*args, *kwargs.values()))):
+            return {"class": reference, "id": number} | self._arguments(args, kwargs)
+        with wiring_file.describing(wiring, self) as graph:
+            return {"class": reference, "id": number, "graph": graph} | self._arguments(
+                *resolved((args, kwargs))
+            )
+
+    def _arguments(self, args: Any, kwargs: Any) -> dict[str, Any]:
         settings = {name: self.encode(setting) for name, setting in kwargs.items()}
-        described = {"class": reference, "id": number, "settings": settings, "args": self.encode(list(args))}
-        if "built_in" in reference and (wiring := getattr(value, "_wiring", None)):
-            described["graph"] = wiring_file.describe(wiring, self)
-        return described
+        return {"settings": settings, "args": self.encode(list(args))}
 
     def _reference(self, thing: Any) -> dict[str, str]:
         if known := file_names.built_in_name(thing):
@@ -165,10 +174,11 @@ class Decoder:
                 kind = inner(reference)
                 if not issubclass(kind, Settings):
                     raise ValueError(f"{kind} is not a layer, a loss or an optimizer")
-                kwargs = {name: inner(setting) for name, setting in settings.items()}
-                if "graph" in value:
-                    kwargs |= wiring_file.restore(value["graph"], self, inner)
-                self.objects[number] = kind(*inner(args), **kwargs)
+                with (
+                    wiring_file.restoring(value["graph"], self, inner) if "graph" in value else nullcontext()
+                ):
+                    kwargs = {name: inner(setting) for name, setting in settings.items()}
+                    self.objects[number] = kind(*inner(args), **kwargs)
                 return self.objects[number]
             case dict():
                 raise ValueError(f"it holds an unknown kind of setting, {sorted(value)}")

@@ -13,9 +13,14 @@ from tinygrad_edu.nn import BatchNormalization
 from tinygrad_edu.nn.losses import FunctionLoss
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import warn
+from tinygrad_edu.support.input_summary import sample_rows
+from tinygrad_edu.support.several import Several
 from tinygrad_edu.training import loop
+from tinygrad_edu.training.checks import check_batches_have_a_spread, check_targets_are_in_reach
 from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.guessing import Guess
+from tinygrad_edu.training.input_scale import InputScale
+from tinygrad_edu.training.outputs import heads
 from tinygrad_edu.training.replay.inventory import may_remember
 from tinygrad_edu.training.twins import twin_of, without_a_trace
 
@@ -50,6 +55,20 @@ class Attempt:
     def __init__(self) -> None:
         self.starting_weights: dict[str, Array] = {}
         self._has_warned = False
+
+    def look_ahead(self, model: Any, training: Batch, validation: Batch | None, probe: Any) -> None:
+        """Warn of a fit that cannot work, and note what is needed to judge this one afterwards."""
+        self.carry_on(model, training, rows := sample_rows(training.X))
+        model._training_sample = self.sample.X if len(self.sample.X) == len(rows) else training.X[rows]
+        has_a_scale = not (probe is None or isinstance(training.X, Several) or model._keeps_integers())
+        model._input_scale = InputScale(model._training_sample) if has_a_scale else None
+        check_batches_have_a_spread(model, self.batch_size)
+        if probe is not None:
+            for head, y, output in heads(model, self.sample.y, probe):
+                check_targets_are_in_reach(head.loss, output, y)
+            model.history._guess = None if model._output_names else self.guess(model, probe)
+        if validation is not None:
+            model._check_scale(validation.X, "the validation set")
 
     def carry_on(self, model: Any, training: Batch, rows: Array) -> None:
         """Called as each fit begins. A layer that has only now been unfrozen starts from here."""

@@ -29,17 +29,6 @@ def check_compiled(model: Any) -> None:
         raise RuntimeError('Choose a loss first, as in model.compile(loss="mse").')
 
 
-def read_batch(model: Any, data: Any) -> tuple[Array, Array, Array]:
-    """What `train_step` was given, as the inputs, the targets, and the weights or None."""
-    check_compiled(model)
-    if not isinstance(data, tuple | list) or len(data) not in (2, 3):
-        raise TypeError(
-            "train_step takes one tuple, (X, y) or (X, y, weights), as in model.train_step((X, y)). "
-            "If fit called it, give fit the targets y."
-        )
-    return data[0], data[1], data[2] if len(data) == 3 else None
-
-
 def checked_penalty(penalty: Any) -> Tensor:
     """What an overridden `penalty` returned, as a tensor."""
     if penalty is None or math.prod(np.shape(plain(penalty))) != 1:
@@ -63,11 +52,12 @@ def check_finite(loss: Tensor) -> Tensor:
 def check_design(model: Layer, outputs: Any) -> None:
     """Warn of each mistake. Training goes on, for a lesson may make them on purpose."""
     tensors = [each for each in nested.leaves(outputs) if isinstance(each, Tensor)]
-    for message in dict.fromkeys(fault for output in tensors for fault in _faults_behind(model, output)):
+    sizes = {output.size for output in tensors}
+    for message in dict.fromkeys(fault for each in tensors for fault in _faults_behind(model, each, sizes)):
         warn(message)
 
 
-def _faults_behind(model: Layer, outputs: Tensor) -> Iterator[str]:
+def _faults_behind(model: Layer, outputs: Tensor, output_sizes: set[int]) -> Iterator[str]:
     nodes = ancestors(outputs._node, lambda node: not node.freed)
     users: dict[Node | None, list[Node]] = defaultdict(list)
     for node in nodes:
@@ -83,7 +73,7 @@ def _faults_behind(model: Layer, outputs: Tensor) -> Iterator[str]:
     def is_a_code(node: Node, following: Node) -> bool:
         """An autoencoder's narrow middle is linear on purpose: it is there to squeeze the data."""
         is_narrow = node.shape[-1] < min(node.inputs[0].shape[-1], following.shape[-1])
-        rebuilds_input = outputs.size == sums[0].inputs[0].size
+        rebuilds_input = sums[0].inputs[0].size in output_sizes
         return (is_narrow and rebuilds_input) or any(node in ancestors(term._node) for term in added)
 
     added = calls.added_losses(model, model.named_layers().values())
@@ -108,12 +98,11 @@ def _faults_behind(model: Layer, outputs: Tensor) -> Iterator[str]:
         x, around = first.inputs[0], [*after, *ancestors(first)]
         is_large = np.abs(x).max() > 100 and np.sqrt(np.mean(np.square(x, dtype=np.float64))) > 20
         if is_large and not any(isinstance(_layer(node), BatchNormalization) for node in around):
+            for_ids = " If they stand for words or people, start with nn.Embedding." if _may_be_ids(x) else ""
             yield (
                 f"{LARGE_INPUTS} {label(first)} reach {float(np.abs(x).max()):g}, but initial weights "
                 "and learning rates suit values near 1, so training will be slow or unstable. Divide "
-                "pixels by 255, or start with an adapted nn.Normalization layer."
-                + " If the numbers stand for words or people, start with nn.Embedding."
-                * _may_be_ids(x)
+                f"pixels by 255, or start with an adapted nn.Normalization layer.{for_ids}"
             )
     for layer in layers:
         if isinstance(layer, Dense) and layer.units == 1 and layer.activation == softmax:

@@ -45,13 +45,14 @@ FORMULAS: dict[str, Formula] = {
 
 def weighted(values: Array, counts: Array, weights: Array) -> Array:
     """The total, and how many there are. `weights` has one for each example, or is None."""
-    weights = (
-        1.0
-        if weights is None
-        else np.reshape(weights, np.shape(weights) + (1,) * (values.ndim - np.ndim(weights)))
-    )
+    weights = 1.0 if weights is None else _lined_up(weights, values)
     shares = np.broadcast_to(counts * weights, values.shape)
     return np.array([(values * shares).sum(dtype=np.float64), shares.sum(dtype=np.float64)])
+
+
+def _lined_up(weights: Array, values: Array) -> Array:
+    """With as many axes as the values, the first of which counts the examples."""
+    return weights.reshape((*weights.shape, *[1] * values.ndim)[: values.ndim])
 
 
 def mean_from(counts: Array) -> float:
@@ -95,7 +96,7 @@ class BinnedAUC(Settings):
             )
         bins: Array = np.searchsorted(np.linspace(0, 1, self.thresholds)[1:-1], p)
         is_yes = shaped_like(y, p.shape) != 0
-        shares = np.ones(p.shape) if weights is None else (np.ones(p.shape).T * np.transpose(weights)).T
+        shares = np.broadcast_to(1.0 if weights is None else _lined_up(weights, p), p.shape)
         return np.array(
             [np.bincount(bins[side], shares[side], self.thresholds - 1) for side in (~is_yes, is_yes)]
         )

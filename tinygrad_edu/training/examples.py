@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tinygrad_edu.evaluation.labels import is_one_hot
-from tinygrad_edu.nn.inputs import holds_tensors
 from tinygrad_edu.nn.loss import Loss
-from tinygrad_edu.nn.symbols import is_among
+from tinygrad_edu.nn.several_inputs import holds_tensors
+from tinygrad_edu.nn.symbols import has_a_symbol
 from tinygrad_edu.support import nested, several, tables
 from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.devices import to_device
@@ -140,7 +140,7 @@ def check_batch_axis(model: Any, x: Any) -> None:
     if (
         not several.is_one_shape(model.input_shape)
         or isinstance(x, Several | Inputs)
-        or is_among(x)
+        or has_a_symbol(x)
         or holds_tensors(x)
     ):
         return

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from tinygrad_edu import nn
 from tinygrad_edu.autograd import functions
 from tinygrad_edu.autograd.ops import arithmetic, linalg, piecewise, reductions, shapes, staircases, traits
-from tinygrad_edu.nn import activations, initializers, losses, optimizers, symbols
+from tinygrad_edu.nn import activations, initializers, losses, optimizers, symbolic
 from tinygrad_edu.nn.joint_loss import JointLoss
 from tinygrad_edu.training.counted_metrics import BinnedAUC, CountedMetric
 
@@ -31,10 +31,11 @@ _OPS = (
     ),
 )
 STEPS: dict[str, Any] = {
-    **{f"np.{function.__name__}": function for function in symbols.NUMPY_FUNCTIONS},
+    **{f"np.{function.__name__}": function for function in symbolic.NUMPY_FUNCTIONS},
     **{f"op.{op.name}": op for op in _OPS},
-    "index": symbols.index,
-    "cast": symbols.cast,
+    "index": symbolic.index,
+    "cast": symbolic.cast,
+    "detach": symbolic.detach,
 }
 BY_NAME |= STEPS
 spellings: ContextVar[Mapping[str, Any]] = ContextVar("spellings", default=BY_NAME)  # compat has its own

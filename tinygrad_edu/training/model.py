@@ -1,6 +1,6 @@
 """The Model: a layer that can be trained, scored and saved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +9,12 @@ from tinygrad_edu.autograd.graph import set_recording
 from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Loss, Optimizer, optimizers
-from tinygrad_edu.support import nested
+from tinygrad_edu.support import nested, several
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.support.files import PathLike
-from tinygrad_edu.support.input_summary import Histograms, InputSummary, sample_rows
+from tinygrad_edu.support.input_summary import Histograms, InputSummary
 from tinygrad_edu.support.printing import printable
 from tinygrad_edu.support.several import Several
 from tinygrad_edu.training import loop, preparation, saving, summary
@@ -22,19 +22,17 @@ from tinygrad_edu.training.answering import Answering
 from tinygrad_edu.training.attempt import Attempt
 from tinygrad_edu.training.callbacks import Callback, History, format_logs
 from tinygrad_edu.training.checks import (
-    check_batches_have_a_spread,
     check_finite,
-    check_targets_are_in_reach,
     checked_penalty,
-    read_batch,
 )
-from tinygrad_edu.training.examples import Batch, outputs_in_batches
+from tinygrad_edu.training.examples import outputs_in_batches
 from tinygrad_edu.training.failure import has_failed_to_train
 from tinygrad_edu.training.file_names import built_in
 from tinygrad_edu.training.input_scale import InputScale
 from tinygrad_edu.training.metrics import Metric
-from tinygrad_edu.training.outputs import Choices, heads
+from tinygrad_edu.training.outputs import Choices, names_of
 from tinygrad_edu.training.own_step import has_own_step
+from tinygrad_edu.training.reading import read_batch
 from tinygrad_edu.training.scoreboard import loss_figures, report
 
 UNSET: Any = None  # until compile()
@@ -149,14 +147,11 @@ class Model(Answering):
                 'compile() needs a loss: "mse" for a quantity, "binary_crossentropy" for yes or '
                 'no, or "sparse_categorical_crossentropy" for one class of many.'
             )
+        metrics = list(metrics) if isinstance(metrics, Iterator) else metrics
         optimizer, choices = optimizers.get(optimizer), Choices(loss, loss_weights, metrics)
-        if self._output_names and (self._wiring or choices.are_for_several or not has_own_step(self)):
-            self.loss, self.metrics = choices.for_outputs(self._output_names)
-        elif self._wiring or not choices.are_for_several:
-            self.loss, self.metrics = choices.for_one_output()
-        else:
-            self.loss, self.metrics = UNSET, {}
-        self._choices = None if self._wiring or self._output_names else choices
+        must_wait = choices.are_for_several and not (self._wiring or self._output_names)
+        self.loss, self.metrics = (UNSET, {}) if must_wait else choices.for_model(self, self._output_names)
+        self._choices = None if self._wiring else choices
         self.optimizer, self.jit_compile, self._attempt = optimizer, jit_compile, None
 
     def fit(
@@ -190,7 +185,7 @@ class Model(Answering):
         `train_step`. If 100 steps or more end no better than guessing, a warning says so, and `tg.checkup`
         can tell you why. Calling `fit` again carries on training.
         """
-        batch_size = whole_number("batch_size", 32 if batch_size is None else batch_size)
+        batch_size = preparation.read_batch_size(batch_size) or 32
         epochs = whole_number("epochs", epochs, minimum=0)
         listeners = preparation.as_callbacks(callbacks, validation_data is not None or bool(validation_split))
         with preparation.learning_the_table(self, x, y, validation_split, verbose):
@@ -201,7 +196,7 @@ class Model(Answering):
         attempt = self._attempt = self._attempt or Attempt()
         attempt.batch_size = min(batch_size, len(training.X))
         attempt.shuffle, attempt.class_weight = bool(shuffle), class_weight
-        self._look_ahead(attempt, self.history, training, validation, probe)
+        attempt.look_ahead(self, training, validation, probe)
         listeners.append(self.history)
         for listener in listeners:
             listener.model = self
@@ -229,7 +224,7 @@ class Model(Answering):
 
         With several outputs, the loss of each follows the whole loss in the list.
         """
-        size = None if batch_size is None else whole_number("batch_size", batch_size)
+        size = preparation.read_batch_size(batch_size)
         examples = preparation.checked(self, x, y, sample_weight).examples
         results = loop.score(self, examples, size)
         self._check_scale(examples.X)
@@ -245,7 +240,7 @@ class Model(Answering):
 
         A model with several outputs gives a list or a dict of arrays.
         """
-        size = None if batch_size is None else whole_number("batch_size", batch_size)
+        size = preparation.read_batch_size(batch_size)
         X, batches = self._read_inputs(x), []
         with set_recording(False):
             for _, outputs in outputs_in_batches(self, X, size):  # call() may squeeze a batch of one
@@ -288,35 +283,15 @@ class Model(Answering):
     _attempt: Attempt | None = None
     _input_scale: InputScale | None = None
 
-    def _has_given(self, outputs: Any) -> None:
-        super()._has_given(outputs)
-        if choices := self._choices:
-            if self._output_names and (choices.are_for_several or not has_own_step(self)):
-                self.loss, self.metrics = choices.for_outputs(self._output_names)
-            elif choices.are_for_several:
-                self.loss, self.metrics = choices.for_one_output()
+    def _match_losses_to(self, outputs: Any) -> None:
+        """A subclass shows how many outputs it has only by being called."""
+        if not self._wiring:
+            names = names_of(outputs)
+            if self._choices and (names or self._output_names or self._choices.are_for_several):
+                self.loss, self.metrics = self._choices.for_model(self, names)
+            if names != self._output_names:
+                self._output_names = names
             self._choices = None
-
-    def _look_ahead(
-        self,
-        attempt: Attempt,
-        history: History,
-        training: Batch,
-        validation: Batch | None,
-        probe: Any,
-    ) -> None:
-        """Warn of a fit that cannot work, and note what is needed to judge this one afterwards."""
-        attempt.carry_on(self, training, rows := sample_rows(training.X))
-        self._training_sample = attempt.sample.X if len(attempt.sample.X) == len(rows) else training.X[rows]
-        has_a_scale = not (probe is None or isinstance(training.X, Several) or self._keeps_integers())
-        self._input_scale = InputScale(self._training_sample) if has_a_scale else None
-        check_batches_have_a_spread(self, attempt.batch_size)
-        if probe is not None:
-            for head, y, output in heads(self, attempt.sample.y, probe):
-                check_targets_are_in_reach(head.loss, output, y)
-            history._guess = None if self._output_names else attempt.guess(self, probe)
-        if validation is not None:
-            self._check_scale(validation.X, "the validation set")
 
     def _has_failed_to_train(self, x: Any, y: Any) -> bool:
         """For `diagnose_model`, which lives on a floor below."""
@@ -338,4 +313,4 @@ class Model(Answering):
     def _takes(self, shape: Sequence[int]) -> bool:
         """A `train_step` of the user's own, such as a GAN's, may never give its examples to `call`."""
         own = self.input_shape
-        return not has_own_step(self) or (own is not None and tuple(own[1:]) == tuple(shape[1:]))
+        return not has_own_step(self) or (several.is_one_shape(own) and tuple(own[1:]) == tuple(shape[1:]))

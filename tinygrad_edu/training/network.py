@@ -10,6 +10,7 @@ from tinygrad_edu.autograd.graph import scope, set_recording
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import Layer, TableEncoder, symbols
 from tinygrad_edu.nn.holder import walk
+from tinygrad_edu.nn.several_inputs import in_known_order
 from tinygrad_edu.nn.symbols import Symbol, symbols_in
 from tinygrad_edu.support import frames, matching, nested, several, tables
 from tinygrad_edu.support.arrays import Array, is_array
@@ -20,8 +21,8 @@ from tinygrad_edu.support.temporaries import Listing
 from tinygrad_edu.training import summary
 from tinygrad_edu.training.checks import check_design
 from tinygrad_edu.training.examples import check_batch_axis, few_rows_of, read_several
-from tinygrad_edu.training.outputs import names_of
 from tinygrad_edu.training.wiring import Wiring
+from tinygrad_edu.training.wiring_inputs import columns_by_name
 
 
 class _Layers(Listing[Layer]):
@@ -125,9 +126,8 @@ class Network(Layer):
 
     @classmethod
     def _setting_names(cls) -> list[str]:
-        return (
-            [] if cls.__init__ is Network.__init__ else super()._setting_names()
-        )  # a file has the graph apart
+        is_given_only_a_graph = cls.__init__ is Network.__init__  # which a file stores in a way of its own
+        return [] if is_given_only_a_graph else super()._setting_names()
 
     def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Any:
         if self._wiring and not isinstance(x, Tensor):
@@ -138,17 +138,21 @@ class Network(Layer):
             if scope.get() is None and (is_array(x) or isinstance(x, list)) and not self._encoder():
                 check_batch_axis(self, x)
             raise
-        if scope.get() is None and not symbols.is_among(outputs):
-            self._has_given(outputs)
-            if training and not self._design_checked:
-                self._design_checked = True  # so that a hand-written loop is checked too, once
-                check_design(self, outputs)
+        except TypeError as error:
+            if isinstance(x, list | tuple) and "required positional argument" in str(error):
+                error.add_note(
+                    "Several inputs arrive as one list. Write call(self, inputs), then a, b = inputs."
+                )
+            raise
+        if (
+            training
+            and not self._design_checked
+            and scope.get() is None
+            and not symbols.has_a_symbol(outputs)
+        ):
+            self._design_checked = True  # so that a hand-written loop is checked too, once
+            check_design(self, outputs)
         return outputs
-
-    def _has_given(self, outputs: Any) -> None:
-        """A subclass shows how many outputs it has only by being called."""
-        if not self._wiring and isinstance(outputs, nested.CONTAINERS) and not self._output_names:
-            self._output_names = names_of(outputs)
 
     def _ends(self) -> Wiring:
         if self._wiring is None:
@@ -208,8 +212,9 @@ class Network(Layer):
         """Any kind of data as a checked array, or as `Several`, with a row for each example."""
         x = several.unwrapped(x)
         x = self._wiring.arranged(x) if self._wiring else x
+        x = columns_by_name(x) if isinstance(self.input_shape, dict) else x
         if isinstance(x, nested.CONTAINERS) and self._takes_several(x if self.built else few_rows_of(x)):
-            return read_several(x, "X")
+            return read_several(in_known_order(self, x), "X")
         if encoder := self._encoder():
             return encoder.to_numbers(x)
         insists = any(getattr(each, "feature_names", None) for each in (self, *self.layers[:1]))

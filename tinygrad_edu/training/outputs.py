@@ -9,6 +9,7 @@ from tinygrad_edu.nn.joint_loss import JointLoss
 from tinygrad_edu.support import nested, several
 from tinygrad_edu.support.errors import number, suggestion
 from tinygrad_edu.training.metrics import Metric, by_name
+from tinygrad_edu.training.own_step import has_own_step
 
 
 class Choices(NamedTuple):
@@ -20,8 +21,17 @@ class Choices(NamedTuple):
 
     @property
     def are_for_several(self) -> bool:
-        has_groups = isinstance(self.metrics, dict) or any(map(_is_group, _listed(self.metrics)))
-        return _is_group(self.loss) or self.loss_weights is not None or has_groups
+        return _is_group(self.loss) or self.loss_weights is not None or self.metrics_are_grouped
+
+    @property
+    def metrics_are_grouped(self) -> bool:
+        return isinstance(self.metrics, dict) or any(map(_is_group, _listed(self.metrics)))
+
+    def for_model(self, model: Any, output_names: Sequence[str] | None) -> tuple[Any, dict[str, Any]]:
+        """The loss and the metrics. A `train_step` of the user's own may use one loss in any way it likes."""
+        if output_names and (model._wiring or self.are_for_several or not has_own_step(model)):
+            return self.for_outputs(output_names)
+        return self.for_one_output()
 
     def for_one_output(self) -> tuple[Any, dict[str, Metric]]:
         if self.loss_weights is not None:
@@ -29,7 +39,7 @@ class Choices(NamedTuple):
                 "loss_weights is for a model with several outputs, but this has one. Leave it out."
             )
         loss = _only(self.loss, "loss")
-        metrics = _only(self.metrics, "metrics") if self._replace(loss=None).are_for_several else self.metrics
+        metrics = _only(self.metrics, "metrics") if self.metrics_are_grouped else self.metrics
         return None if loss is None else losses.get(loss), by_name(_listed(metrics))
 
     def for_outputs(self, names: Sequence[str]) -> tuple[Any, dict[str, Any]]:
@@ -51,9 +61,7 @@ class Choices(NamedTuple):
         )
         weights = {name: number(f"The loss weight of {name!r}", weight) for name, weight in weights.items()}
 
-        is_one_each = self._replace(loss=None, loss_weights=None).are_for_several or len(
-            _listed(self.metrics)
-        ) == len(names)
+        is_one_each = self.metrics_are_grouped or len(_listed(self.metrics)) == len(names)
         lists = _for_each(self.metrics if is_one_each else [self.metrics] * len(names), names, "metrics", [])
         metrics = {
             f"{output}_{name}": (output, metric)
@@ -84,10 +92,9 @@ def _for_each(choice: Any, names: Sequence[str], what: str, default: Any = None)
     if not _is_group(choice):
         return dict.fromkeys(names, choice)
     if isinstance(choice, dict):
-        for name in choice.keys() - set(names):
-            raise ValueError(
-                f"{what} names {name!r}, which is no output of the model. {suggestion(name, names)}"
-            )
+        if unknown := [name for name in choice if name not in names]:
+            hint = suggestion(unknown[0], names)
+            raise ValueError(f"{what} names {unknown[0]!r}, which is no output of the model. {hint}")
         choice = choice if default is None else dict.fromkeys(names, default) | choice
     return dict(zip(names, several.in_order(choice, names, what, "outputs"), strict=True))
 
@@ -112,13 +119,6 @@ def heads(model: Any, y: Any, outputs: Any) -> list[tuple[Head, Any, Any]]:
     """Each head, with its targets and its output."""
     if not isinstance(model.loss, JointLoss):
         return [(only_head(model), y, outputs)]
-    if nested_output := next(
-        filter(_is_group, several.values_of(outputs) if _is_group(outputs) else []), None
-    ):
-        raise ValueError(
-            f"One of the model's outputs is itself a {type(nested_output).__name__}. For training, return "
-            "one flat list or dict of tensors."
-        )
     return [
         (Head(name, loss, _metrics_of(model, name)), targets, output)
         for name, loss, targets, output in model.loss.paired(y, outputs)
@@ -133,14 +133,19 @@ def only_head(model: Any) -> Head:
     return Head("", model.loss or Loss(), model.metrics, bool(model._has_several_labels))
 
 
+def check_are_tensors(outputs: Any) -> None:
+    parts = several.values_of(outputs) if _is_group(outputs) else [outputs]
+    if not parts or not all(isinstance(part, Tensor) for part in parts):
+        raise TypeError(
+            f"For training, call() must return a tensor, or one flat list or dict of tensors, not "
+            f"{outputs!r:.40}. Check that it ends with `return`, and does not leave the graph through "
+            ".numpy()."
+        )
+
+
 def as_one(outputs: Any) -> Tensor:
     """A tensor that depends on every output, for reading the graph behind them all."""
     if isinstance(outputs, Tensor):
         return outputs
     sums = [each.sum() for each in nested.leaves(outputs) if isinstance(each, Tensor)]
-    if not sums:
-        raise TypeError(
-            f"call() must return a tensor, or a list or dict of tensors, not {outputs!r:.40}. Check that it "
-            "ends with `return`, and that it does not leave the graph through .numpy()."
-        )
-    return sum(sums[1:], sums[0])
+    return sum(sums[1:], sums[0]) if sums else Tensor(0)

@@ -9,7 +9,7 @@ import numpy as np
 from tinygrad_edu.evaluation.labels import is_one_hot
 from tinygrad_edu.support import frames, matching, tables
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import is_the_librarys, warn
+from tinygrad_edu.support.errors import is_the_librarys, warn, whole_number
 from tinygrad_edu.support.rows import take_rows
 from tinygrad_edu.support.several import Several
 from tinygrad_edu.training import class_names
@@ -29,7 +29,7 @@ from tinygrad_edu.training.examples import (
     weights_by_class,
 )
 from tinygrad_edu.training.metrics import check_suitable
-from tinygrad_edu.training.outputs import as_one, heads
+from tinygrad_edu.training.outputs import as_one, check_are_tensors, heads
 from tinygrad_edu.training.own_step import has_own_step, step_of
 from tinygrad_edu.training.reading import probe_of, read
 
@@ -38,6 +38,15 @@ class Checked(NamedTuple):
     examples: Batch
     targets: Array  # y, as the loss reads it; None if there are several outputs
     probe: Any  # the outputs for a few of the examples, which show what the model gives
+
+
+def read_batch_size(size: Any) -> int | None:
+    if np.ndim(size):
+        raise ValueError(
+            "batch_size must be a whole number, but it was given an array. If that is one of several inputs "
+            "or outputs, put those in a list, as in model.fit([a, b], y)."
+        )
+    return None if size is None else whole_number("batch_size", size)
 
 
 def read_jit_compile(choice: Any) -> bool | str:
@@ -106,7 +115,7 @@ def checked(model: Any, x: Any, y: Any, sample_weight: Any = None) -> Checked:
             "rebuild X, give X twice. A train_step of your own needs no y, but then there is no validation."
         )
     X, y, _ = examples = read(model, x, y, sample_weight)
-    as_one(probe := probe_of(model, X))  # which refuses anything but tensors
+    check_are_tensors(probe := probe_of(model, X))
     for head, given, output in heads(model, y, probe):
         with _about(head.name):
             head.loss.check_outputs(output)

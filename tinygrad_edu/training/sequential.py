@@ -9,6 +9,7 @@ from tinygrad_edu.nn.layer import placeholders_only
 from tinygrad_edu.nn.symbols import Symbol
 from tinygrad_edu.support import several
 from tinygrad_edu.support.errors import is_the_librarys, whole_number
+from tinygrad_edu.support.several import marked
 from tinygrad_edu.training.file_names import built_in
 from tinygrad_edu.training.model import Model
 from tinygrad_edu.training.wiring import Wiring
@@ -81,7 +82,7 @@ class Sequential(Model):
 
     def call(self, x: Any) -> Any:
         for layer in self.chain:
-            x = layer(x)
+            x = layer(marked(x) if isinstance(x, tuple) else x)  # a tuple is several outputs, not rows
         return x
 
     # Bookkeeping.
@@ -105,11 +106,13 @@ class Sequential(Model):
         """Call each layer on a symbol, which builds it and gives it an `input` and an `output`."""
         wiring, shape = self._chain_wiring, several.for_any_batch(input_shape)
         if wiring is None or wiring.input_shape != shape:
+            for step in wiring.steps if wiring else ():  # those symbols were for another shape
+                if step.function._first_use and step.function._first_use.output is step.results:
+                    step.function._first_use = None
             inputs = several.each_shape(lambda each: Symbol(each, self.input_dtype), shape)
             wiring = Wiring(inputs, inputs)
         x = wiring.outputs
         for layer in self.chain[len(wiring.steps) :]:
-            layer._first_use = None
             x = layer(x)
         self._chain_wiring = Wiring(wiring.inputs, x) if x is not wiring.outputs else wiring
         return self._chain_wiring

@@ -17,12 +17,13 @@ def normal_density(x: Array) -> Array:
 
 @Op.define("normal_cdf(x)")
 def normal_cdf(x: Array) -> Array:
-    """The area under the bell curve to the left of `x`."""
-    # The area beyond |x| has no formula. But it is the density, times t, times a very smooth function of t.
+    """The area under the bell curve to the left of `x`: for one number, `math.erfc(-x / sqrt(2)) / 2`."""
+    # NumPy has no erfc, so we approximate. t squeezes all distances from 0 into the range 1 to 0. The area
+    # beyond |x| is the density, times t, times a function of t that is smooth enough to be a polynomial.
     t = 4 / (4 + np.abs(x))
     centred, smooth = 2 * t - 1, 0.0
     for coefficient in fitted_polynomial(degree=18 if x.dtype == np.float64 else 9):
-        smooth = smooth * centred + coefficient
+        smooth = smooth * centred + coefficient  # (a·t + b)·t + c needs no powers
     beyond = normal_density(x) * t * smooth
     return np.where(x < 0, beyond, 1 - beyond)
 

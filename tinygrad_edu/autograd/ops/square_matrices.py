@@ -13,6 +13,7 @@ def transposed(a: Array) -> Array:
 
 @Op.define("linalg.solve(a, b)")
 def solve(a: Array, b: Array) -> Array:
+    """The `y` for which `a @ y` is `b`."""
     # CuPy does not broadcast over a stack of matrices by itself.
     if b.ndim == 1 and a.ndim > 2:
         return solve.forward(a, b[:, None])[..., 0]
@@ -56,9 +57,8 @@ def det_grad(g: Array, y: Array, a: Array) -> Array:
 
 def cofactors(a: Array) -> Array:
     """How much each element counts towards the determinant."""
-    determinant = np.linalg.det(a)
-    if (determinant != 0).all():
-        return determinant[..., None, None] * transposed(np.linalg.inv(a))
+    if (sign_of_det(a) != 0).all():
+        return np.linalg.det(a)[..., None, None] * transposed(np.linalg.inv(a))
     # With no inverse, we go back to the definition: strike out the element's row and column.
     n = a.shape[-1]
     others = [[k for k in range(n) if k != i] for i in range(n)]
@@ -71,6 +71,7 @@ def cofactors(a: Array) -> Array:
 
 @Op.define("sign_of_det(a)")
 def sign_of_det(a: Array) -> Array:
+    """It is 0 only if there is no inverse, where the determinant itself may have merely underflowed."""
     return np.linalg.slogdet(a)[0]
 
 

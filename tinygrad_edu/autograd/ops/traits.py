@@ -39,7 +39,7 @@ RECASTING = {
     shapes.broadcast_to,
 }  # to the same shape and dtype, they only copy
 REARRANGING = {  # they compute nothing, so integers stay integers
-    *(*RECASTING, shapes.transpose, shapes.flip, shapes.tile, shapes.pad),
+    *(*RECASTING, shapes.transpose, shapes.flip, shapes.tile),
     *(shapes.concatenate, shapes.stack, indexing.gather),
 }
 

@@ -14,7 +14,7 @@ from tinygrad_edu.compiler.kernels import formulas
 from tinygrad_edu.compiler.kernels.formulas import kernel_for
 from tinygrad_edu.support.arrays import Array, Shape
 
-KERNELS = formulas.KERNELS  # which this file completes
+KERNELS = formulas.KERNELS  # import it from here, where `kernel_for` has added those below
 
 for plain_form in (
     *(activations.sigmoid_grad, elementary.tanh_grad),

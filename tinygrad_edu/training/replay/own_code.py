@@ -9,7 +9,7 @@ import numpy as np
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.nn.losses import FunctionLoss
 from tinygrad_edu.nn.settings import Settings
-from tinygrad_edu.nn.symbols import NUMPY_FUNCTIONS
+from tinygrad_edu.nn.symbolic import NUMPY_FUNCTIONS
 from tinygrad_edu.support.errors import is_the_librarys
 
 STEP_METHODS = (
