@@ -125,6 +125,7 @@ def test_where_no_gradient_is_at_stake_the_newer_functions_still_give_arrays():
     [
         lambda x: np.floor(x).astype(int),
         lambda x: np.floor(10 * x) // 4,
+        lambda x: (both := np.hstack([x, x])).sort() or both,
         lambda x: np.sort(x).round(0).repeat(2).cumprod().take([0, 3]),
         lambda x: np.sign(x).all() + np.diff(x).argsort(),
         lambda x: np.maximum(copy := np.copy(x), 2, out=copy),

@@ -254,6 +254,10 @@ class ArrayMethods(Recorder, Generic[Result]):
         self._data[in_range(self._data, as_index(index))] = values
         self._mark_written()
 
+    def sort(self, axis: int = -1) -> None:
+        """In place, as an array's is. For a result with a gradient, use `np.sort`."""
+        self[...] = np.sort(self._data, axis)
+
     def _update(self, op: Op, other: Any) -> Any:
         """`t += x` changes a parameter in place, and makes a new tensor out of anything else."""
         if not self._node.needs_grad or self._node.op is not None:
