@@ -122,9 +122,7 @@ def hold_out(examples: Batch, share: float, labels: Array, names: Any) -> tuple[
 
 def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple[slice, Any]]:
     """The model's outputs, a few rows at a time, so that memory does not grow with the data."""
-    # A row of features stays narrow in a network, where an image or a row of ids grows wide.
-    is_narrow = all(each.ndim <= 2 for each in several.arrays_in(X)) and not model._keeps_integers()
-    size = size or min(max(PREDICTION_VALUES // X[0].size, 1) * (4 if is_narrow else 1), 2048)
+    size = size or _rows_at_once(model, X)
     for start in range(0, len(X), size):
         rows = slice(start, start + size)
         try:
@@ -133,6 +131,14 @@ def outputs_in_batches(model: Any, X: Array, size: int | None) -> Iterator[tuple
             check_batch_axis(model, X)
             raise
         yield rows, outputs
+
+
+def _rows_at_once(model: Any, X: Array) -> int:
+    """A row of features stays narrow in a network, where an image or a row of ids grows wide."""
+    rows = max(PREDICTION_VALUES * len(X) // X.size, 1)
+    if rows < len(X) and all(each.ndim <= 2 for each in several.arrays_in(X)) and not model._keeps_integers():
+        rows *= 4
+    return int(min(rows, 2048))
 
 
 def check_batch_axis(model: Any, x: Any) -> None:
