@@ -71,6 +71,42 @@ def test_each_step_counts_as_an_example_in_an_error(rng):
     assert model.score(X, y) == 0.75
 
 
+def test_an_input_of_no_stated_dtype_keeps_its_integers_for_an_embedding():
+    x, seen = nn.Input((2,)), []
+
+    class Own(nn.Embedding):
+        def call(self, x):
+            seen.append(x.dtype)
+            return super().call(x)
+
+    tg.Model(x, Own(3, 1)(x)).predict([[1, 2]])
+    assert seen[-1] == np.int64
+
+
+def test_a_mask_and_a_causal_mask_both_hold():
+    _, shares = nn.MultiHeadAttention(1, 2)(
+        *[np.ones((1, 3, 2))] * 2,
+        attention_mask=[[[0, 1, 1]]],
+        use_causal_mask=True,
+        return_attention_scores=True,
+    )
+    assert shares.tolist() == [[[[0, 0, 0], [0, 1, 0], [0, 0.5, 0.5]]]]
+
+
+@pytest.mark.parametrize(("has_quantities", "kind"), [(False, "tensor(int64)"), (True, "tensor(float)")])
+def test_onnx_takes_integers_where_an_input_holds_only_ids(has_quantities, kind, tmp_path):
+    pytest.importorskip("onnx")
+    runtime, x = pytest.importorskip("onnxruntime"), nn.Input((2,))
+    model = tg.Model(x, nn.Embedding(3, 2)(x[:, 0]) * (x if has_quantities else x > 0))
+    tg.deploy.export_onnx(model, tmp_path / "model.onnx")
+    session, X = (
+        runtime.InferenceSession(tmp_path / "model.onnx"),
+        np.array([[2, 0.5]], "f4" if has_quantities else "i8"),
+    )
+    assert session.get_inputs()[0].type == kind
+    assert_allclose(session.run(None, {"input": X})[0], model.predict(X), rtol=1e-6)
+
+
 def test_ids_are_not_rounded_by_a_narrow_dtype():
     layer = nn.Embedding(3000, 1, dtype="float16")
     for ids in [2049], [2049.0]:
@@ -150,6 +186,9 @@ def test_dropout_in_sequences_replays():
         lambda x: x[:, :2] * x[:, 4:],
         lambda x: x[:, ::2] * x[:, 1::2],
         lambda x: x[:, ::-1],
+        lambda x: x.reshape(-1, 2, 3)[::-1][:, ::-1, :].reshape(-1, 6),
+        lambda x: x.reshape(-1, 2, 3)[:, :1, :2].sum(1) * x[:, :1],
+        lambda x: x.reshape(-1, 2, 3)[:, ::-1, 0:].sum(2),
         lambda x: np.stack([x[:, k] * k for k in (-1, 2, 0, 1, 3, 4)], -1),
         lambda x: x.T[np.array([0, 0, -1, 3, 2, 2])].T,
         lambda x: x.T[:3].T * x.T[3:].T,

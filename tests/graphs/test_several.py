@@ -191,6 +191,21 @@ def test_operators_and_functions_on_symbols(tmp_path):
     assert_allclose(tg.load(tmp_path / "model").predict(A), formula(tg.Tensor(A)).numpy(), rtol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("seed", range(25))
+def test_a_random_graph_lists_its_layers_as_keras_does(seed):
+    keras, orders = pytest.importorskip("keras"), []
+    for Model, layers in (tg.Model, nn), (keras.Model, keras.layers):
+        rng, symbols = np.random.default_rng(seed), [layers.Input((2,))]
+        shared = [layers.Dense(2, name=f"dense{i}") for i in range(5)]
+        for _ in range(10):
+            a, b = (symbols[i] for i in rng.integers(max(len(symbols) - 4, 0), len(symbols), 2))
+            symbols.append(shared[rng.integers(5)](a) if rng.random() < 0.7 else a * b)
+        model = Model(symbols[0], [symbols[-1], symbols[-2], symbols[-4]])
+        orders.append([layer.name for layer in model.layers if layer.weights])
+    assert orders[0] == orders[1]
+
+
 def test_open_sizes_stay_open():
     images = nn.Input((None, 8, 1))
     maps = nn.MaxPooling2D()(nn.Conv2D(2, 3)(images))

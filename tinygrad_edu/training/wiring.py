@@ -20,9 +20,9 @@ class Wiring(WiringInputs):
     def __init__(self, inputs: Any, outputs: Any) -> None:
         self._set_inputs(_checked(inputs, "inputs"))
         self.outputs = _checked(outputs, "outputs")
-        met = _steps_between(symbols_in(self.inputs), self.outputs)
+        met, finished = _steps_between(symbols_in(self.inputs), self.outputs)
         self.steps = sorted(met, key=attrgetter("time"))  # a step is always younger than what it reads
-        self.layers = _deepest_first(met, self.steps)
+        self.layers = _deepest_first(met, finished)
         self._last_reader: dict[Symbol, Step | None] = {x: step for step in self.steps for x in step.reads()}
         self._last_reader |= dict.fromkeys(symbols_in(self.outputs))
         self.step_names = self._named_steps()
@@ -111,12 +111,17 @@ def _checked(ends: Any, what: str) -> Any:
     return ends if isinstance(ends, dict) else parts if len(parts) > 1 else parts[0]
 
 
-def _steps_between(inputs: Sequence[Symbol], outputs: Any) -> list[Step]:
-    """In the order in which a search from the outputs, always along the first branch, meets them."""
-    met, starts = dict[Step, None](), set(inputs)
-    pending = symbols_in(dict(sorted(outputs.items())) if isinstance(outputs, dict) else outputs)[::-1]
+def _steps_between(inputs: Sequence[Symbol], outputs: Any) -> tuple[list[Step], list[Step]]:
+    """A search from the outputs, depth first. It lists the steps as it meets them, and as it leaves them."""
+    met, finished, starts = dict[Step, None](), list[Step](), set(inputs)
+    ends = [outputs[name] for name in sorted(outputs)] if isinstance(outputs, dict) else outputs
+    pending: list[Symbol | Step] = [*reversed(symbols_in(ends))]
     while pending:
-        if (symbol := pending.pop()) in starts or symbol.step in met:
+        symbol = pending.pop()
+        if isinstance(symbol, Step):  # all that it reads has now been searched
+            finished.append(symbol)
+            continue
+        if symbol in starts or symbol.step in met:
             continue
         if symbol.step is None:
             raise ValueError(
@@ -126,14 +131,14 @@ def _steps_between(inputs: Sequence[Symbol], outputs: Any) -> list[Step]:
                 "given."
             )
         met[symbol.step] = None
-        pending += symbol.step.reads()[::-1]
-    return list(met)
+        pending += [symbol.step, *symbol.step.reads()[::-1]]
+    return list(met), finished
 
 
-def _deepest_first(met: Sequence[Step], steps: Sequence[Step]) -> list[Layer]:
+def _deepest_first(met: Sequence[Step], finished: Sequence[Step]) -> list[Layer]:
     """The layers, from the farthest from the outputs. Keras lists them so, and with them their weights."""
     depths: dict[Any, int] = defaultdict(int)
-    for step in reversed(steps):
+    for step in reversed(finished):
         if isinstance(step.function, Layer):  # one that is shared is as deep as its deepest use
             depths[step] = depths[step.function] = max(depths[step], depths[step.function])
         for symbol in step.reads():
