@@ -66,6 +66,30 @@ def test_a_table_with_a_column_for_each_input():
         assert_allclose(model.predict(data), model.get_weights()[0][[4, 1]] * [[2], [3]], rtol=1e-6)
 
 
+@pytest.mark.parametrize("make", [Pair, graph])
+def test_the_columns_of_an_input_that_is_a_table_are_matched_by_name(make, tmp_path):
+    table, model = pytest.importorskip("pandas").DataFrame(B, columns=["x", "y", "z"]), make()
+    model.compile(loss="mse")
+    model.fit([A, table], PRICE, verbose=0)
+    model.save(tmp_path / "model")
+    loaded, shuffled = tg.load(tmp_path / "model", [Pair]), [A, table[["z", "x", "y"]]]
+    for found in model.predict(shuffled), model(shuffled).numpy(), loaded.predict(shuffled):
+        assert_allclose(found, by_hand(model), atol=1e-6)
+    with pytest.raises(ValueError, match="'z'"):
+        model.predict([A, table.rename(columns={"z": "w"})])
+
+
+def test_folds_take_a_dict_of_inputs():
+    def make():
+        model = Pair()
+        model.build({"a": (None, 3), "b": (None, 3)})
+        model.compile(nn.Adam(0.05), "mse")
+        return model
+
+    errors = tg.evaluation.cross_validate(make, {"a": A, "b": B}, PRICE, 2, fit_options={"epochs": 60})
+    assert max(errors.train_errors) < 0.05 * PRICE.var()
+
+
 def test_gradients_flow_through_a_list_of_tensors():
     class Product(nn.Layer):
         def build(self, input_shape):

@@ -122,6 +122,7 @@ class Network(Layer):
     _casts_input = False  # its layers do, each to its own dtype
     _design_checked = False
     _header: frames.Header | None = None
+    _headers: Sequence[frames.Header | None] = ()  # with several inputs, of each that was a table
     _inherited_header: frames.Header | None = None  # from the model that this one was cut from
 
     @classmethod
@@ -132,6 +133,8 @@ class Network(Layer):
     def __call__(self, x: Any, *more: Any, training: bool | None = None, **options: Any) -> Any:
         if self._wiring and not isinstance(x, Tensor):
             x = self._wiring.arranged(x)
+        if self._headers and several.could_be_several(x):
+            x = self._with_columns_matched(x)
         try:
             outputs = Layer.__call__(self, x, *more, training=training, **options)
         except (ValueError, IndexError):
@@ -214,13 +217,28 @@ class Network(Layer):
         x = self._wiring.arranged(x) if self._wiring else x
         x = columns_by_name(x) if isinstance(self.input_shape, dict) else x
         if isinstance(x, nested.CONTAINERS) and self._takes_several(x if self.built else few_rows_of(x)):
-            return read_several(in_known_order(self, x), "X")
+            return read_several(self._with_columns_matched(x), "X")
         if encoder := self._encoder():
             return encoder.to_numbers(x)
         insists = any(getattr(each, "feature_names", None) for each in (self, *self.layers[:1]))
         X = tables.as_numbers(matching.in_column_order(x, self._known_columns(), insists), "X")
         one_feature = X.ndim == 1 and self.input_shape in (None, (None, 1))
         return X[:, None] if one_feature else X
+
+    def _with_columns_matched(self, inputs: Any) -> Any:
+        """Any of several inputs may be a table, whose columns are put in the order of training."""
+        inputs = in_known_order(self, inputs)
+        if len(self._headers) != len(inputs):
+            return inputs
+        headers = iter(self._headers)
+        return several.marked(inputs, lambda part: matching.in_column_order(part, next(headers)))
+
+    def _note_columns_of_several(self, x: Any) -> None:
+        inputs = self._wiring.arranged(x) if self._wiring else x
+        if isinstance(inputs, nested.CONTAINERS) and not self._headers:
+            headers = [frames.header_of(part) for part in several.values_of(in_known_order(self, inputs))]
+            if any(headers):
+                self._headers = headers
 
     def _known_columns(self) -> frames.Header | None:
         """Those that it was trained on; before that, those that its first layer knows."""

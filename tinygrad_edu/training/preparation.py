@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tinygrad_edu.evaluation.labels import is_one_hot
-from tinygrad_edu.support import frames, matching, tables
+from tinygrad_edu.support import frames, matching, several, tables
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import is_the_librarys, warn, whole_number
 from tinygrad_edu.support.rows import take_rows
@@ -178,7 +178,9 @@ def training_and_validation(
         and training.y[0].size > 1
     ):
         model._has_several_labels = not is_one_hot(training.y)
-    if not isinstance(training.X, Several):
+    if isinstance(training.X, Several):
+        model._note_columns_of_several(several.unwrapped(given[0]))
+    else:
         model._header = matching.header_after_training(model._known_columns(), given[0])
     if validation_data is not None:
         validation = checked(model, *validation_data).examples
