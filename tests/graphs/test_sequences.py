@@ -15,21 +15,23 @@ LOGITS = nn.SparseCategoricalCrossentropy(from_logits=True)
 
 
 def test_a_transformer_beats_a_table_of_letter_pairs_on_unseen_words(rng):
-    words = rng.permutation(sorted(set(re.findall(r"\b[a-z]{7}\b", " ".join(topics.values())))))
+    # The first seven letters of the longer words in Python's help, which differs a little between versions.
+    words = rng.permutation(sorted(set(re.findall(r"\b[a-z]{7}", " ".join(topics.values())))))
     rows = np.array([[0, *(ord(c) - ord("a") + 1 for c in word)] for word in words])
-    train, test = rows[80:], rows[:80]
+    train, test = rows[200:], rows[:200]
     pairs, firsts = Counter(pair for row in train for pair in pairwise(row)), Counter(train[:, :-1].ravel())
     table = np.mean(
         [-np.log((pairs[a, b] + 0.3) / (firsts[a] + 0.3 * 26)) for row in test for a, b in pairwise(row)]
     )
 
     ids = nn.Input((7,), "int32")
-    x = nn.Embedding(27, 16)(ids) + tg.Tensor(0.05 * rng.normal(size=(7, 16)), True)
+    x = nn.Embedding(27, 32)(ids) + tg.Tensor(0.05 * rng.normal(size=(7, 32)), True)
     h = nn.LayerNormalization()(x)
-    x = x + nn.MultiHeadAttention(2, 8, dropout=0.1)(h, h, use_causal_mask=True)
+    x = x + nn.MultiHeadAttention(4, 8, dropout=0.1)(h, h, use_causal_mask=True)
+    x = x + nn.Dropout(0.2)(nn.Dense(32)(nn.Dense(64, "relu")(nn.LayerNormalization()(x))))
     model = tg.Model(ids, nn.Dense(27)(nn.Dropout(0.1)(nn.LayerNormalization()(x))))
-    model.compile(nn.Adam(0.01), LOGITS)
-    model.fit(train[:, :-1], train[:, 1:], epochs=25, verbose=0)
+    model.compile(nn.Adam(0.003), LOGITS)
+    model.fit(train[:, :-1], train[:, 1:], epochs=20, verbose=0)
     assert model.evaluate(test[:, :-1], test[:, 1:]) < table - 0.05
 
     changed = test[:, :-1].copy()
