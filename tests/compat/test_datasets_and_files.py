@@ -193,3 +193,44 @@ def test_a_real_keras_that_is_already_imported_is_left_alone():
 def test_a_mistake_is_named(mistake, message):
     with pytest.raises((TypeError, ValueError), match=message):
         mistake()
+
+
+def test_a_model_that_is_a_plain_chain_can_be_cut_and_extended(tmp_path):
+    inputs, hidden, head = keras.Input((2,)), keras.layers.Dense(3, "tanh"), keras.layers.Dense(2, "tanh")
+    model = keras.Model(inputs, head(hidden(inputs)))
+    model.compile("sgd", "mse")
+    model.fit(X, X, verbose=0)
+    base = model.without_head()
+    assert_allclose(base.predict(X), np.tanh(X @ hidden.get_weights()[0] + hidden.get_weights()[1]), 1e-5)
+    assert not set(base.weights) & set(model.weights)
+
+    before = model.predict(X)
+    model.add(last := keras.layers.Dense(1, use_bias=False, kernel_initializer="ones"))
+    assert_allclose(model.predict(X), before.sum(1, keepdims=True), 1e-5)
+    model.fit(X, X[:, :1], verbose=0)
+    assert model.layers == [hidden, head, last] and np.all(last.get_weights()[0] != 1)
+    model.save(tmp_path / "longer.keras")
+    assert_array_equal(keras.models.load_model(tmp_path / "longer.keras").predict(X), model.predict(X))
+
+    with pytest.raises(TypeError, match="needs a plain chain"):
+        keras.Model(inputs, inputs + head(hidden(inputs))).without_head()
+
+
+def test_transpose_and_reshape_take_numpys_arguments_too():
+    cube = np.arange(24, dtype="float32").reshape(2, 3, 4)
+    assert_array_equal(tf.transpose(cube, axes=[1, 0, 2]), cube.swapaxes(0, 1))
+    assert_array_equal(tf.reshape(cube, (4, 6), order="F"), cube.reshape(4, 6, order="F"))
+
+
+def test_top_k_of_labels_agrees_with_scikit_learn():
+    theirs = pytest.importorskip("sklearn.metrics").top_k_accuracy_score
+    rng = np.random.default_rng(0)
+    scores, labels = rng.random((50, 5)), rng.integers(5, size=50)
+    ours = keras.metrics.SparseTopKCategoricalAccuracy(k=2)(labels, scores)
+    assert float(ours) == pytest.approx(theirs(labels, scores, k=2))
+
+
+@pytest.mark.parametrize("dtype", ["string", str, object])
+def test_an_input_that_is_not_for_numbers_warns_and_holds_floats(dtype):
+    with pytest.warns(tg.MistakeWarning, match="is ignored"):
+        assert keras.Input((3,), dtype=dtype).dtype == np.float32

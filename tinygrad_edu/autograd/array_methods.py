@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from tinygrad_edu.autograd import mistakes, numpy_api
 from tinygrad_edu.autograd.dispatch import call_numpy
 from tinygrad_edu.autograd.graph import Node, clock, recording
+from tinygrad_edu.autograd.numpy_arguments import as_index, as_method, unpacked
 from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
 from tinygrad_edu.autograd.ops import (
     activations,
@@ -26,9 +27,7 @@ from tinygrad_edu.support.arrays import (
     Axis,
     Shape,
     as_floats,
-    check_values,
     float_dtype,
-    is_array,
     peek,
 )
 from tinygrad_edu.support.devices import beside, in_range, on_host
@@ -36,11 +35,6 @@ from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.support.temporaries import is_nameless
 
 Result = TypeVar("Result", bound="ArrayMethods[Any]")  # Tensor, which is built on this class
-
-
-def as_method(function: Any) -> Callable[..., Any]:
-    """So that `t.repeat(2)` is `np.repeat(t, 2)`."""
-    return lambda self, *args, **options: function(self, *args, **options)
 
 
 class Origin(NamedTuple):
@@ -302,27 +296,3 @@ class ArrayMethods(Recorder, Generic[Result]):
 
     def __format__(self, spec: str) -> str:
         return format(self.item(), spec) if spec else str(self)
-
-
-def unpacked(arguments: tuple[Any, ...]) -> Any:
-    """Read `reshape(2, 3)` and `reshape((2, 3))` alike."""
-    if len(arguments) == 1 and not isinstance(arguments[0], int | np.integer):
-        return None if arguments[0] is None else tuple(arguments[0])
-    return arguments
-
-
-def as_index(index: Any) -> tuple[Any, ...]:
-    """An index as a tuple. A tensor of whole numbers, such as labels, may be a part of it."""
-    parts = list(index) if isinstance(index, tuple) else [index]
-    for i, part in enumerate(parts):
-        if isinstance(part, Recorder):
-            check_values(_check_whole, part._data)
-            parts[i] = part._data.astype(np.intp)
-        elif hasattr(part, "__array__") and not is_array(part) and np.ndim(part):
-            parts[i] = np.asarray(part)  # a pandas column, say
-    return tuple(parts)
-
-
-def _check_whole(index: Array) -> None:
-    if np.any(index.astype(np.intp) != index):
-        raise IndexError("A tensor used as an index must hold whole numbers.")

@@ -1,4 +1,4 @@
-"""NumPy's functions take many arguments that change nothing, such as `out=None`. Ours leave those out."""
+"""Reading arguments as NumPy does: shapes, indices, and those that change nothing, such as `out=None`."""
 
 import functools
 import inspect
@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.op import Op, Options
+from tinygrad_edu.autograd.op import Op, Options, Recorder
 from tinygrad_edu.support import nested
-from tinygrad_edu.support.arrays import is_array
+from tinygrad_edu.support.arrays import Array, check_values, is_array
 
 DEFAULTS = {"dtype": None, "out": None, "where": True}
 ABOUT_MEMORY = {"casting", "subok", "copy", "order"}  # no value depends on them, unless ours takes them too
@@ -67,3 +67,32 @@ def _simplified(
     while len(args) < len(positional) and positional[len(args)] in kept:
         args += (kept.pop(positional[len(args)]),)
     return args, kept
+
+
+def as_method(function: Any) -> Callable[..., Any]:
+    """So that `t.repeat(2)` is `np.repeat(t, 2)`."""
+    return lambda self, *args, **options: function(self, *args, **options)
+
+
+def unpacked(arguments: tuple[Any, ...]) -> Any:
+    """Read `reshape(2, 3)` and `reshape((2, 3))` alike."""
+    if len(arguments) == 1 and not isinstance(arguments[0], int | np.integer):
+        return None if arguments[0] is None else tuple(arguments[0])
+    return arguments
+
+
+def as_index(index: Any) -> tuple[Any, ...]:
+    """An index as a tuple. A tensor of whole numbers, such as labels, may be a part of it."""
+    parts = list(index) if isinstance(index, tuple) else [index]
+    for i, part in enumerate(parts):
+        if isinstance(part, Recorder):
+            check_values(_check_whole, part._data)
+            parts[i] = part._data.astype(np.intp)
+        elif hasattr(part, "__array__") and not is_array(part) and np.ndim(part):
+            parts[i] = np.asarray(part)  # a pandas column, say
+    return tuple(parts)
+
+
+def _check_whole(index: Array) -> None:
+    if np.any(index.astype(np.intp) != index):
+        raise IndexError("A tensor used as an index must hold whole numbers.")

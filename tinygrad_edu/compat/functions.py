@@ -104,12 +104,13 @@ def matmul(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = Fa
     )
 
 
-def transpose(a: Array, perm: Any = None) -> Array:
-    return np.transpose(a, perm)
+def transpose(a: Array, perm: Any = None, *, axes: Any = None) -> Array:
+    """`axes` is NumPy's name for `perm`."""
+    return np.transpose(a, axes if perm is None else perm)
 
 
-def reshape(tensor: Array, shape: Any) -> Array:
-    return np.reshape(tensor, np.ravel(shape).tolist())
+def reshape(tensor: Array, shape: Any, order: Any = "C", **numpy_options: Any) -> Array:
+    return np.reshape(tensor, np.ravel(shape).tolist(), order, **numpy_options)
 
 
 def squeeze(input: Array, axis: Any = None) -> Array:

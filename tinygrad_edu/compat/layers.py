@@ -48,6 +48,9 @@ def unused_name(kind: type) -> str:
 
 
 def Input(shape: Any, batch_size: int | None = None, name: str | None = None, dtype: Any = None) -> Symbol:
+    if dtype == "string" or (dtype is not None and np.dtype(dtype).kind not in "biuf"):
+        warn(f"An Input holds real numbers, so dtype={dtype!r} is ignored. For text, use a TableEncoder.")
+        dtype = None
     symbol: Symbol = nn.Input(shape, dtype or floatx(), name=name)._symbol
     return symbol
 

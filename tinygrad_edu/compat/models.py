@@ -25,6 +25,7 @@ from tinygrad_edu.support.text import format_table
 from tinygrad_edu.training import weights_file
 from tinygrad_edu.training.file_names import built_in, spellings
 from tinygrad_edu.training.preparation import as_callbacks
+from tinygrad_edu.training.wiring import Wiring
 
 _starts_of_sequentials = weakref.WeakSet[Symbol]()
 
@@ -110,6 +111,26 @@ class Model(Layer, training.Model):
         print(printable(f"{self} is not built yet, as it has not seen the shape of its input."))
         print(format_table(["Layer", "Output shape", "Parameters"], rows, left=2))
 
+    def add(self, layer: nn.Layer) -> None:
+        """Append a layer to a `Model(inputs, outputs)` that is a plain chain, as to a `Sequential`."""
+        chain = self._as_a_chain("add")
+        self._become_graph(Wiring(chain.inputs, layer(chain.outputs)))
+
+    def without_head(self, layers: int = 1) -> training.Sequential:
+        """A copy of such a chain without its last layers, as a `Sequential`."""
+        chain = self._as_a_chain("without_head")
+        whole = Sequential([chain.inputs, *chain.layers])
+        whole._inherited_header = self._known_columns()
+        return whole.without_head(layers)
+
+    def _as_a_chain(self, method: str) -> Wiring:
+        if not (self._wiring and self._wiring.is_a_chain):
+            raise TypeError(
+                f"{method} needs a plain chain of layers, and {self} is not one. Make a new model that ends "
+                "where you want it to, as in Model(model.inputs, layer.output)."
+            )
+        return self._wiring
+
     def save_weights(self, filepath: PathLike) -> None:
         """Write the weights and the optimizer's state, in our own format, whatever the file is called."""
         weights_file.save_weights(self, filepath)
@@ -139,6 +160,7 @@ def _start_of(outputs: Any, inputs: Any) -> Any:
 @built_in
 class Sequential(Model, training.Sequential):
     _ours = training.Sequential
+    add, without_head = training.Sequential.add, training.Sequential.without_head
 
     def _extend(self, layers: Any) -> None:
         layers = [_as_an_input(layer) if isinstance(layer, Symbol) else layer for layer in layers]

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.autograd.array_methods import as_index, unpacked
 from tinygrad_edu.autograd.dispatch import through_our_ops
+from tinygrad_edu.autograd.numpy_arguments import as_index, unpacked
 from tinygrad_edu.autograd.op import Options, Recorder, tracing
 from tinygrad_edu.autograd.ops import indexing, shapes
 from tinygrad_edu.compiler.numpy_calls import is_traceable, numpy_call

@@ -1,7 +1,7 @@
 """Recurrent layers, which read a sequence one step at a time and carry a memory from each to the next."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -76,7 +76,7 @@ class Recurrent(Layer):
             state = self.step(z.named(f"z_{t}"), *state)
             outputs.append(state[0].named(f"h_{t}"))  # the names are only for pictures
 
-        output = np.stack(outputs, axis=1) if self.return_sequences else outputs[-1]
+        output = cast(Tensor, np.stack(outputs, 1)).named("outputs") if self.return_sequences else outputs[-1]
         return (output, *state) if self.return_state else output
 
     def _with_dropout(self, x: Tensor) -> tuple[Tensor, Tensor | None]:

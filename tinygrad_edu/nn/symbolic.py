@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tinygrad_edu.autograd import functions
-from tinygrad_edu.autograd.array_methods import as_method, unpacked
+from tinygrad_edu.autograd.numpy_arguments import as_method, unpacked
 from tinygrad_edu.autograd.numpy_composed import RECORDED
 from tinygrad_edu.autograd.op import Op, Options, Recorder
 from tinygrad_edu.autograd.ops import activations

@@ -49,10 +49,7 @@ class Network(Layer):
     ) -> None:
         super().__init__(name=name, dtype=dtype, trainable=trainable, input_shape=input_shape, **unknown)
         if inputs is not None or outputs is not None:
-            wiring = self._wiring = Wiring(inputs, outputs)
-            self.graph, self._calls, self._output_names = wiring.layers, wiring.calls(), wiring.output_names
-            self._looks_up_integers = any(each.dtype.kind in "iu" for each in symbols_in(wiring.inputs))
-            self._mark_built(wiring.input_shape)
+            self._become_graph(Wiring(inputs, outputs))
 
     def call(self, x: Any, *args: Any, **kwargs: Any) -> Any:
         """Compute the outputs. A subclass defines this, and a graph of layers takes its steps."""
@@ -156,6 +153,12 @@ class Network(Layer):
             self._design_checked = True  # so that a hand-written loop is checked too, once
             check_design(self, outputs)
         return outputs
+
+    def _become_graph(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        self.graph, self._calls, self._output_names = wiring.layers, wiring.calls(), wiring.output_names
+        self._looks_up_integers = any(each.dtype.kind in "iu" for each in symbols_in(wiring.inputs))
+        self._mark_built(wiring.input_shape)
 
     def _ends(self) -> Wiring:
         if self._wiring is None:

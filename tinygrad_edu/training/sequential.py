@@ -8,7 +8,7 @@ from tinygrad_edu.nn import Input, Layer, TableEncoder
 from tinygrad_edu.nn.layer import placeholders_only
 from tinygrad_edu.nn.symbols import Symbol
 from tinygrad_edu.support import several
-from tinygrad_edu.support.errors import is_the_librarys, whole_number
+from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.support.several import marked
 from tinygrad_edu.training.file_names import built_in
 from tinygrad_edu.training.model import Model
@@ -91,7 +91,7 @@ class Sequential(Model):
     _chain_wiring: Wiring | None = None  # the chain in symbols, as far as anybody has asked for those
 
     def _takes_several(self, group: Any, more: Any = (), options: Any = None) -> bool:
-        if not is_the_librarys(self.call):
+        if self._has_own_code:
             return super()._takes_several(group, more, options)
         return bool(self.chain) and self.chain[0]._takes_several(group, more, options)
 
