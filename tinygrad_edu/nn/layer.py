@@ -5,7 +5,7 @@ import inspect
 import math
 from collections.abc import Sequence
 from contextvars import ContextVar
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypedDict
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -26,6 +26,15 @@ from tinygrad_edu.support.temporaries import Listing
 
 # While a file is loading, new weights take no memory: the file has yet to show that it holds them.
 placeholders_only: ContextVar[bool] = ContextVar("placeholders_only", default=False)
+
+
+class LayerOptions(TypedDict, total=False):
+    """The keywords that every layer takes. Naming them here lets an editor offer them."""
+
+    name: str | None
+    dtype: DTypeLike | None
+    trainable: bool
+    input_shape: Sequence[Any] | None
 
 
 class _Weights(Listing[Tensor]):

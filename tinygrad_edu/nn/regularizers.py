@@ -11,10 +11,28 @@ from tinygrad_edu.support.errors import look_up, number, whole_number
 
 
 class L2(Settings):
-    """Adds `l2 · Σw²` to the loss, as in Keras. It shrinks every weight a little.
+    """A penalty on large weights, which makes a network prefer simple answers and so overfit less.
 
-    >>> print(nn.L2(0.1)([1, 2]))
-    0.5
+    This is L2 regularization. Pass it to each layer whose weights it should apply to, as
+    `nn.Dense(25, "relu", kernel_regularizer=nn.L2(0.01))`. `fit` then adds the penalty to the cost, so that
+    every step of training also shrinks each weight a little. In a training loop of your own, add
+    `model.penalty()` to the loss yourself. Lesson 10 shows what it cures.
+
+    Formula:
+        penalty = l2 · Σ w²        the sum is over every weight w in the layer's kernel
+
+    Args:
+        l2: How strong the penalty is. Too little leaves overfitting, and too much keeps the network from
+            fitting at all, so try several powers of ten. Textbooks write the factor as λ / (2m): for that,
+            use `L2.from_lambda`. Default: `0.01`.
+
+    Example:
+        With the weights 1 and 2, the penalty is 0.1 · (1 + 4).
+
+        >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(1, kernel_regularizer=nn.L2(0.1))])
+        >>> model.set_weights([[[1], [2]], [0]])
+        >>> model.penalty().item()
+        0.5
     """
 
     def __init__(self, l2: float = 0.01) -> None:
