@@ -140,6 +140,33 @@ def test_a_learning_curve_trains_on_growing_subsets_and_shows_progress(capsys):
         ev.learning_curve(lambda: PolynomialRegression(2), ev.split(x, x), [61])
 
 
+@pytest.mark.parametrize("options", [{}, {"repeats": 1}, {"repeats": 4}])
+def test_a_learning_curve_averages_nested_subsets_of_seeded_shuffles(options, rng):
+    x, sizes, repeats = rng.normal(size=100), [5, 20, 60], options.get("repeats", 1)
+    data = ev.split(x, 2 * x + rng.normal(size=100))
+    (x, y), shuffler, errors = data.train, np.random.default_rng(0), np.empty((repeats, len(sizes), 2))
+    for repeat in range(repeats):
+        order = shuffler.permutation(60)
+        for i, size in enumerate(sizes):
+            sample = x[order[:size]], y[order[:size]]
+            line = np.polyfit(*sample, 1)
+            errors[repeat, i] = [np.mean((np.polyval(line, a) - b) ** 2) / 2 for a, b in (sample, data.cv)]
+
+    curve = ev.learning_curve(lambda: PolynomialRegression(1), data, sizes, verbose=0, **options)
+    assert_allclose([curve.train_errors, curve.cv_errors], errors.mean(0).T)
+    if repeats == 1:
+        assert (curve.train_spread, curve.cv_spread) == (None, None)
+    else:
+        assert_allclose([curve.train_spread, curve.cv_spread], errors.std(0).T, atol=1e-12)
+
+
+@pytest.mark.parametrize("repeats", [0, -1, 2.5, True, "3", None])
+def test_a_learning_curve_refuses_bad_repeats(repeats):
+    x = np.linspace(0, 1, 20)
+    with pytest.raises(ValueError, match="repeats must be a whole number of at least 1"):
+        ev.learning_curve(lambda: PolynomialRegression(1), ev.split(x, x), repeats=repeats)
+
+
 @pytest.mark.parametrize("scale", [1, 0.01, 1e6])
 @pytest.mark.parametrize(
     ("train", "cv", "bias", "variance"),
