@@ -29,13 +29,34 @@ def make_characters(
     fonts: Sequence[PathLike] | None = None,
     seed: int = 0,
 ) -> tuple[Array, Array]:
-    """Images `(m, size, size, 1)` from 0 to 1, each in a random font, weight, tilt, width and place.
+    """Draw as many labelled images of printed characters as you like.
 
-    `y` is each one's position in `characters`. `fonts` are font files, for other scripts or styles.
+    This is data synthesis: making training examples instead of collecting them. Each image shows one
+    character, light on black, in a random font, weight, tilt, width and place, so that a network must learn
+    the shape and not one drawing of it. Lesson 11 uses them where real examples are few, and lesson 12 to
+    train a network that is then adapted to another task.
 
-    >>> X, y = make_characters(6, "abc", size=12)
-    >>> X.shape, sorted(y.tolist())
-    ((6, 12, 12, 1), [0, 0, 1, 1, 2, 2])
+    Args:
+        m: How many images to draw. They are shared as evenly as possible among the characters, in random
+            order. Default: `1000`.
+        characters: A string with each character once. Each is a class. Default: `"0123456789"`.
+        size: The height and width of an image in pixels, at least 4. Default: `20`.
+        fonts: A list of the paths of font files, for other scripts or styles. Each character is drawn only
+            in those that have it. Default: `None`, for 13 fonts that come with Matplotlib.
+        seed: A whole number that fixes the random choices: the same seed gives the same images.
+            Default: `0`.
+
+    Returns:
+        The pair `(X, y)`. `X` is `(m, size, size, 1)`, with values from 0 for the background to 1 for full
+        ink. `y` is `(m,)`, and holds each image's character as its position in `characters`.
+
+    Raises:
+        ValueError: If a character is repeated, or none of the fonts can draw it.
+
+    Example:
+        >>> X, y = tg.data.make_characters(6, "abc", size=12)
+        >>> X.shape, sorted(y.tolist())
+        ((6, 12, 12, 1), [0, 0, 1, 1, 2, 2])
     """
     from PIL import Image
 

@@ -28,10 +28,33 @@ LARGEST_FILE = 2**30  # bytes, once unpacked
 
 
 def load_mnist(path: PathLike | None = None) -> TrainAndTest:
-    """70,000 handwritten digits as `(X, y), (X_test, y_test)`: 28×28 pixels, bytes from 0 to 255.
+    """MNIST: 70,000 real handwritten digits, as grey images of 28 by 28 pixels.
 
-    From LeCun, Cortes and Burges. `path` is a copy of `mnist.npz`, or a folder with that file or
-    with the four `idx` files.
+    It is the classic test of a network that reads images, and the next step after `load_digits`. The first
+    call downloads it, checks it, and keeps it in your cache folder, or in the folder that the environment
+    variable `TINYGRAD_EDU_CACHE` names. Later calls need no internet. Divide the pixels by 255 before
+    training, as networks learn best from small numbers. From LeCun, Cortes and Burges.
+
+    Args:
+        path: A copy that you already have: the file `mnist.npz`, or a folder with that file or with the four
+            `idx` files in which MNIST was published, such as `train-images-idx3-ubyte.gz`, packed or
+            unpacked. Default: `None`, which uses the cache, and downloads if need be.
+
+    Returns:
+        Two pairs, `(X, y), (X_test, y_test)`: 60,000 examples to train on, and 10,000 to test on. `X` is
+        `(60000, 28, 28)`, and holds bytes from 0 for the background to 255 for full ink. `y` is `(60000,)`,
+        and holds the digits, from 0 to 9.
+
+    Raises:
+        ConnectionError: If the download fails.
+        FileNotFoundError: If `path` does not hold the files.
+        ValueError: If a file is damaged.
+
+    Example:
+        >>> (X, y), (X_test, y_test) = tg.data.load_mnist()  # doctest: +SKIP
+        >>> X = X.reshape(-1, 784) / 255  # a row for each image, for nn.Dense  # doctest: +SKIP
+        >>> X.shape, X_test.shape  # doctest: +SKIP
+        ((60000, 784), (10000, 28, 28))
     """
     place = Path(path).expanduser() if path is not None else _download("mnist.npz")
     if place.is_dir() and not (place / "mnist.npz").exists():
@@ -45,9 +68,32 @@ def load_mnist(path: PathLike | None = None) -> TrainAndTest:
 
 
 def load_fashion_mnist(path: PathLike | None = None) -> TrainAndTest:
-    """70,000 photos of clothes in ten classes, in the same form as `load_mnist`.
+    """Fashion-MNIST: 70,000 grey photos of clothes in ten classes, each 28 by 28 pixels.
 
-    From Xiao, Rasul and Vollgraf (2017). `path` is a folder with the four `idx` files.
+    It has the same form as `load_mnist`, and is downloaded and kept in the same way, but it is harder, so it
+    shows better what a convolutional network gains (lesson 8). The classes, from 0 to 9, are T-shirt or top,
+    trousers, pullover, dress, coat, sandal, shirt, trainer, bag and ankle boot. From Xiao, Rasul and
+    Vollgraf (2017).
+
+    Args:
+        path: A folder with a copy of the four `idx` files in which it was published, such as
+            `train-images-idx3-ubyte.gz`, packed or unpacked. Default: `None`, which uses the cache, and
+            downloads if need be.
+
+    Returns:
+        Two pairs, `(X, y), (X_test, y_test)`: 60,000 examples to train on, and 10,000 to test on. `X` is
+        `(60000, 28, 28)`, and holds bytes from 0 to 255. `y` is `(60000,)`, and holds the class numbers.
+
+    Raises:
+        ConnectionError: If the download fails.
+        FileNotFoundError: If `path` does not hold the files.
+        ValueError: If a file is damaged.
+
+    Example:
+        >>> (X, y), (X_test, y_test) = tg.data.load_fashion_mnist()  # doctest: +SKIP
+        >>> X = X[..., None] / 255  # one channel, from 0 to 1, for nn.Conv2D  # doctest: +SKIP
+        >>> X.shape  # doctest: +SKIP
+        (60000, 28, 28, 1)
     """
     if path is None:
         path = [_download(name) for name in IDX_FILES][-1].parent

@@ -54,11 +54,48 @@ def load_image_folder(
     class_names: Sequence[str] | None = None,
     verbose: int = 1,
 ) -> tuple[Array, Array, list[str]]:
-    """`(X, y, class_names)` from a folder that holds a folder of images for each class.
+    """Read your own photos, from a folder that holds a folder of images for each class.
 
-    Each image is scaled and cropped to fill `size`, a number or `(height, width)`, with RGB values from 0
-    to 1; or is handed to `preprocess`, such as `pretrained.preprocess`. For a test folder, pass the training
-    folder's `class_names`, so that the numbers agree. Other files, and hidden ones, are skipped.
+    Put the cats in `pets/cat` and the dogs in `pets/dog`, say, and load `"pets"`. The folders' names become
+    the classes, and images in folders further in count too. They may be JPEG, PNG, GIF, BMP, WebP or TIFF
+    files, among others, and of any size. Each is read as a viewer shows it: upright, in colour, and with
+    anything transparent on white. Other files, and hidden ones, are skipped, with a warning if they are
+    images of a kind that cannot be read, such as a camera's raw files. Lesson 12 trains on such a folder.
+
+    Args:
+        path: The folder that holds the classes' folders.
+        size: The size in pixels that each image is scaled and cropped to fill, keeping its middle: one
+            number for a square, or `(height, width)`. Default: `224`.
+        preprocess: A function to use instead of that scaling and cropping, such as the `preprocess` of
+            `tg.pretrained`. It is handed each Pillow image, and must return arrays of one shape.
+            Default: `None`.
+        class_names: The classes, in the order in which to number them. For a test folder, pass the training
+            folder's, so that the numbers agree even if a class is missing. Default: `None`, the folders'
+            names in sorted order.
+        verbose: 1 shows progress if there are more than 1,000 images, and 0 never does. Default: `1`.
+
+    Returns:
+        `(X, y, class_names)`. `X` is `(m, height, width, 3)`, for `m` images, with red, green and blue from
+        0 to 1; or it holds what `preprocess` returned. `y` is `(m,)`, and holds each image's class as its
+        position in the list `class_names`. They come one class after another, so shuffle before you split.
+
+    Raises:
+        FileNotFoundError: If there is no such folder.
+        ValueError: If it has no folders of images, a folder is not among `class_names`, an image is
+            damaged, or `X` would take more than 8 GB.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> from PIL import Image
+        >>> with tempfile.TemporaryDirectory() as fruit:
+        ...     for name, colour in [("tomato", "red"), ("lemon", "yellow")]:
+        ...         pathlib.Path(fruit, name).mkdir()
+        ...         Image.new("RGB", (40, 30), colour).save(f"{fruit}/{name}/photo.png")
+        ...     X, y, class_names = tg.data.load_image_folder(fruit, size=8)
+        >>> X.shape, y, class_names
+        ((2, 8, 8, 3), array([0, 1]), ['lemon', 'tomato'])
+        >>> X[1, 0, 0].tolist()  # a pixel of the tomato
+        [1.0, 0.0, 0.0]
     """
     from PIL import Image, ImageOps
 
