@@ -7,7 +7,6 @@ from tinygrad_edu.autograd.functions import (
     leaky_relu,
     log_softmax,
     logsumexp,
-    no_grad,
     relu,
     sigmoid,
     sigmoid_cross_entropy,
@@ -16,6 +15,7 @@ from tinygrad_edu.autograd.functions import (
     softplus,
 )
 from tinygrad_edu.autograd.gradcheck import gradcheck
+from tinygrad_edu.autograd.graph import no_grad
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad

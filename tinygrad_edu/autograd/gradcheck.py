@@ -43,15 +43,57 @@ class GradientCheck:
 
 
 def gradcheck(f: Function, *inputs: Any, order: int = 1) -> GradientCheck:
-    """Check the derivatives of `f(*inputs)`, up to `order`, against `(f(x + h) - f(x - h)) / 2h`.
+    """Check the derivatives that backpropagation gives, by nudging each input and watching the output.
 
-    Inputs are numbers, arrays, tensors, layers or models; `f` gets float64 copies of them. Integer
-    and boolean arrays, such as labels, are passed through unchecked. An element that sits on a
-    corner, such as ReLU's at 0, has no derivative and is skipped. A mismatch raises an
-    `AssertionError` that names the input, the element and both values.
+    A wrong backward rule raises no error: the model just learns badly. So after you define a `tg.Op`, check
+    it. This moves each element of each input a tiny step up and down, measures the slope from the two
+    outputs, and compares that with backpropagation's answer. They must agree to about 1 part in 100,000.
+    It is far too slow to train with, so keep the inputs small; of an input with more than 2,000 elements,
+    a sample of 2,000 is checked. An element that sits on a corner, such as ReLU's at 0, has no derivative
+    and is skipped. Lesson 3 shows it catching a mistake.
 
-    >>> tg.gradcheck(lambda a, b: np.sin(a) * b, [1.0, 2.0], 3.0, order=2).compared
-    6
+    Formula:
+        measured slope = (f(x + h) − f(x − h)) / 2h
+
+        h is 0.000001, and grows in proportion to x beyond ±100.
+
+    Args:
+        f: The function to check, which is called as `f(*inputs)`. It must compute its result, a tensor of
+            any shape, from its own arguments.
+        *inputs: The point to check at: numbers, arrays, tensors, layers or models. `f` gets float64 copies
+            of them, so yours are not changed. Of a layer or model, the trainable weights are checked.
+            Integer and boolean arrays, such as labels, are passed through unchecked.
+        order: How far to go: 2 checks the second derivatives as well as the first, and so on. Default: `1`.
+
+    Returns:
+        A report, which prints as a sentence. Its `compared` is how many slopes agreed, `on_a_corner` how
+        many were skipped, `largest_difference` the widest gap between the two answers, and `order` the
+        order that you asked for.
+
+    Raises:
+        AssertionError: If a derivative is wrong. The message names the input, the element and both values.
+        ValueError: If there is nothing to check, because the result depends on no float input, or because
+            every element sits on a corner.
+
+    Example:
+        There are three numbers to nudge, for each of two orders.
+
+        >>> tg.gradcheck(lambda a, b: np.sin(a) * b, [1.0, 2.0], 3.0, order=2).compared
+        6
+
+        This rule lacks the 2 of 2x.
+
+        >>> @tg.Op.define()
+        ... def square(x):
+        ...     return x**2
+        >>> @square.rule("x")
+        ... def square_grad(g, y, x):
+        ...     return g * x
+        >>> try:
+        ...     tg.gradcheck(square, 3.0)
+        ... except AssertionError as error:
+        ...     print(str(error).split(". ")[0])
+        The derivative of order 1 is wrong for input 0: backpropagation gives 3, but nudging gives 6
     """
     report = GradientCheck(whole_number("order", order))
     copies = [_float64_copy(x) for x in inputs]

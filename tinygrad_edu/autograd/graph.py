@@ -110,3 +110,28 @@ def switched(switch: ContextVar[Any], setting: Any) -> Iterator[None]:
 
 def set_recording(on: bool) -> AbstractContextManager[None]:
     return switched(recording, on)
+
+
+def no_grad() -> AbstractContextManager[None]:
+    """Record nothing inside this `with` block: for updating parameters, and for predicting.
+
+    A tensor normally notes every step that is computed from it, so that `backward()` can retrace the steps.
+    An update such as `w -= 0.1 * w.grad` is no part of the cost, and must not be noted, so it is allowed
+    only in here. When you only want predictions, the block saves the memory that the notes would take.
+    What is computed inside has no history, so no gradient flows back through it. Other threads go on
+    recording, and so does a function while `tg.grad` differentiates it.
+
+    Returns:
+        An object to put after `with`. When the block ends, even by an error, recording is as it was before.
+
+    Example:
+        One step of gradient descent on w², whose slope at 1 is 2.
+
+        >>> w = tg.Tensor(1.0, requires_grad=True)
+        >>> (w**2).backward()
+        >>> with tg.no_grad():
+        ...     w -= 0.125 * w.grad
+        >>> w
+        Tensor(0.75, requires_grad=True)
+    """
+    return set_recording(False)

@@ -14,39 +14,39 @@ Options: TypeAlias = dict[str, Any]
 tracing: ContextVar[Any] = ContextVar("tracing", default=None)  # the compiler, while it notes every op
 
 
-class Recorder:
-    """A value that wants to hear of the ops applied to it. `Tensor` is one."""
-
-    __slots__ = ()
-    _data: Array
-
-    def record(self, op: "Op", operands: Sequence[Any], options: Options) -> Any:
-        """Apply the op, and remember having done so."""
-        raise NotImplementedError
-
-
-def plain(value: Any) -> Array:
-    """The bare array, for use as a mask or an index, where no gradient flows."""
-    return value._data if isinstance(value, Recorder) else value
-
-
 class Op:
-    """A differentiable function. Define your own exactly as the built-in ones are defined.
+    """An operation: a NumPy function, with the rules that pass a gradient back through it.
 
-    The function's positional parameters are its inputs; keyword-only ones are options. A rule
-    takes `(g, y, *inputs, **options)`, where `y` is the op's result and `g` is the gradient with
-    respect to `y`, and returns the gradient with respect to one input. The texts are optional
-    Python expressions for the same formulas, in which `exp` stands for `np.exp`. Pictures show them,
-    and `tg.to_python` writes its programs from them.
+    Every step that a tensor records, such as `+` or `np.exp`, is an op, and you define your own exactly as
+    the built-in ones are defined. You need one only for a function that cannot be put together from those,
+    or whose derivative you can write in a better way. Put `@tg.Op.define()` above the function, and give it
+    a `rule` for each input that needs a gradient. Then call it like any function: on plain arrays it only
+    computes, and on tensors it is recorded too. `tg.gradcheck` tests your rules, as lesson 3 shows.
 
-    >>> @tg.Op.define("x ** 3")
-    ... def cube(x):
-    ...     return x**3
-    >>> @cube.rule("x", "g * 3 * x ** 2")
-    ... def cube_grad(g, y, x):
-    ...     return g * 3 * x**2
-    >>> tg.grad(cube)(2.0), tg.grad(tg.grad(cube))(5.0)
-    (array(12.), array(30.))
+    Formula:
+        y = forward(x)              forward: compute the result
+        ∂J/∂x = g · ∂y/∂x           backward: what the rule for x returns
+
+        J is the final result, such as the cost, and g is ∂J/∂y.
+
+    Args:
+        forward: The function, of plain arrays. Its positional parameters are the op's inputs, which can
+            have gradients. Its keyword-only ones, after a `*`, are options, such as an axis, which cannot.
+        formula: The function again, as the text of a Python expression in which `exp` stands for `np.exp`,
+            and so on. Pictures show it, and `tg.to_python` writes its programs from it. Default: `None`,
+            which uses the function's name and inputs, as in `"cube(x)"`.
+
+    Example:
+        The derivative of x³ is 3x², which is 12 at 2. The second derivative is 6x, which is 30 at 5.
+
+        >>> @tg.Op.define("x ** 3")
+        ... def cube(x):
+        ...     return x**3
+        >>> @cube.rule("x", "g * 3 * x ** 2")
+        ... def cube_grad(g, y, x):
+        ...     return g * 3 * x**2
+        >>> tg.grad(cube)(2.0), tg.grad(tg.grad(cube))(5.0)
+        (array(12.), array(30.))
     """
 
     def __init__(self, forward: Function, formula: str | None = None) -> None:
@@ -64,13 +64,53 @@ class Op:
 
     @classmethod
     def define(cls, formula: str | None = None) -> Callable[[Function], Self]:
-        """A decorator that turns a NumPy function into an op."""
+        """Turn a NumPy function into an op, by writing `@tg.Op.define()` on the line above it.
+
+        Args:
+            formula: The function as text, for pictures and `tg.to_python`. Default: `None`, which uses the
+                function's name and inputs. The parentheses are needed even then.
+
+        Returns:
+            A decorator: a function that is handed your function, and puts an `Op` in its place.
+
+        Example:
+            >>> @tg.Op.define("x * factor")
+            ... def scale(x, *, factor=2):
+            ...     return x * factor
+            >>> scale(tg.Tensor([1, 2]), factor=10)
+            Tensor([10., 20.])
+        """
         if callable(formula):
             raise TypeError('Write @Op.define() or @Op.define("formula"), with the parentheses.')
         return lambda forward: cls(forward, formula)
 
     def rule(self, input_name: str, text: str | None = None) -> Callable[[Function], Function]:
-        """A decorator that makes a function the backward rule for the input of this name."""
+        """Make the function below this line the backward rule for one of the op's inputs.
+
+        A rule is called as `rule(g, y, *inputs, **options)`, where `y` is the op's result and `g` is the
+        gradient with respect to `y`. It returns the gradient with respect to its one input: by the chain
+        rule, `g` times the op's own derivative. If NumPy broadcast that input to a larger shape, the rule
+        may return the larger shape, which is summed back for you. Compute it from the arguments alone,
+        with operators and NumPy's functions, and second derivatives will work too.
+
+        Args:
+            input_name: The name of that input among the parameters of the op's function.
+            text: The rule again, as the text of a Python expression, for pictures and `tg.to_python`.
+                Default: `None`, no text.
+
+        Returns:
+            A decorator, which notes the function as the rule and leaves it as it is.
+
+        Example:
+            >>> @tg.Op.define()
+            ... def area(width, height):
+            ...     return width * height
+            >>> @area.rule("width")
+            ... def area_grad_width(g, y, width, height):
+            ...     return g * height
+            >>> tg.grad(area)(2.0, 5.0)
+            array(5.)
+        """
         if input_name not in self.input_names:
             hint = suggestion(input_name, self.input_names)
             raise ValueError(f"{self.name} has no input named {input_name!r}. {hint}")
@@ -117,3 +157,38 @@ class Op:
 
     def __repr__(self) -> str:
         return f"<Op {self.name}: {self.formula}>"
+
+
+class Recorder:
+    """A value that wants to hear of the ops applied to it. `Tensor` is one."""
+
+    __slots__ = ()
+    _data: Array
+
+    def record(self, op: Op, operands: Sequence[Any], options: Options) -> Any:
+        """Apply the op, and remember having done so.
+
+        An op that finds a recorder among its operands hands the whole call to this method.
+
+        Args:
+            op: The `Op` that was called.
+            operands: Its inputs, in order.
+            options: Its keyword arguments, as a dict.
+
+        Returns:
+            The op's result, usually as another recorder.
+
+        Example:
+            >>> class Listener(Recorder):
+            ...     def record(self, op, operands, options):
+            ...         return f"heard of {op.name}"
+            >>> from tinygrad_edu.autograd.ops.arithmetic import add
+            >>> add(1, Listener())
+            'heard of add'
+        """
+        raise NotImplementedError
+
+
+def plain(value: Any) -> Array:
+    """The bare array, for use as a mask or an index, where no gradient flows."""
+    return value._data if isinstance(value, Recorder) else value

@@ -27,10 +27,28 @@ _inside_transform: ContextVar[bool] = ContextVar("inside_transform", default=Fal
 
 
 def value_and_grad(f: Function, argnums: Argnums = 0) -> Callable[..., tuple[Array, Any]]:
-    """Like `grad`, but the new function returns `f`'s value too.
+    """Turn a function into one that returns both its value and its gradient.
 
-    >>> tg.value_and_grad(lambda x: x**2)(3.0)
-    (array(9.), array(6.))
+    A step of gradient descent needs the gradient, and you usually want to watch the cost as well. This
+    gives both from a single run of `f`. In every other way it is like `grad`, which says what `f` and its
+    arguments may be.
+
+    Formula:
+        value_and_grad(f)(x) = (f(x), ∂f/∂x)
+
+    Args:
+        f: The function to differentiate, which must return one number.
+        argnums: The position, counted from 0, of the argument to differentiate by; or a tuple of positions,
+            for a tuple of gradients. Default: `0`, the first.
+
+    Returns:
+        A function that takes the same arguments as `f`, and returns the pair `(value, gradient)`.
+
+    Example:
+        At 3, x² is 9 and its slope is 6.
+
+        >>> tg.value_and_grad(lambda x: x**2)(3.0)
+        (array(9.), array(6.))
     """
 
     def evaluate(*args: Any, **kwargs: Any) -> tuple[Array, Any]:
@@ -47,24 +65,70 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Callable[..., tuple[Arr
 
 
 def grad(f: Function, argnums: Argnums = 0) -> Function:
-    """The derivative of `f`, which returns one number, with respect to the arguments `argnums`.
+    """Turn a function into its derivative, which is another function that you can call.
 
-    An argument is a number, an array, or a list, tuple or dict of arrays.
+    The derivative by an array is called the gradient: it holds, for each element, how fast the result
+    changes when that element does. This is a way to get it without making tensors or calling `backward()`
+    yourself, and it touches no tensor's `.grad`. Apply it twice for a second derivative, as lesson 3 does.
 
-    >>> tg.grad(lambda w, b: (w * 3 + b) ** 2, argnums=(0, 1))(1.0, 2.0)
-    (array(30.), array(10.))
-    >>> tg.grad(tg.grad(lambda x: x**3))(2.0)
-    array(12.)
+    The argument that you differentiate by may be a number, an array, or a list, tuple or dict of arrays.
+    A list of plain numbers counts as one array. `f` receives tensors in their place, so write it with
+    operators and NumPy's functions, such as `np.exp`, and not with those of `math`.
+
+    Formula:
+        grad(f)(x)ᵢ = ∂f/∂xᵢ
+
+    Args:
+        f: The function to differentiate, which must return one number. For more, use `jacobian`.
+        argnums: The position, counted from 0, of the argument to differentiate by; or a tuple of positions,
+            for a tuple of gradients. Default: `0`, the first.
+
+    Returns:
+        A function that takes the same arguments as `f`, and returns the gradient, with the shape and layout
+        of the argument. It is made of plain arrays; or of tensors, which can be differentiated again, if
+        that argument is a tensor that needs a gradient or the call is itself being differentiated.
+
+    Example:
+        Here 3w + b is 5, so the derivative by `w` is 2·5·3, and that by `b` is 2·5.
+
+        >>> tg.grad(lambda w, b: (w * 3 + b) ** 2, argnums=(0, 1))(1.0, 2.0)
+        (array(30.), array(10.))
+
+        The second derivative of x³ is 6x.
+
+        >>> tg.grad(tg.grad(lambda x: x**3))(2.0)
+        array(12.)
     """
     return lambda *args, **kwargs: value_and_grad(f, argnums)(*args, **kwargs)[1]
 
 
 def jacobian(f: Function, argnums: Argnums = 0) -> Function:
-    """The derivative of every output by every input, shaped `(*output.shape, *input.shape)`.
+    """Turn a function with many outputs into one that gives the derivative of every output by every input.
 
-    >>> tg.jacobian(lambda x: x * x[0])([2.0, 3.0])
-    array([[4., 0.],
-           [3., 2.]])
+    That table of derivatives is called the Jacobian. Each row is the gradient of one output, so it shows,
+    for instance, how each class's probability depends on each feature. It takes one backward pass for each
+    element of the output. `grad` says what `f` and its arguments may be.
+
+    Formula:
+        jacobian(f)(x)[i, j] = ∂fᵢ/∂xⱼ
+
+    Shapes:
+        The output's axes come first, and then the input's: `(*output.shape, *input.shape)`.
+
+    Args:
+        f: The function to differentiate, which returns one tensor of any shape.
+        argnums: The position, counted from 0, of the argument to differentiate by; or a tuple of positions,
+            for a tuple of tables. Default: `0`, the first.
+
+    Returns:
+        A function that takes the same arguments as `f`, and returns the table.
+
+    Example:
+        The outputs are x₀² and x₁·x₀, so the rows are (2x₀, 0) and (x₁, x₀).
+
+        >>> tg.jacobian(lambda x: x * x[0])([2.0, 3.0])
+        array([[4., 0.],
+               [3., 2.]])
     """
 
     def evaluate(*args: Any, **kwargs: Any) -> Any:
@@ -85,11 +149,33 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
 
 
 def hessian(f: Function, argnums: Argnums = 0) -> Function:
-    """The second derivatives of `f`: the Jacobian of its Jacobian.
+    """Turn a function into one that gives the table of its second derivatives.
 
-    >>> tg.hessian(lambda x: x[0] ** 2 * x[1])([1.0, 3.0])
-    array([[6., 2.],
-           [2., 0.]])
+    That table is called the Hessian, and is the Jacobian of the function's Jacobian. Where the gradient
+    says which way a cost slopes, the Hessian says how it curves: the more sharply it does, the smaller the
+    learning rate must be. For n inputs it holds n² numbers and takes n backward passes more than the
+    gradient does, so it suits small problems. `grad` says what `f` and its arguments may be.
+
+    Formula:
+        hessian(f)(x)[i, j] = ∂²f / ∂xᵢ∂xⱼ
+
+    Shapes:
+        `(n, n)` for n inputs and one output. In general, `(*output.shape, *input.shape, *input.shape)`.
+
+    Args:
+        f: The function to differentiate twice, which usually returns one number.
+        argnums: The position, counted from 0, of the argument to differentiate by. A tuple of positions
+            gives a tuple of tuples, with a table for each pair of those arguments. Default: `0`, the first.
+
+    Returns:
+        A function that takes the same arguments as `f`, and returns the table.
+
+    Example:
+        The gradient of x₀²·x₁ is (2x₀x₁, x₀²), so the rows are (2x₁, 2x₀) and (2x₀, 0).
+
+        >>> tg.hessian(lambda x: x[0] ** 2 * x[1])([1.0, 3.0])
+        array([[6., 2.],
+               [2., 0.]])
     """
     if isinstance(argnums, int):
         return jacobian(jacobian(f, argnums), argnums)
@@ -98,10 +184,32 @@ def hessian(f: Function, argnums: Argnums = 0) -> Function:
 
 
 def jvp(f: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Array, Array]:
-    """`f(*primals)`, and how fast it changes as the arguments move in the direction `tangents`.
+    """Compute a function, and how fast its result changes as its arguments move in one direction.
 
-    >>> tg.jvp(lambda a, b: a * b, (2.0, 3.0), (1.0, 0.0))
-    (array(6.), array(3.))
+    The name is short for Jacobian-vector product: the answer is the table of all derivatives that `jacobian`
+    gives, times the direction. But the table is never made, so this is much quicker when there are many
+    outputs. Use it to ask what a small change to the inputs would do to every output at once.
+
+    Formula:
+        changeᵢ = Σⱼ ∂fᵢ/∂xⱼ · vⱼ       x is primals, and v is tangents
+
+        So for a small h, f(x + h·v) ≈ f(x) + h · change.
+
+    Args:
+        f: The function, which returns one tensor of any shape. `grad` says how to write it.
+        primals: The point to start from: a tuple or list with an entry for each argument of `f`. For a
+            single argument, write `(x,)`.
+        tangents: The direction: a tuple or list with entries of the same shapes, which say how fast each
+            element of each argument moves.
+
+    Returns:
+        The pair `(value, change)`. `value` is `f(*primals)`, and `change` has the same shape.
+
+    Example:
+        A rectangle of 2 by 3 has an area of 6, which grows 3 times as fast as its first side does.
+
+        >>> tg.jvp(lambda a, b: a * b, (2.0, 3.0), (1.0, 0.0))
+        (array(6.), array(3.))
     """
     if not (isinstance(primals, list | tuple) and isinstance(tangents, list | tuple)):
         raise TypeError("jvp takes tuples, with one entry for each argument: jvp(f, (x,), (v,)).")
