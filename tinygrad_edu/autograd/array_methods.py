@@ -1,4 +1,7 @@
-"""The operators and methods with which a tensor imitates an ndarray. Most only pick an op."""
+"""The operators with which a tensor imitates an ndarray. Most only pick an op.
+
+Methods that are called by name, such as `t.sum()`, are in `named_methods/`.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, NoReturn, Self, TypeVar
@@ -6,28 +9,22 @@ from typing import Any, Generic, NamedTuple, NoReturn, Self, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tinygrad_edu.autograd import mistakes, numpy_api
+from tinygrad_edu.autograd import mistakes
 from tinygrad_edu.autograd.dispatch import call_numpy
 from tinygrad_edu.autograd.graph import Node, clock, recording
-from tinygrad_edu.autograd.numpy_arguments import as_index, as_method, unpacked
+from tinygrad_edu.autograd.numpy_arguments import as_index
 from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
 from tinygrad_edu.autograd.ops import (
-    activations,
-    elementary,
     indexing,
     linalg,
-    reductions,
-    shapes,
     staircases,
 )
 from tinygrad_edu.autograd.ops.arithmetic import add, divide, multiply, negative, power, subtract
 from tinygrad_edu.autograd.ops.piecewise import absolute
 from tinygrad_edu.support.arrays import (
     Array,
-    Axis,
     Shape,
     as_floats,
-    float_dtype,
     peek,
 )
 from tinygrad_edu.support.devices import beside, in_range, on_host
@@ -51,11 +48,9 @@ class ArrayMethods(Recorder, Generic[Result]):
     _data: Array
     _node: Node
     _origin: Origin | None
+    item: Callable[[], float]  # `Tensor` has it
 
     def record(self, op: Op, operands: Sequence[Any], options: Options) -> Result:
-        raise NotImplementedError
-
-    def item(self) -> float:
         raise NotImplementedError
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
@@ -71,20 +66,32 @@ class ArrayMethods(Recorder, Generic[Result]):
     def _apply(self, op: Op, *operands: Any, **options: Any) -> Result:
         return self.record(op, operands, options)
 
-    # fmt: off
     @property
-    def name(self) -> str | None: return self._node.name
-    @property
-    def shape(self) -> Shape: return self._node.shape
-    @property
-    def ndim(self) -> int: return len(self._node.shape)
-    @property
-    def size(self) -> int: return int(self._data.size)
-    @property
-    def dtype(self) -> np.dtype[Any]: return self._node.dtype
-    @property
-    def T(self) -> Result: return self.transpose()
+    def name(self) -> str | None:
+        """What pictures and error messages call this tensor, or `None`. Set it with `named`."""
+        return self._node.name
 
+    @property
+    def shape(self) -> Shape:
+        """The size of each axis, as a tuple: `(3, 2)` for 3 rows of 2, and `()` for a single number."""
+        return self._node.shape
+
+    @property
+    def ndim(self) -> int:
+        """How many axes there are: 0 for a single number, 1 for a vector and 2 for a matrix."""
+        return len(self._node.shape)
+
+    @property
+    def size(self) -> int:
+        """How many elements there are in all, which is the product of the sizes in `shape`."""
+        return int(self._data.size)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the numbers, usually float32 or float64. `astype` gives a copy with another."""
+        return self._node.dtype
+
+    # fmt: off
     def __add__(self, other: Any) -> Result: return self.record(add, (self, other), {})
     def __radd__(self, other: Any) -> Result: return self.record(add, (other, self), {})
     def __sub__(self, other: Any) -> Result: return self.record(subtract, (self, other), {})
@@ -115,26 +122,7 @@ class ArrayMethods(Recorder, Generic[Result]):
 
     def __bool__(self) -> bool: return bool(self._data)
     def __len__(self) -> int: return len(self._data)
-
-    def exp(self) -> Result: return self.record(elementary.exp, (self,), {})
-    def log(self) -> Result: return self.record(elementary.log, (self,), {})
-    def sqrt(self) -> Result: return self.record(elementary.sqrt, (self,), {})
-    def tanh(self) -> Result: return self.record(elementary.tanh, (self,), {})
-    def relu(self) -> Result: return self.record(activations.relu, (self,), {})
-    def dot(self, other: Any) -> Array: return numpy_api.dot(self, other)
-    def squeeze(self, axis: Axis = None) -> Array: return numpy_api.squeeze(self, axis)
-    def copy(self) -> Result: return self._apply(shapes.astype, self, dtype=self.dtype.name)
-    def swapaxes(self, axis1: int, axis2: int) -> Array: return numpy_api.swapaxes(self, axis1, axis2)
-    def cumsum(self, axis: int | None = None) -> Array: return numpy_api.cumsum(self, axis)
-    def clip(self, min: Any = None, max: Any = None) -> Array: return numpy_api.clip(self, min, max)
-    def tolist(self) -> Any: return self._data.tolist()
-    def argmin(self, axis: int | None = None) -> Array: return self._data.argmin(axis)
-    def argmax(self, axis: int | None = None) -> Array: return self._data.argmax(axis)
     # fmt: on
-
-    repeat, take, trace, diagonal = map(as_method, (np.repeat, np.take, np.trace, np.diagonal))
-    round, cumprod, argsort, nonzero = map(as_method, (np.round, np.cumprod, np.argsort, np.nonzero))
-    any, all = map(as_method, (np.any, np.all))
 
     def __iter__(self) -> Iterator[Result]:
         return self._rows(len(self))
@@ -151,74 +139,6 @@ class ArrayMethods(Recorder, Generic[Result]):
 
     def __getitem__(self, index: Any) -> Result:
         return self._apply(indexing.gather, self, index=in_range(self._data, as_index(index)))
-
-    def sum(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
-        return self._reduce(reductions.sum, axis, keepdims, options)
-
-    def mean(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
-        return self._reduce(reductions.mean, axis, keepdims, options)
-
-    def max(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
-        return self._reduce(reductions.max, axis, keepdims, options)
-
-    def min(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
-        return self._reduce(reductions.min, axis, keepdims, options)
-
-    def prod(self, axis: Axis = None, keepdims: bool = False, **options: Any) -> Result:
-        return self._reduce(reductions.prod, axis, keepdims, options)
-
-    def _reduce(self, op: Op, axis: Axis, keepdims: bool, options: Options) -> Result:
-        if not options:
-            return self.record(op, (self,), {"axis": axis, "keepdims": keepdims})
-        result: Result = call_numpy(getattr(np, op.name), (self, axis), options | {"keepdims": keepdims})
-        return result
-
-    def std(self, axis: Axis = None, **options: Any) -> Array:
-        return call_numpy(np.std, (self, axis), options)
-
-    def var(self, axis: Axis = None, **options: Any) -> Array:
-        return call_numpy(np.var, (self, axis), options)
-
-    def transpose(self, *axes: Any) -> Result:
-        result: Result = numpy_api.transpose(self, unpacked(axes) if axes else None)
-        return result
-
-    # Probabilities remember their logits, through a change of dtype or shape too.
-
-    def astype(self, dtype: DTypeLike, copy: bool = True) -> Result:
-        if np.dtype(dtype).kind in "biu":  # which have no gradient, and so are a plain array
-            whole: Result = self._data.astype(dtype)
-            return whole
-        result = self._apply(shapes.astype, self, dtype=float_dtype(dtype).name)
-        result._origin = self._origin
-        return result
-
-    def reshape(self, *shape: Any, order: str = "C") -> Result:
-        result: Result
-        if order != "C":
-            result = call_numpy(np.reshape, (self, unpacked(shape), order), {})
-            return result
-        result = self._apply(shapes.reshape, self, shape=unpacked(shape))
-        if self._origin and (self._origin.activation == "sigmoid" or result.shape[-1:] == self.shape[-1:]):
-            result._origin = self._origin
-        return result
-
-    def ravel(self, order: str = "C") -> Result:
-        return self.reshape(-1, order=order)
-
-    def flatten(self, order: str = "C") -> Result:
-        return self.reshape(-1, order=order)
-
-    def sigmoid(self) -> Result:
-        result = self._apply(activations.sigmoid, self)
-        result._origin = Origin("sigmoid", self)
-        return result
-
-    def softmax(self, axis: int = -1) -> Result:
-        result = self._apply(activations.softmax, self, axis=axis)
-        if axis in (-1, self.ndim - 1):
-            result._origin = Origin("softmax", self)
-        return result
 
     # Writing. Each write is dated, so that backward() can refuse a graph that it has outdated.
 
@@ -247,10 +167,6 @@ class ArrayMethods(Recorder, Generic[Result]):
         )
         self._data[in_range(self._data, as_index(index))] = values
         self._mark_written()
-
-    def sort(self, axis: int = -1) -> None:
-        """In place, as an array's is. For a result with a gradient, use `np.sort`."""
-        self[...] = np.sort(self._data, axis)
 
     def _update(self, op: Op, other: Any) -> Any:
         """`t += x` changes a parameter in place, and makes a new tensor out of anything else."""

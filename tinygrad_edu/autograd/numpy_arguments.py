@@ -12,6 +12,7 @@ from tinygrad_edu.support import nested
 from tinygrad_edu.support.arrays import Array, check_values, is_array
 
 DEFAULTS = {"dtype": None, "out": None, "where": True}
+METHOD_DEFAULTS = DEFAULTS | {"keepdims": False, "ddof": 0, "mode": "raise"}  # and None for any other
 ABOUT_MEMORY = {"casting", "subok", "copy", "order"}  # no value depends on them, unless ours takes them too
 OTHER_NAMES = {"newshape": "shape", "correction": "ddof"}
 
@@ -72,6 +73,11 @@ def _simplified(
 def as_method(function: Any) -> Callable[..., Any]:
     """So that `t.repeat(2)` is `np.repeat(t, 2)`."""
     return lambda self, *args, **options: function(self, *args, **options)
+
+
+def given(**options: Any) -> Options:
+    """Those that are not at NumPy's default. Passing the rest on is slower, and CuPy refuses some."""
+    return {name: value for name, value in options.items() if value is not METHOD_DEFAULTS.get(name)}
 
 
 def unpacked(arguments: tuple[Any, ...]) -> Any:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from tinygrad_edu.autograd import guards, memory, mistakes
-from tinygrad_edu.autograd.array_methods import ArrayMethods
 from tinygrad_edu.autograd.backward import backpropagate, needs_grad
 from tinygrad_edu.autograd.graph import Node, ancestors, clock, in_fit, recording
+from tinygrad_edu.autograd.named_methods import NamedMethods
 from tinygrad_edu.autograd.op import Op, Options, Recorder, plain
 from tinygrad_edu.support.arrays import Array, as_floats
 from tinygrad_edu.support.devices import on_host
@@ -20,7 +20,7 @@ SPENT = -1  # the time of a gradient that an optimizer has used
 _blank = object.__new__  # a tensor, without the constructor and its copy
 
 
-class Tensor(ArrayMethods["Tensor"]):
+class Tensor(NamedMethods["Tensor"]):
     """An array of floats that records what is done to it, so that it can be differentiated.
 
     Gradient descent needs the gradient of the cost: for each parameter, how fast the cost changes when that
