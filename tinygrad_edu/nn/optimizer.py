@@ -1,9 +1,10 @@
 """What every optimizer does round its formula: take the gradients, keep the averages, change the weights."""
 
+import functools
 import inspect
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, NamedTuple, Self, TypeGuard
+from typing import Any, ClassVar, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -26,22 +27,38 @@ class State(NamedTuple):
 
 
 class Optimizer(Settings):
-    """The base of the optimizers. To write your own, subclass it and define `update`.
+    """The base of the optimizers, which you subclass to write an optimizer of your own.
 
-    This one steps by the sign of a moving average of the gradient, and ignores its size:
+    An optimizer is the rule by which training changes the weights. A weight's gradient says how fast the
+    loss would rise if that weight grew, and the optimizer turns it into a step the other way, downhill.
+    `nn.SGD`, `nn.RMSprop` and `nn.Adam` are ready to use. Pass one to `model.compile(optimizer=...)`, and
+    `fit` takes the steps. In a training loop of your own, call `loss.backward()` and then
+    `optimizer.step(model.parameters())`.
 
-    >>> class SignDescent(nn.Optimizer):
-    ...     def update(self, w, g, t, m):
-    ...         m = 0.9 * m + 0.1 * g
-    ...         return w - self.learning_rate * np.sign(m), m
-    >>> w = tg.Tensor(3.0, requires_grad=True)
-    >>> (w**2).backward()
-    >>> SignDescent(learning_rate=0.5).step([w])
-    >>> w.item()
-    2.5
+    To write your own, subclass `Optimizer` and define `update`, the formula for one array of weights.
+    Collecting the gradients, remembering things from step to step, and changing the weights are done for you.
 
-    Every optimizer takes `clipnorm`. A weight's gradient that is longer than this is shortened to it, and
-    keeps its direction. Then one exploding gradient, as recurrent layers can have, cannot undo the training.
+    Args:
+        learning_rate: How far each step goes: a number of at least 0, which your `update` reads as
+            `self.learning_rate`. Default: `0.01`.
+        clipnorm: The greatest length, `√Σg²`, that the gradient `g` of each array of weights may have. A
+            longer one is shortened to this before `update` sees it, and keeps its direction. Then one
+            exploding gradient, a huge one such as recurrent layers can have, cannot undo the training. Every
+            optimizer takes this argument, and 1 is a common choice. Default: `None`, no limit.
+
+    Example:
+        This one keeps a moving average `m` of the gradient, in which recent steps count most. It steps by
+        the sign of that average, and ignores its size.
+
+        >>> class SignDescent(nn.Optimizer):
+        ...     def update(self, w, g, t, m):
+        ...         m = 0.9 * m + 0.1 * g
+        ...         return w - self.learning_rate * np.sign(m), m
+        >>> w = tg.Tensor(3.0, requires_grad=True)
+        >>> (w**2).backward()
+        >>> SignDescent(learning_rate=0.5).step([w])
+        >>> w.item()
+        2.5
     """
 
     clipnorm: float | None = None
@@ -52,23 +69,86 @@ class Optimizer(Settings):
             self.clipnorm, self._was_told_to_clip = number("clipnorm", clipnorm, low=1e-30), True
 
     def update(self, w: Array, g: Array, t: int, *averages: Any, **named: Any) -> Any:
-        """The formula for one weight: return its new value, followed by the new value of each average.
+        """The formula for one array of weights: this is the method that you define in your own optimizer.
 
-        `w` is the weight, `g` its gradient, and `t` counts its steps from 1. Each further parameter that you
-        name with no default, such as `m`, is an average: an array shaped like `w` that starts at zero, is
-        kept for you from step to step, and is saved with the model. Return new arrays, as in `w - step`.
+        Write it as `update(self, w, g, t)`. If the formula has to remember something from step to step, name
+        a further parameter for it, with no default, as in `update(self, w, g, t, m, v)`. Each of these is
+        called an average, since that is what most optimizers keep in them. It is an array shaped like `w`
+        that starts at zero, is kept for you from step to step, and is saved with the model.
+
+        `step` and `fit` call this for you, and store what it returns. Return new arrays, as in `w - step`.
+
+        Args:
+            w: The present values of one array of weights, such as a layer's kernel or its bias.
+            g: The gradient of the loss with respect to those weights, an array of the same shape.
+            t: The number of this step for these weights, counting from 1.
+            *averages: The averages that you have named, as the previous step left them.
+            **named: Nothing is passed here. It only leaves a subclass free to name its own parameters.
+
+        Returns:
+            The new `w`, followed by the new value of each average, in the order of the parameters. With no
+            averages, return `w` alone.
+
+        Example:
+            Gradient descent whose steps shrink as training goes on. At the second step, 3 − 0.5 / 2 · 4 = 2.
+
+            >>> class Slowing(nn.Optimizer):
+            ...     def update(self, w, g, t):
+            ...         return w - self.learning_rate / t * g
+            >>> Slowing(0.5).update(np.array([3.0]), np.array([4.0]), t=2)
+            array([2.])
         """
         raise NotImplementedError(f"{type(self).__name__} needs a method update(self, w, g, t).")
 
     def step(self, parameters: Iterable[Tensor]) -> None:
-        """Move each parameter downhill, and clear its gradient: there is no `zero_grad` to forget."""
+        """Move each parameter one step downhill, using the gradient that `backward()` has left in it.
+
+        Use it in a training loop of your own: compute the loss, call `loss.backward()`, and then call this.
+        It also clears the gradients that it has used, so that the next `backward()` starts afresh, and there
+        is no `zero_grad` to forget. A parameter that is frozen, or has no new gradient, is left as it is.
+
+        Args:
+            parameters: The tensors to change, in a list such as `[w, b]` or `model.parameters()`.
+
+        Raises:
+            RuntimeError: If none of them has a new gradient, as when `backward()` was not called.
+            FloatingPointError: If a gradient or a new weight overflows or is NaN, which often means that the
+                learning rate is too high. No weight is changed then.
+
+        Example:
+            The loss (w − 4)² is lowest at 4. Each of these steps goes half of the way there.
+
+            >>> w, optimizer = tg.Tensor(0.0, requires_grad=True), nn.SGD(0.25)
+            >>> for _ in range(3):
+            ...     loss = (w - 4) ** 2
+            ...     loss.backward()
+            ...     optimizer.step([w])
+            ...     print(w.item())
+            2.0
+            3.0
+            3.5
+        """
         ready = _with_gradients(parameters)
         self.apply(ready, [parameter._grad for parameter in ready])
         for parameter in ready:
             parameter._spend_grad()
 
     def apply(self, parameters: Sequence[Tensor], gradients: Sequence[Array]) -> None:
-        """Take one step with these gradients, an array for each parameter, whatever its `.grad` holds."""
+        """Take one step with gradients that you supply yourself.
+
+        Use it in place of `step` when you have worked the gradients out by hand, or want to alter them
+        first. Whatever each parameter's `.grad` holds is neither used nor cleared.
+
+        Args:
+            parameters: A list of the tensors to change.
+            gradients: A list with an array for each parameter, in the same order and of the same shape.
+
+        Example:
+            >>> w = tg.Tensor([1.0, 2.0], requires_grad=True)
+            >>> nn.SGD(0.5).apply([w], [np.array([2.0, -4.0])])
+            >>> w.numpy().tolist()
+            [0.0, 4.0]
+        """
         gradients = [
             g if type(g) is type(p._data) and g.shape == p._node.shape else p._like_data(g, "A gradient")
             for p, g in zip(parameters, gradients, strict=True)
@@ -102,7 +182,18 @@ class Optimizer(Settings):
 
     @property
     def learning_rate(self) -> float:
-        """How far each step goes. It may be changed at any time."""
+        """How far each step goes. It is a number of at least 0, and may be changed at any time.
+
+        If it is too small, training crawls. If it is too large, the steps overshoot, and the loss jumps
+        about or grows. It often helps to lower it late in training, so that the weights can settle.
+
+        Example:
+            >>> model = tg.Sequential([nn.Dense(1)])
+            >>> model.compile(nn.Adam(0.01), "mse")
+            >>> model.optimizer.learning_rate /= 10
+            >>> model.optimizer.learning_rate
+            0.001
+        """
         return self._learning_rate
 
     @learning_rate.setter
@@ -110,13 +201,49 @@ class Optimizer(Settings):
         self._learning_rate = number("learning_rate", value)
 
     def states(self) -> dict[Tensor, State]:
-        """For each parameter that has been stepped: its `.steps`, and its `.averages` in `update`'s order."""
+        """What the optimizer remembers about each parameter that it has moved.
+
+        Use it to look inside an optimizer, or to hand its memory to another with `load_states`. You do not
+        need it for saving, since `model.save` keeps all this too.
+
+        Returns:
+            A dict from each parameter that has taken a step to its state. A state's `.steps` is how many
+            steps that parameter has taken. Its `.averages` is a list of the arrays that are carried from step
+            to step, in the order in which `update` takes them: for `nn.Adam`, `m` and then `v`.
+
+        Example:
+            `nn.SGD` has one average, its velocity. After one step, that is the learning rate times the
+            gradient, 0.25 · 6.
+
+            >>> w, optimizer = tg.Tensor([3.0], requires_grad=True), nn.SGD(0.25, momentum=0.9)
+            >>> (w**2).sum().backward()
+            >>> optimizer.step([w])
+            >>> state = optimizer.states()[w]
+            >>> state.steps, state.averages[0].tolist()
+            (1, [1.5])
+        """
         if trace := tracing.get():  # a replay could not follow what is done with them
             trace.escape("the optimizer's states()")
         return self._pack.unpacked(dict(self._states)) if self._pack else dict(self._states)
 
     def load_states(self, states: dict[Tensor, State]) -> None:
-        """Replace everything that is remembered, with what `states` gave."""
+        """Replace everything that the optimizer remembers, with what `states` gave.
+
+        A new optimizer can then carry on where an old one of the same kind left off. The weights themselves
+        are not changed, and nor are settings such as the learning rate.
+
+        Args:
+            states: A dict from parameters to their states, as `states()` returns it. With an empty dict, the
+                optimizer forgets everything, and starts afresh.
+
+        Example:
+            >>> w, old, new = tg.Tensor(3.0, requires_grad=True), nn.Adam(0.1), nn.Adam(0.01)
+            >>> (w**2).backward()
+            >>> old.step([w])
+            >>> new.load_states(old.states())
+            >>> new.states()[w].steps
+            1
+        """
         self._states, self._pack = dict(states), None
         self._states = {parameter: self._state_of(parameter) for parameter in states}
 
@@ -127,13 +254,11 @@ class Optimizer(Settings):
     _learning_rate = 0.01
     _average_names: ClassVar[tuple[str, ...]] = ()
     _hidden_update: ClassVar[Any] = None  # the parent's, if a subclass uses the name for something else
-    _states: dict[Tensor, State]
     _pack: tuning.Pack | None = None
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        optimizer = super().__new__(cls, *args, **kwargs)
-        optimizer._states = {}  # here, so that a subclass need not call super().__init__()
-        return optimizer
+    @functools.cached_property
+    def _states(self) -> dict[Tensor, State]:
+        return {}  # made on first use, so that a subclass need not call super().__init__()
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "lr" and is_the_librarys(type(self)) and not hasattr(type(self), name):
