@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from tinygrad_edu.autograd.functions import softmax
 from tinygrad_edu.autograd.op import Function, plain
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import initializers, regularizers
-from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.layer import Layer, LayerOptions
 from tinygrad_edu.nn.simple import dropout_mask
 from tinygrad_edu.support.arrays import Array, Shape, check_values, is_array
 from tinygrad_edu.support.devices import beside
@@ -35,32 +35,94 @@ def projected(x: Array, kernel: Tensor, bias: Tensor | None) -> Array:
 
 
 class MultiHeadAttention(Layer):
-    """`softmax(Q @ K.T / sqrt(key_dim)) @ V`, done `num_heads` times side by side, and then mixed.
+    """A layer in which each step of a sequence gathers information from the steps that matter most to it.
 
-    Call it as `layer(query, value)`, each `(m, steps, features)`. Usually both are the same sequence, which
-    is called self-attention. The result has the shape of `query`.
+    In "the cat sat because it was tired", the word "it" means little until it is linked with "cat".
+    Attention learns to make such links, over any distance. It is the heart of the transformer, the kind of
+    network behind language models. The design is from Vaswani and others (2017), and lesson 19 explains it.
 
-    Dense weights make a query `Q` from each step of the first, and a key `K` and a value `V` from each step
-    of the second. A query's dot product with a key says how much that step matters to it. The softmax turns
-    those into shares, by which the values are averaged. Each head has weights of its own, and so can look
-    for something else. A key has `key_dim` numbers, and a value `value_dim`, by default as many. `dropout`
-    is the part of the shares that is dropped in training. From Vaswani and others (2017).
+    Call it as `layer(query, value)`, where the steps of `query` do the looking, and those of `value` are
+    looked at. Usually both are the same sequence, `layer(x, x)`, which is called self-attention. Since it
+    takes two inputs, it cannot be in a `Sequential`: use it in a graph of layers given to `tg.Model`, or in
+    the `call` of a layer of your own.
 
-    The call also takes:
+    Dense weights make three vectors. Each step that looks gets a query `Q`, for what it is looking for. Each
+    step that is looked at gets a key `K`, for what it can be found by, and a value `V`, for what it hands
+    over. A query's dot product with a key says how much that step matters to it. The softmax turns those
+    scores into shares that add up to 1, by which the values are averaged.
 
-    - `use_causal_mask=True`, so that a step sees only itself and earlier ones. A model that is to predict the
+    All this is one head. There are `num_heads` of them side by side, each with weights of its own, so that
+    each can look for something else. A last dense step mixes their results. The weights are kept as
+    `query_kernel` and `query_bias`, and likewise for `key`, `value` and `output`. The scores take no account
+    of where a step is, so if order matters, first add to each step a vector that stands for its place.
+
+    Beside `query` and `value`, the call takes these keywords:
+
+    - `key`: a third sequence to make the keys from, with as many steps as `value`. Without it, they are made
+      from `value`.
+    - `use_causal_mask=True` lets a step see only itself and earlier ones. A model that is to predict the
       next word needs this, or it would simply read the answer.
-    - `attention_mask`, of shape `(m, query steps, value steps)`, which is true where a step may be seen.
-    - `return_attention_scores=True`, to get the shares too, as `(m, heads, query steps, value steps)`.
-    - `key`, if the keys are to be made from a third sequence.
+    - `attention_mask`: an array of shape `(m, query steps, value steps)` that is true, or 1, where a step may
+      be seen, and false, or 0, where it may not. Any of those sizes may be 1, so `(ids != 0)[:, None, :]`
+      hides the 0s with which sentences were padded to one length. It may also lack the first axis, or have
+      an axis for the heads after it. A query that may see nothing gets shares that are all 0.
+    - `return_attention_scores=True` gives `(output, shares)`, so that you can see what each step looked at.
+      The shares have the shape `(m, num_heads, query steps, value steps)`.
+    - `training=True` turns on `dropout`. `fit` does that for you, and `predict` leaves it off.
 
-    >>> x = np.ones((1, 3, 8))
-    >>> layer = nn.MultiHeadAttention(num_heads=2, key_dim=4)
-    >>> output, shares = layer(x, x, use_causal_mask=True, return_attention_scores=True)
-    >>> shares[0, 0].numpy().round(2)
-    array([[1.  , 0.  , 0.  ],
-           [0.5 , 0.5 , 0.  ],
-           [0.33, 0.33, 0.33]], dtype=float32)
+    Formula:
+        For one example, each head computes, with weights of its own:
+
+        Q = query @ Wq + bq
+        K = key @ Wk + bk
+        V = value @ Wv + bv
+        shares = softmax(Q @ K.T / √key_dim)     each row adds up to 1
+        head = shares @ V
+
+        output = (all the heads, side by side) @ Wo + bo
+
+    Shapes:
+        For `m` examples, `query` is `(m, query steps, features)` and `value` is `(m, value steps, features)`.
+        The two may differ in their numbers of steps and of features. The output has the shape of `query`.
+
+    Args:
+        num_heads: How many heads there are, and so how many things each step can look for at once.
+        key_dim: How many numbers there are in each head's queries and keys. A common choice is the number of
+            features divided by `num_heads`. Longer vectors have larger dot products, which is why the scores
+            are divided by the square root of this.
+        value_dim: How many numbers there are in each head's values. Default: `None`, as many as `key_dim`.
+        dropout: The part of the shares that is set to 0 at random in training, to reduce overfitting, from 0
+            up to but not including 1. Default: `0.0`, none.
+        use_bias: Whether to add the four biases. Default: `True`.
+        kernel_initializer: How the starting values of `Wq`, `Wk`, `Wv` and `Wo` are chosen: a name such as
+            `"he_normal"`, or a function from a shape to an array. Default: `"glorot_uniform"`, small random
+            numbers whose size suits the size of the layer.
+        bias_initializer: How the starting values of the biases are chosen. Default: `"zeros"`.
+        kernel_regularizer: A penalty on large values in those four matrices, such as `nn.L2(0.01)`, which
+            training adds to the cost to reduce overfitting. Default: `None`, no penalty.
+        bias_regularizer: A penalty on large biases, which is seldom needed. Default: `None`.
+        **layer_options: `name`, `dtype`, `trainable` and `input_shape`, which `nn.Layer` explains.
+
+    Example:
+        Here all three steps are alike, so each shares its attention equally among those that it may see.
+        Each row of the shares belongs to one step that looks.
+
+        >>> x = np.ones((1, 3, 8))  # one sequence, of 3 steps with 8 features each
+        >>> layer = nn.MultiHeadAttention(num_heads=2, key_dim=4)
+        >>> output, shares = layer(x, x, use_causal_mask=True, return_attention_scores=True)
+        >>> output.shape
+        (1, 3, 8)
+        >>> shares[0, 0].numpy().round(2)  # of the first example, in the first head
+        array([[1.  , 0.  , 0.  ],
+               [0.5 , 0.5 , 0.  ],
+               [0.33, 0.33, 0.33]], dtype=float32)
+
+        In a model, its output is usually added to its input, so that each step also keeps what it had:
+
+        >>> steps = nn.Input((None, 8))
+        >>> model = tg.Model(steps, steps + nn.MultiHeadAttention(2, 4)(steps, steps))
+        >>> model.predict(x).shape
+        (1, 3, 8)
     """
 
     def __init__(
@@ -75,7 +137,7 @@ class MultiHeadAttention(Layer):
         bias_initializer: initializers.Initializer | str = "zeros",
         kernel_regularizer: Function | str | None = None,
         bias_regularizer: Function | str | None = None,
-        **layer_options: Any,
+        **layer_options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**layer_options)
         self.num_heads, self.key_dim = whole_number("num_heads", num_heads), whole_number("key_dim", key_dim)

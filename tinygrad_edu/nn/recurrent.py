@@ -1,7 +1,7 @@
 """Recurrent layers, which read a sequence one step at a time and carry a memory from each to the next."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Unpack, cast
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tinygrad_edu.autograd.op import Function
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import activations, initializers, regularizers
 from tinygrad_edu.nn.initializers import Initializer
-from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.layer import Layer, LayerOptions
 from tinygrad_edu.nn.simple import dropout_mask
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import number, whole_number
@@ -39,7 +39,7 @@ class Recurrent(Layer):
         return_sequences: bool = False,
         return_state: bool = False,
         go_backwards: bool = False,
-        **layer_options: Any,
+        **layer_options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**layer_options)
         self.units, self.activation = whole_number("units", units), activations.get(activation)
@@ -128,45 +128,193 @@ class Recurrent(Layer):
 
 
 class SimpleRNN(Recurrent):
-    """A dense layer that also sees its own last output: `h = tanh(x @ W + h @ U + b)` at each step.
+    """A layer that reads a sequence one step at a time, and remembers something of what it has read.
 
-    It takes `(m, steps, features)`, and gives the last `h`, `(m, units)`. `W`, `U` and `b` are kept as
-    `kernel`, `recurrent_kernel` and `bias`, and the same three serve every step. By keyword:
+    A sequence is data in which order matters, such as the words of a sentence or a week of temperatures.
+    Each word or day is a step. This layer is a dense layer that sees, beside each step's input, its own
+    output from the step before. That output, `h`, is its memory, or state, and feeding it back is what makes
+    this a recurrent neural network (RNN). The last `h` sums up the whole sequence, so a `Dense` layer after
+    it can make a prediction. For words, put an `Embedding` before it.
 
-    - `return_sequences=True` gives every step's `h`, `(m, steps, units)`, as another recurrent layer needs.
-    - `return_state=True` gives the last memory too, after the output. To carry on from a memory, and not
-      from zeros, call `layer(x, initial_state=[h])`.
-    - `go_backwards=True` reads from the last step to the first.
-    - `dropout` is the share of the inputs that is dropped in training, and `recurrent_dropout` that of `h`.
+    The weights `W`, `U` and `b` are kept as `layer.kernel`, `layer.recurrent_kernel` and `layer.bias`. The
+    same three serve every step, so a sequence may have any length. But on its way back, the gradient passes
+    through `U` and a tanh at every step, and so soon fades: the layer finds it hard to learn from what came
+    long before. `LSTM` remembers for longer. Lesson 19 is about sequences.
 
-    The gradient passes through `U` and a tanh at every step, and so soon fades. `LSTM` remembers for longer.
+    When you call the layer yourself, as `layer(x)`, you can add two keywords:
 
-    >>> nn.SimpleRNN(4)(np.ones((2, 10, 3))).shape
-    (2, 4)
+    - `initial_state=[h]` carries on from the memory `h`, of shape `(m, units)`, and not from zeros. Use it
+      with `return_state` to read a long sequence in pieces.
+    - `training=True` turns on `dropout` and `recurrent_dropout`. `fit` does that for you, and `predict`
+      leaves them off.
+
+    Formula:
+        h = 0                                       before the first step
+        h = activation(x[:, t] @ W + h @ U + b)     for each step t
+
+    Shapes:
+        From `(m, steps, features)`, for `m` sequences, to `(m, units)`, or to `(m, steps, units)` with
+        `return_sequences`. If each step is a single number, add the last axis with `X[..., None]`. `W` is
+        `(features, units)`, `U` is `(units, units)` and `b` is `(units,)`.
+
+    Args:
+        units: How many numbers the memory `h` holds for each sequence.
+        activation: The function that bends each unit's sum: a name such as `"relu"`, any function of a
+            tensor, or `None` for none. Default: `"tanh"`, which keeps the memory between −1 and 1.
+        use_bias: Whether to add `b`. Default: `True`.
+        kernel_initializer: How the starting values of `W` are chosen: a name such as `"he_normal"`, or a
+            function from a shape to an array. Default: `"glorot_uniform"`, small random numbers whose
+            size suits the size of the layer.
+        recurrent_initializer: How the starting values of `U` are chosen. Default: `"orthogonal"`, a random
+            matrix that keeps the length of what it multiplies, so that using it at every step does not in
+            itself make the memory shrink or grow.
+        bias_initializer: How the starting values of `b` are chosen. Default: `"zeros"`.
+        kernel_regularizer: A penalty on large values in `W`, such as `nn.L2(0.01)`, which training adds to
+            the cost to reduce overfitting. Default: `None`, no penalty.
+        recurrent_regularizer: A penalty on large values in `U`. Default: `None`.
+        bias_regularizer: A penalty on large values in `b`, which is seldom needed. Default: `None`.
+        dropout: The share of the input features that is set to 0 at random in training, to reduce
+            overfitting, from 0 up to but not including 1. The same ones are dropped at every step of a
+            sequence, and the rest are scaled up to make up for them. Default: `0.0`, none.
+        recurrent_dropout: The share of `h` that is dropped in the same way, where it is multiplied by `U`.
+            Default: `0.0`, none.
+        return_sequences: Whether to give the `h` of every step. You need that for a prediction at each
+            step, or if another recurrent layer follows. Default: `False`, which gives only the last.
+        return_state: Whether to give the last memory too, after the output, as in `output, h = layer(x)`.
+            Default: `False`.
+        go_backwards: Whether to read from the last step to the first. With `return_sequences`, the outputs
+            are in the order in which the steps were read. Default: `False`.
+        **layer_options: `name`, `dtype`, `trainable` and `input_shape`, which `nn.Layer` explains.
+
+    Example:
+        A model that makes one prediction from each sequence of 10 steps, with 3 features at each:
+
+        >>> model = tg.Sequential([nn.SimpleRNN(4), nn.Dense(1)])
+        >>> model.predict(np.ones((2, 10, 3))).shape
+        (2, 1)
+
+        With W = 1, U = 0.5 and no activation, each step adds its input to half of the memory:
+
+        >>> layer = nn.SimpleRNN(1, activation=None, return_sequences=True)
+        >>> layer.build((None, None, 1))
+        >>> layer.set_weights([[[1]], [[0.5]], [0]])
+        >>> x = np.array([8, 0, 1]).reshape(1, 3, 1)  # one sequence, of three steps
+        >>> layer(x).numpy().ravel().tolist()
+        [8.0, 4.0, 3.0]
+        >>> layer(x, initial_state=[np.array([[16]])]).numpy().ravel().tolist()
+        [16.0, 8.0, 5.0]
     """
 
     sums_per_unit, memories = 1, 1
 
     def step(self, z: Array, h: Array) -> list[Array]:
+        """Work out the new memory at one step of the sequence.
+
+        The layer calls this for you, once for each step. Override it to change what a step does.
+
+        Args:
+            z: The weighted sums of this step, `x[:, t] @ W + h @ U + b`, of shape `(m, units)`.
+            h: The memory from the step before. It is not used here, since `z` already takes it in.
+
+        Returns:
+            The list `[h]`, with the new memory `activation(z)`.
+
+        Example:
+            >>> (h,) = nn.SimpleRNN(2, "relu").step(tg.Tensor([[3.0, -1.0]]), h=tg.Tensor([[0.0, 0.0]]))
+            >>> h.numpy().tolist()
+            [[3.0, 0.0]]
+        """
         return [self.activation(z)]
 
 
 class LSTM(Recurrent):
-    """Long short-term memory: beside its output `h`, each unit has a cell `c` in which to keep things.
+    """A layer that reads a sequence one step at a time, and can remember things over many steps.
 
-    From `z = x @ W + h @ U + b`, which has four sums for each unit, come a new value and three gates. A gate
-    is a sigmoid, between 0 for shut and 1 for open:
+    The name stands for long short-term memory. Use it on data in which order matters, such as the words of a
+    sentence, with an `Embedding` before it, or a week of temperatures. It works like `SimpleRNN`, which is
+    the one to read about first: at each step it sees that step's input and its own last output, `h`. But
+    each unit also has a cell, `c`, in which to keep things, and three gates. A gate is a sigmoid, between 0
+    for shut and 1 for open, by which something is multiplied. The network learns when to open each one:
 
-        c = forget · c + write · tanh(new)
-        h = read · tanh(c)
+    - `write` says how much of a new value is added to the cell.
+    - `forget` says how much of the old cell stays. In spite of the name, 1 keeps it all, and 0 forgets it.
+    - `read` says how much of the cell shows in the output.
 
-    While `forget` is open, the cell passes unchanged from step to step, and so does its gradient. That is why
-    `unit_forget_bias` starts that gate's bias at 1. The shapes and the other arguments are as for
-    `SimpleRNN`, but the state is `[h, c]`. From Hochreiter and Schmidhuber (1997).
+    While `forget` is open, the cell passes from step to step without fading, and so does its gradient. That
+    is how the layer can learn from what came long before. `W`, `U` and `b` are kept as `layer.kernel`,
+    `layer.recurrent_kernel` and `layer.bias`, and the same three serve every step. The design is from
+    Hochreiter and Schmidhuber (1997), and lesson 19 is about sequences.
 
-    >>> outputs, h, c = nn.LSTM(4, return_sequences=True, return_state=True)(np.ones((2, 10, 3)))
-    >>> outputs.shape, h.shape
-    ((2, 10, 4), (2, 4))
+    When you call the layer yourself, as `layer(x)`, you can add two keywords:
+
+    - `initial_state=[h, c]` carries on from those two memories, each of shape `(m, units)`, and not from
+      zeros. Use it with `return_state` to read a long sequence in pieces.
+    - `training=True` turns on `dropout` and `recurrent_dropout`. `fit` does that for you, and `predict`
+      leaves them off.
+
+    Formula:
+        h and c start at 0. Then, for each step t:
+
+        z = x[:, t] @ W + h @ U + b         four sums for each unit
+        write, forget, new, read = the four quarters of z's columns
+        c = sigmoid(forget) · c + sigmoid(write) · tanh(new)
+        h = sigmoid(read) · tanh(c)
+
+    Shapes:
+        From `(m, steps, features)`, for `m` sequences, to `(m, units)`, or to `(m, steps, units)` with
+        `return_sequences`. If each step is a single number, add the last axis with `X[..., None]`. `W` is
+        `(features, 4 * units)`, `U` is `(units, 4 * units)` and `b` is `(4 * units,)`.
+
+    Args:
+        units: How many numbers `h` holds for each sequence, and `c` too.
+        activation: The function that stands where the formula has tanh: a name, any function of a tensor, or
+            `None` for none. Default: `"tanh"`, which keeps the output between −1 and 1.
+        recurrent_activation: The function of the three gates, which should give values from 0 to 1.
+            Default: `"sigmoid"`.
+        use_bias: Whether to add `b`. Default: `True`.
+        kernel_initializer: How the starting values of `W` are chosen: a name such as `"he_normal"`, or a
+            function from a shape to an array. Default: `"glorot_uniform"`, small random numbers whose
+            size suits the size of the layer.
+        recurrent_initializer: How the starting values of `U` are chosen. Default: `"orthogonal"`, a random
+            matrix that keeps the length of what it multiplies, so that using it at every step does not in
+            itself make the memory shrink or grow.
+        bias_initializer: How the starting values of `b` are chosen. Default: `"zeros"`.
+        unit_forget_bias: Whether the forget gate's part of `b` starts at 1, whatever `bias_initializer`
+            says. That gate then starts mostly open, so the layer remembers from the start of training.
+            Default: `True`.
+        kernel_regularizer: A penalty on large values in `W`, such as `nn.L2(0.01)`, which training adds to
+            the cost to reduce overfitting. Default: `None`, no penalty.
+        recurrent_regularizer: A penalty on large values in `U`. Default: `None`.
+        bias_regularizer: A penalty on large values in `b`, which is seldom needed. Default: `None`.
+        dropout: The share of the input features that is set to 0 at random in training, to reduce
+            overfitting, from 0 up to but not including 1. The same ones are dropped at every step of a
+            sequence, and the rest are scaled up to make up for them. Default: `0.0`, none.
+        recurrent_dropout: The share of `h` that is dropped in the same way, where it is multiplied by `U`.
+            Default: `0.0`, none.
+        return_sequences: Whether to give the `h` of every step. You need that for a prediction at each
+            step, or if another recurrent layer follows. Default: `False`, which gives only the last.
+        return_state: Whether to give the last `h` and `c` too, after the output, as in
+            `output, h, c = layer(x)`. Default: `False`.
+        go_backwards: Whether to read from the last step to the first. With `return_sequences`, the outputs
+            are in the order in which the steps were read. Default: `False`.
+        **layer_options: `name`, `dtype`, `trainable` and `input_shape`, which `nn.Layer` explains.
+
+    Example:
+        A model that gives a probability for each sentence, here of 6 words from a vocabulary of 100:
+
+        >>> model = tg.Sequential([nn.Embedding(100, 8), nn.LSTM(16), nn.Dense(1, "sigmoid")])
+        >>> model.predict([[5, 17, 42, 8, 99, 3], [0, 0, 0, 7, 17, 3]]).shape
+        (2, 1)
+
+        Reading sequences in two pieces comes to the same as reading them whole, if the state is passed on:
+
+        >>> x = np.random.default_rng(0).normal(size=(2, 10, 3))
+        >>> layer = nn.LSTM(4, return_state=True)
+        >>> whole, h, c = layer(x)
+        >>> halfway, h, c = layer(x[:, :5])
+        >>> at_the_end, h, c = layer(x[:, 5:], initial_state=[h, c])
+        >>> np.allclose(at_the_end.numpy(), whole.numpy(), atol=1e-5)
+        True
     """
 
     sums_per_unit, memories = 4, 2
@@ -178,14 +326,62 @@ class LSTM(Recurrent):
         recurrent_activation: Function | str | None = "sigmoid",
         use_bias: bool = True,
         *,
+        kernel_initializer: Initializer | str = "glorot_uniform",
+        recurrent_initializer: Initializer | str = "orthogonal",
+        bias_initializer: Initializer | str = "zeros",
         unit_forget_bias: bool = True,
-        **options: Any,
+        kernel_regularizer: Function | str | None = None,
+        recurrent_regularizer: Function | str | None = None,
+        bias_regularizer: Function | str | None = None,
+        dropout: float = 0.0,
+        recurrent_dropout: float = 0.0,
+        return_sequences: bool = False,
+        return_state: bool = False,
+        go_backwards: bool = False,
+        **layer_options: Unpack[LayerOptions],
     ) -> None:
-        super().__init__(units, activation, use_bias, **options)
+        super().__init__(
+            units,
+            activation,
+            use_bias,
+            kernel_initializer=kernel_initializer,
+            recurrent_initializer=recurrent_initializer,
+            bias_initializer=bias_initializer,
+            kernel_regularizer=kernel_regularizer,
+            recurrent_regularizer=recurrent_regularizer,
+            bias_regularizer=bias_regularizer,
+            dropout=dropout,
+            recurrent_dropout=recurrent_dropout,
+            return_sequences=return_sequences,
+            return_state=return_state,
+            go_backwards=go_backwards,
+            **layer_options,
+        )
         self.recurrent_activation = activations.get(recurrent_activation)
         self.unit_forget_bias = bool(unit_forget_bias)
 
     def step(self, z: Array, h: Array, c: Array) -> list[Array]:
+        """Work out the new output and the new cell at one step of the sequence.
+
+        The layer calls this for you, once for each step. Override it to change what a step does.
+
+        Args:
+            z: The weighted sums of this step, of shape `(m, 4 * units)`. Its four quarters are for the write
+                gate, the forget gate, the new value and the read gate, in that order.
+            h: The output from the step before. It is not used here, since `z` already takes it in.
+            c: The cell from the step before, of shape `(m, units)`.
+
+        Returns:
+            The list `[h, c]`, with the new output and the new cell, each of shape `(m, units)`.
+
+        Example:
+            When all the sums are 0, every gate is half open and the new value is 0. So the cell is halved,
+            from 2 to 1, and the output is 0.5 · tanh(1).
+
+            >>> h, c = nn.LSTM(1).step(tg.Tensor([[0.0] * 4]), h=tg.Tensor([[0.0]]), c=tg.Tensor([[2.0]]))
+            >>> round(h.item(), 2), c.item()
+            (0.38, 1.0)
+        """
         gate, n = self.recurrent_activation, self.units
         write, forget, new, read = (z[:, k * n : (k + 1) * n] for k in range(4))
         c = gate(forget) * c + gate(write) * self.activation(new)
