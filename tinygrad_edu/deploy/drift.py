@@ -50,16 +50,49 @@ class DriftReport:
 
 
 class DriftMonitor:
-    """Compares a model's latest inputs and predictions with those of its training set, which it remembers.
+    """Watches the data that a trained model is given, and notices when it is no longer like the training set.
 
-    Only histograms are kept, of the latest `window` to `2 · window` examples. Something has moved if its
-    distance exceeds `threshold`, and is more than chance would give.
+    Such a change is called drift: a sensor is replaced, say, or a new kind of customer arrives. The model
+    goes on answering, but may now be wrong, and you seldom have the right answers at hand to tell. The
+    monitor needs none. Give it new examples with `update`, and ask for a `report`. `deploy.serve` keeps one
+    for you, and lesson 16 shows one at work.
 
-    >>> X, y = tg.data.make_coffee_roasting()
-    >>> monitor = DriftMonitor(tg.trees.DecisionTreeClassifier().fit(X, y))
-    >>> monitor.update(X + [40, 0])
-    >>> list(monitor.report().features)
-    ['x[0]']
+    A model remembers a histogram of each of its training features, and of its predictions for them: a count
+    of how many examples fell in each of a few ranges, called bins. Five bins held about equal shares in
+    training, and three more are for values below those, above those, and missing. The monitor counts new
+    examples into the same bins, and keeps only the counts, never the examples. A feature or a prediction
+    has moved if the distance between its two histograms exceeds `threshold`, and is also more than chance
+    would give.
+
+    Each feature is watched by itself. So a change in how features go together, or in the right answers, is
+    not seen if it leaves each histogram as it was.
+
+    Formula:
+        distance = ½ · Σ |share now − share in training|     over the bins
+
+    Args:
+        model: One of this library's networks or tree models, trained with `fit`. It may have been saved and
+            loaded since.
+        window: How many of the latest examples are judged, at least 30. Old ones are forgotten a whole window
+            at a time, so a report covers between `window` and twice as many, once there are enough. A smaller
+            window notices a large change sooner, but may miss a small one. Default: `1000`.
+        threshold: The distance beyond which something counts as moved, from 0 up to but not including 1. A
+            distance is the share of the examples that would have to change bins for the histograms to
+            match. Default: `0.1`, a tenth of them.
+
+    Raises:
+        ValueError: If the model has no record of its training inputs, because it was not trained with `fit`,
+            or has several inputs or outputs.
+
+    Example:
+        The first feature is a temperature, and a new thermometer reads 40 degrees too high.
+
+        >>> X, y = tg.data.make_coffee_roasting()
+        >>> model = tg.trees.DecisionTreeClassifier().fit(X, y)
+        >>> monitor = tg.deploy.DriftMonitor(model)
+        >>> monitor.update(X + [40, 0])
+        >>> list(monitor.report().features)
+        ['x[0]']
     """
 
     def __init__(self, model: Any, *, window: int = 1000, threshold: float = 0.1) -> None:
@@ -76,9 +109,26 @@ class DriftMonitor:
         self._lock = threading.Lock()
 
     def update(self, X: Any, outputs: Array = None) -> None:
-        """Take note of some examples.
+        """Take note of some new examples, and of what the model predicts for them.
 
-        If you have their `outputs` (a classifying tree's probabilities), pass them.
+        Call it whenever the model is used, with one example or many. The counts add up from call to call.
+
+        Args:
+            X: The examples, one in each row, in the form that the model's `predict` takes.
+            outputs: What the model gave for them, if you have that already, which saves computing it again.
+                That is the result of `predict`, except for trees that classify, where it is that of
+                `predict_proba`. Default: `None`, with which the monitor runs the model itself.
+
+        Example:
+            >>> X, y = tg.data.make_coffee_roasting()
+            >>> model = tg.trees.DecisionTreeClassifier().fit(X, y)
+            >>> monitor = tg.deploy.DriftMonitor(model)
+            >>> monitor.update(X[:10])
+            >>> monitor.report()
+            Too few examples to judge: 10 of the 30 needed.
+            >>> monitor.update(X[10:], outputs=model.predict_proba(X[10:]))
+            >>> monitor.report()
+            No drift in the latest 200 examples.
         """
         inputs = self.model._read_inputs(X)
         if outputs is None:
@@ -98,6 +148,33 @@ class DriftMonitor:
                     counts += training.count(np.asarray(new[rows]))
 
     def report(self) -> DriftReport:
+        """Compare the latest examples with the training set, and say what has moved.
+
+        It needs at least 30 examples, and with fewer it finds nothing. Asking changes nothing, so ask as
+        often as you like. If something has moved, look for the cause: you may have to mend the source of the
+        data, or train again on newer examples.
+
+        Returns:
+            A report, which you can print. It also has these attributes.
+
+            - `drifted`: whether any feature or prediction has moved.
+            - `features`: a dict from the name of each feature that moved to its distance, the furthest first.
+              A distance runs from 0, for histograms that match, to 1, for ones that do not overlap. Features
+              with no names are called `x[0]`, `x[1]` and so on. An image of over 1,024 values is watched by
+              the mean and the spread of each colour channel.
+            - `predictions`: the same for the model's outputs, which are called `prediction[0]` and so on.
+            - `rows`: how many examples were judged.
+
+        Example:
+            Every temperature is now above any seen in training, so the distance is as large as it can be.
+
+            >>> X, y = tg.data.make_coffee_roasting()
+            >>> monitor = tg.deploy.DriftMonitor(tg.trees.DecisionTreeClassifier().fit(X, y))
+            >>> monitor.update(X + [200, 0])
+            >>> report = monitor.report()
+            >>> report.drifted, report.rows, round(report.features["x[0]"], 2)
+            (True, 200, 1.0)
+        """
         with self._lock:
             inputs, predictions = (
                 older + newer for older, newer in zip(self._older, self._newer, strict=True)

@@ -31,11 +31,49 @@ FAR_INPUTS = [(1, 0), (0, 0), (1e-3, 0), (1e6, 0), (0.1, 0.5), (1, 100), (1, -10
 
 
 def export_onnx(model: Model, path: PathLike, input_shape: Any = None) -> None:
-    """Write a network as an ONNX file from `input` to `output`, in float32, for any batch size.
+    """Write a trained network as an ONNX file, which other programs can run without this library.
 
-    Several inputs or outputs go by their names, as `summary` shows them. An input that holds the ids of an
-    `Embedding` is int64. `input_shape` is one example's, and is needed only if the model leaves a size open.
-    For several inputs, it is a list or a dict of shapes.
+    ONNX (Open Neural Network Exchange) is a standard format that holds a network's weights and the
+    operations that make its predictions. A program such as ONNX Runtime can run the file on a phone, in a
+    web page, or from another language. The file is only for predicting, and `tg.load` cannot read it. To
+    keep a model for use here, call `model.save`. Exporting needs one more package, which
+    `pip install ".[onnx]"` in the project's folder installs.
+
+    The file computes what `model.predict` does, in float32, for any number of examples at once. Its input is
+    named `input` and its output `output`. Several inputs or outputs go by their names, as `summary` shows
+    them. An input that holds the ids of an `Embedding` is int64.
+
+    Layers of your own can be exported too. The model is run on trial inputs, and the operations that it
+    performs are written down. So it must perform the same ones for all inputs, with no `if` on their values.
+
+    Args:
+        model: A network that has its weights. Tree models cannot be exported, but can be saved and served.
+        path: The file to write, such as `"model.onnx"`. One that is already there is replaced.
+        input_shape: The shape of one example, such as `(224, 224, 3)`, with no axis for the number of
+            examples. It is needed only if the model leaves a size open, as one that takes images of any size
+            does. For several inputs, it is a list or a dict of shapes. Default: `None`, the shape that the
+            model was built for.
+
+    Raises:
+        ValueError: If a size is left open, if the model does not treat all inputs in the same way, or if it
+            has a `TableEncoder` whose table had text or gaps. In that last case, the message shows how to
+            export the layers after the encoder.
+        NotImplementedError: If the model uses an operation that cannot be written in ONNX, such as an op of
+            your own. The message names it.
+
+    Example:
+        Export a model, and run the file with the simple evaluator that comes with the `onnx` package. The
+        model computes 3 · 1 + 4 · 2 + 10.
+
+        >>> import tempfile
+        >>> from onnx.reference import ReferenceEvaluator
+        >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(1)])
+        >>> model.set_weights([[[1], [2]], [10]])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     tg.deploy.export_onnx(model, f"{folder}/model.onnx")
+        ...     exported = ReferenceEvaluator(f"{folder}/model.onnx")
+        >>> exported.run(["output"], {"input": np.array([[3, 4]], dtype=np.float32)})
+        [array([[21.]], dtype=float32)]
     """
     onnx = import_extra("onnx", "onnx")
     if not isinstance(model, Model):

@@ -14,15 +14,59 @@ MOST_BYTES = 16_000_000  # in one request: about five photos
 
 
 def serve(model: Any, host: str = "127.0.0.1", port: int = 8000, *, background: bool = False) -> Any:
-    """Answer `POST /predict`, `GET /health` and `GET /monitor` until interrupted. Port 0 picks a free one.
+    """Run a small web server, so that other programs, or you in a browser, can ask a model for predictions.
 
-    Open its address in a browser for a form, in which you can try one row.
+    A server is a program that waits for requests and answers them. Whatever sends the requests needs neither
+    Python nor this library. Open the server's address in a browser for a form, in which you can try one row.
+    Programs use three paths after that address, and get answers in JSON, a text format that looks much like
+    Python's lists and dicts:
 
-    Ctrl-C stops it, and so does the stop button of a notebook. To send it requests from the same notebook or
-    script, write `server = serve(model, background=True)`. That returns at once, with the address in
-    `server.url`, and `server.stop()` ends it.
+    - `POST /predict` is sent `{"instances": [...]}`, with an entry for each example: a list of its features
+      or, if the model knows its columns' names, a dict. It answers with `"predictions"`, as `model.predict`
+      gives them. A model that classifies adds each example's class in `"classes"`, and its
+      `"probabilities"` in the order of `"class_names"`. One request may hold up to 10,000 examples and
+      16 MB. A bad one is answered with an `"error"` that says what is wrong, and the server carries on.
+    - `GET /health` shows that the server is running, and describes the model and the input that it takes.
+    - `GET /monitor` gives the number of requests, how long they took, and whether their data has drifted
+      away from the training set, as `DriftMonitor` explains.
 
-    There is no login, so think before you choose a host that other machines can reach.
+    It runs until you stop it with Ctrl-C, or with the stop button of a notebook. To send it requests from
+    the same notebook or script, use `background=True`.
+
+    There is no login, so think before you choose a host that other machines can reach. It needs two more
+    packages, which `pip install ".[serve]"` in the project's folder installs. Lesson 16 is about putting a
+    model to work.
+
+    Args:
+        model: A trained network with one input and one output, or one of this library's tree models. For a
+            model in a file, pass `tg.load(path)`.
+        host: The network address to listen on. With `"0.0.0.0"`, anyone who can reach this computer can use
+            the model. Default: `"127.0.0.1"`, which only this computer can reach.
+        port: The number that tells this server from others on the same computer. 0 picks one that is free.
+            Default: `8000`, so that the address is `http://127.0.0.1:8000`.
+        background: Whether to return at once, and leave the server running while your program goes on.
+            Default: `False`, which prints the address, and waits until the server is stopped.
+
+    Returns:
+        With `background=True`, the running server. Its address is `server.url`, and `server.stop()` ends it,
+        as does leaving a `with server:` block. Otherwise `None`, once the server has stopped.
+
+    Raises:
+        OSError: If it cannot listen at that host and port, as when another server is already there.
+
+    Example:
+        Ask whether coffee is good after roasting at 200 °C for 13.5 minutes. A request that carries data, as
+        this one does, is a POST.
+
+        >>> import json
+        >>> from urllib.request import urlopen
+        >>> X, y = tg.data.make_coffee_roasting()
+        >>> model = tg.trees.DecisionTreeClassifier().fit(X, y)
+        >>> question = json.dumps({"instances": [[200, 13.5]]}).encode()
+        >>> with tg.deploy.serve(model, port=0, background=True) as server:  # doctest: +SKIP
+        ...     answer = json.load(urlopen(server.url + "/predict", data=question))
+        >>> answer["classes"]  # doctest: +SKIP
+        [1]
     """
     server = Server(model, host, port)
     if background:

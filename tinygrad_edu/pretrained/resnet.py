@@ -50,11 +50,56 @@ class ResidualBlock(nn.Layer):
 
 
 def resnet18(include_top: bool = True, weights: PathLike | None = "imagenet") -> Sequential:
-    """A network from images `(m, 224, 224, 3)`, made by `preprocess`, to logits for ImageNet's 1,000 classes.
+    """Make ResNet-18, a network for photos that someone else has already trained.
 
-    Without its top it gives 512 features for each image, ready for a new head. `weights` is `"imagenet"`
-    (47 MB, downloaded once from Hugging Face, and checked), the path of that `model.safetensors`, or None for
-    random ones.
+    It learnt from ImageNet, over a million photos of 1,000 kinds of thing. On the way, it learnt to see
+    edges, textures and shapes that are useful for nearly any photo. So you can replace its last layer, which
+    is called its top or head, with one for your own classes, and train only that, on far fewer photos than a
+    whole network would need. This is transfer learning, which lesson 12 explains.
+
+    It is a convolutional network, 18 layers deep, from He, Zhang, Ren and Sun (2015). "Res" is for residual:
+    each block of layers adds its result to its input, which gives the gradient a straight road back. It is
+    built from this library's own layers, so you can train, save and export it like any model. Prepare each
+    photo for it with `preprocess`.
+
+    Shapes:
+        From `m` images, `(m, 224, 224, 3)`, to `(m, 1000)`, or to `(m, 512)` without the top. It takes other
+        heights and widths too, but was trained on this size.
+
+    Args:
+        include_top: Whether to keep the last layer. Without it, the network gives 512 features, numbers that
+            describe each image, ready for a new head. Default: `True`, with which it gives a logit, or raw
+            score, for each of ImageNet's 1,000 classes. `tg.softmax` turns those into probabilities.
+        weights: Where the weights come from. Give the path of a copy of the published `model.safetensors`,
+            or of its folder, to work offline, or `None` for random weights that have learnt nothing.
+            Default: `"imagenet"`, which downloads that file once (47 MB, from `timm/resnet18.a1_in1k` on
+            Hugging Face), and checks that it is the published one. That needs one more package, which
+            `pip install ".[pretrained]"` in the project's folder installs.
+
+    Returns:
+        A `tg.Sequential` model, ready to `predict`. All its layers can be trained: to freeze them, so that
+        training leaves them as they are, set `model.trainable = False`.
+
+    Raises:
+        ConnectionError: If the weights cannot be downloaded. The message says how to fetch them by hand.
+        ValueError: If the file is damaged, or does not hold this network's weights.
+
+    Example:
+        With random weights, nothing is downloaded:
+
+        >>> base = tg.pretrained.resnet18(include_top=False, weights=None)
+        >>> base.predict(np.zeros((1, 64, 64, 3))).shape
+        (1, 512)
+
+        To classify your own photos, kept in a folder for each class, compute their features once, and train a
+        small head on those:
+
+        >>> from tinygrad_edu.pretrained import preprocess, resnet18
+        >>> X, y, names = tg.data.load_image_folder("photos", preprocess=preprocess)  # doctest: +SKIP
+        >>> features = resnet18(include_top=False).predict(X)  # doctest: +SKIP
+        >>> head = tg.Sequential([nn.Dense(len(names))])  # doctest: +SKIP
+        >>> head.compile("adam", nn.SparseCategoricalCrossentropy(from_logits=True))  # doctest: +SKIP
+        >>> history = head.fit(features, y, epochs=100)  # doctest: +SKIP
     """
     layers = [*_convolution(64, 7, 2), nn.Activation("relu"), nn.MaxPooling2D(3, 2, padding=1)]
     for filters, strides in (64, 1), (128, 2), (256, 2), (512, 2):
@@ -121,7 +166,44 @@ def _read(weights: PathLike) -> dict[str, Array]:
 
 
 def preprocess(pillow_image: Any) -> Array:
-    """A Pillow image as the network saw them in training: its middle, 224 pixels square, and standardized."""
+    """Prepare a photo for `resnet18`, in the form in which that network saw photos in training.
+
+    A trained network works well only on numbers like those that it learnt from. So the photo is scaled until
+    its shorter side is 235 pixels, and its middle, 224 pixels square, is cut out: whatever lies outside that
+    is lost. Then each colour is standardized, which means shifted and scaled by the mean and the standard
+    deviation that it has in the training photos.
+
+    Before that, a photo that a camera has tagged as rotated is turned upright, a grey one is given three
+    colour channels, and anything transparent is put on white. To prepare a whole folder, pass this function
+    itself, as in `tg.data.load_image_folder("photos", preprocess=tg.pretrained.preprocess)`.
+
+    Formula:
+        output = (pixel / 255 − mean) / std
+
+        mean = 0.485, 0.456, 0.406       for red, green and blue
+        std  = 0.229, 0.224, 0.225
+
+    Args:
+        pillow_image: One image from Pillow, the package that is imported as `PIL`. Get it from a file with
+            `Image.open(path)`, or from an array with `Image.fromarray(pixels)`.
+
+    Returns:
+        A float32 array of shape `(224, 224, 3)`, for the height, the width and the colours. A model takes a
+        batch of images, so for a single one, add an axis: `model.predict(x[None])`.
+
+    Raises:
+        ValueError: If the image is over 100 times as long as it is wide.
+
+    Example:
+        White is 255 in every colour, so its red becomes (1 − 0.485) / 0.229 = 2.25.
+
+        >>> from PIL import Image
+        >>> x = tg.pretrained.preprocess(Image.new("RGB", (640, 480), "white"))
+        >>> x.shape
+        (224, 224, 3)
+        >>> print(x[0, 0].round(2))
+        [2.25 2.43 2.64]
+    """
     from PIL import Image
 
     if not isinstance(pillow_image, Image.Image):
