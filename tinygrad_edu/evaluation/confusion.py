@@ -31,13 +31,36 @@ class ConfusionMatrix:
 
 
 def confusion_matrix(y: Any, yhat: Any) -> ConfusionMatrix:
-    """Rows are the actual classes and columns the predicted ones, as in scikit-learn.
+    """Count how often each class is taken for each other class.
 
-    >>> confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"])
-    actual ↓  predicted →  cat  dog
-    ───────────────────────────────
-    cat                      1    1
-    dog                      0    1
+    Accuracy says how many mistakes a classifier makes, and this table says which. It has a row for each
+    actual class and a column for each predicted one. The right answers lie on the diagonal, from top left to
+    bottom right, and a large number anywhere else shows a class that the model confuses with another.
+
+    Args:
+        y: The true label of each example, as whole numbers, booleans or text.
+        yhat: The predicted label of each example, in the same order and the same form. These are labels, not
+            probabilities: turn probabilities into labels with `p >= 0.5` or `p.argmax(axis=1)`.
+
+    Returns:
+        A result that prints as a table, if there are at most 40 classes, and that `tg.plot` can draw. It has
+        these attributes:
+
+        - `labels`: the classes that occur in `y` or `yhat`, in sorted order.
+        - `counts`: a square array, in which `counts[i, j]` examples of the class `labels[i]` were predicted
+          to be `labels[j]`. `np.array(result)` gives it too.
+
+    Raises:
+        ValueError: If an example has several labels, or there are more than 5,000 classes.
+
+    Example:
+        One of the two cats was taken for a dog.
+
+        >>> tg.evaluation.confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"])
+        actual ↓  predicted →  cat  dog
+        ───────────────────────────────
+        cat                      1    1
+        dog                      0    1
     """
     y, yhat = label_pair(y, yhat)
     if y.ndim == 2:

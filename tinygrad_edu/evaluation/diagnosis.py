@@ -141,26 +141,70 @@ def diagnose(
     tolerance: float = 0.1,
     guessing: float | None = None,
 ) -> Diagnosis:
-    """Judge two gaps: from the baseline to the training error is bias, and from there to cv is variance.
+    """Say from three errors whether a model underfits or overfits, and what is worth trying next.
 
-    The baseline is the error you can hope for: people's, or a rival's. A gap is high if it exceeds
-    `tolerance` times the largest of the three errors, so any unit will do.
+    A model with high bias underfits: it is too simple to do well even on its training set. A model with high
+    variance overfits: it does well on its training set, but not on new examples, such as those of the
+    cross-validation (cv) set. The cures pull in opposite directions, so find out which you have before you
+    change anything. This judges two gaps. The gap from the baseline up to the training error is bias, and the
+    gap from there up to the cv error is variance. Lesson 10 explains both. To have the errors measured for
+    you, use `diagnose_model`.
 
-    >>> diagnose(10.6, 10.8, 14.8)
-    High variance. A gap above 1.48 counts as high.
-      bias:     train 10.8 − baseline 10.6 = 0.2
-      variance: cv 14.8 − train 10.8 = 4
-    Try:
-      - get more training examples
-      - use fewer features
-      - increase λ
+    Two other findings matter more than the gaps. A network that gets hardly further than guessing has not
+    been shown to be too simple, for its training has gone wrong. And if both errors are under a quarter of
+    the baseline, suspect a leak: the answer has slipped into the inputs, or the sets share examples.
 
-    For a network, also give `guessing`: the error of giving the same answer for every example, such as 0.9
-    among ten equally common classes. A network that gets no further than that has not been shown to be too
-    simple, for its training has gone wrong. And errors far below the baseline are a warning too:
+    Formula:
+        bias gap     = train_error − baseline
+        variance gap = cv_error − train_error
+        limit        = tolerance · max(baseline, train_error, cv_error)
 
-    >>> diagnose(0.02, 0.89, 0.9, guessing=0.9).verdict, diagnose(0.18, 0, 0).verdict
-    ('training has failed', 'too good to be true: suspect a leak')
+        a gap is high if it is above the limit
+
+    Args:
+        baseline: The error that you can hope for, such as that of people doing the same task, or of a rival
+            model. All three must be errors, not accuracies, and be in the same unit.
+        train_error: The model's error on the training set.
+        cv_error: The model's error on the cross-validation set.
+        tolerance: How large a gap may be before it counts as high, as a share of the largest of the three
+            errors, so that any unit will do. It must be at least 0 and below 1. Raise it if your sets are
+            small, as their errors are then partly luck. Default: `0.1`.
+        guessing: The error of giving the same answer for every example, such as 0.9 among ten equally common
+            classes. Give it for a network. If the bias gap is high, and the training error has come less than
+            a fifth of the way from this to the baseline, the verdict is that training has failed.
+            Default: `None`, which skips that check.
+
+    Returns:
+        A diagnosis that prints as a short report, and that `tg.plot` can draw. It has these attributes:
+
+        - `verdict`: the finding in a few words.
+        - `advice`: a list of the things that are worth trying next.
+        - `high_bias` and `high_variance`: whether each gap counts as high.
+        - `bias_gap` and `variance_gap`: the gaps themselves, and `limit`, the size above which one is high.
+        - `baseline`, `train_error` and `cv_error`: the three errors, and `guessing`, the error of guessing,
+          or `None` if it is not known.
+        - `failed_to_train`: whether the model has got hardly further than guessing. Neither gap counts then.
+        - `suspected_leak`: whether the errors are too good to be true.
+
+    Example:
+        People get 10.6% of some recordings wrong. The model nearly matches that on its training set, but not
+        on new recordings.
+
+        >>> tg.evaluation.diagnose(10.6, 10.8, 14.8)
+        High variance. A gap above 1.48 counts as high.
+          bias:     train 10.8 − baseline 10.6 = 0.2
+          variance: cv 14.8 − train 10.8 = 4
+        Try:
+          - get more training examples
+          - use fewer features
+          - increase λ
+
+        Here λ is the strength of the penalty on large weights. These are the two other findings:
+
+        >>> tg.evaluation.diagnose(0.02, 0.89, 0.9, guessing=0.9).verdict
+        'training has failed'
+        >>> tg.evaluation.diagnose(0.18, 0, 0).verdict
+        'too good to be true: suspect a leak'
     """
     errors = number("baseline", baseline), number("train_error", train_error), number("cv_error", cv_error)
     if baseline >= 1 and 0 < 10 * max(train_error, cv_error) < min(baseline, 10):
@@ -180,10 +224,57 @@ def diagnose(
 def diagnose_model(
     model: Any, data: Split, baseline: float, *, error: Error | None = None, tolerance: float = 0.1
 ) -> Diagnosis:
-    """`diagnose`, with the errors of a trained model measured on a split. The test set is not touched.
+    """Measure a trained model's errors, and say whether it underfits or overfits, and what to try next.
 
-    A network whose loss is about that of guessing has failed to train, unless it has no hidden layer and no
-    straight line would do better, or a penalty has shrunk its weights. Advice for trees suits their kind.
+    It measures the error on the training set and on the cross-validation (cv) set, and judges them as
+    `diagnose` does. A training error well above the baseline is high bias, or underfitting: the model is too
+    simple. A cv error well above the training error is high variance, or overfitting: the model has learnt
+    things that hold only for its training examples. For a tree, a forest or boosting, the advice is about
+    that kind of model's own settings.
+
+    A network with high bias whose loss is about that of guessing is said to have failed to train instead,
+    unless it has no hidden layer and no straight line would do better, or a penalty has shrunk its weights.
+    Errors under a quarter of the baseline suggest a leak, such as an input that gives the answer away. A
+    classifier that is judged by the default error is not suspected of one if the baseline would make fewer
+    than five mistakes on the cv set anyway.
+
+    Args:
+        model: A network, a model of trees, or another model with `predict`, already trained on `data.train`.
+        data: The three sets that `tg.evaluation.split` gives. The test set is not touched.
+        baseline: The error that you can hope for, such as that of people doing the same task, or of a rival
+            model. It must be in the unit of `error`, so write 0.05 for a classifier that gets 5% wrong.
+        error: How to measure the mistakes: a function of `(y, yhat)`, the true and the predicted answers,
+            that returns a number which is lower for a better model. To judge a classifier by its
+            probabilities, give `tg.evaluation.auc_error`. A regularization penalty is never included.
+            Default: `None`, which is `eval_cat_err` for a classifier and `eval_mse` for a model that predicts
+            a quantity. A network's loss tells which it is, so with a loss of your own you may have to give
+            `error`.
+        tolerance: How large a gap may be before it counts as high, as a share of the largest of the three
+            errors, so that any unit will do. It must be at least 0 and below 1. Raise it if your sets are
+            small, as their errors are then partly luck. Default: `0.1`.
+
+    Returns:
+        A diagnosis that prints as a short report, and that `tg.plot` can draw. It has these attributes:
+
+        - `verdict`: the finding in a few words.
+        - `advice`: a list of the things that are worth trying next.
+        - `high_bias` and `high_variance`: whether each gap counts as high.
+        - `bias_gap` and `variance_gap`: the gaps themselves, and `limit`, the size above which one is high.
+        - `baseline`, `train_error` and `cv_error`: the three errors, and `guessing`, the error of guessing,
+          or `None` if it is not known.
+        - `failed_to_train`: whether the model has got hardly further than guessing. Neither gap counts then.
+        - `suspected_leak`: whether the errors are too good to be true.
+
+    Example:
+        A tree that may ask only one question cannot tell three species apart.
+
+        >>> data = tg.evaluation.split(*tg.data.load_penguins(), stratify=True)
+        >>> tree = tg.trees.DecisionTreeClassifier(max_depth=1).fit(*data.train)
+        >>> diagnosis = tg.evaluation.diagnose_model(tree, data, baseline=0.02)
+        >>> diagnosis.high_bias
+        True
+        >>> diagnosis.advice
+        ['add features', 'increase max_depth', 'use boosting, with more rounds']
     """
     train, cv, _ = as_split(data)
     result = diagnose(

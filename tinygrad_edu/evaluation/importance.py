@@ -50,20 +50,53 @@ class Importances:
 def permutation_importance(
     model: Any, X: Any, y: Any, *, n_repeats: int = 5, random_state: int = 0, error: Error | None = None
 ) -> Importances:
-    """How much a trained model relies on each column. Use rows that it was not trained on.
+    """Measure how much a trained model relies on each column, by shuffling one column at a time.
 
-    Shuffling one column keeps its values, but breaks their link with the answer. Its importance is the
-    accuracy, or for a quantity the R², that the model loses then. With `error(y, yhat)`, it is the rise in
-    that. Each column is shuffled `n_repeats` times. It works for any model, as it only asks for predictions.
+    To permute is to shuffle. Shuffling one column among the rows keeps its values, but breaks their link with
+    the answer. The column's importance is how much worse the model then does. This works for any model, as it
+    only asks for predictions, and nothing is trained again.
 
     It tells you about this model, and not about causes. And where two columns hold the same information, a
     model may use either, so a low importance does not show that a column is useless.
 
-    >>> X, y = tg.data.load_penguins()
-    >>> train, cv, _ = tg.evaluation.split(X, y)
-    >>> result = permutation_importance(tg.trees.DecisionTreeClassifier(max_depth=1).fit(*train), *cv)
-    >>> result.names[result.ranking[0]]
-    'flipper_length_mm'
+    Formula:
+        importance = error with the column shuffled − error as it was
+
+    Args:
+        model: A trained network, model of trees, or other model with `predict`.
+        X: A table with one example in each row. Use rows that the model was not trained on, such as the
+            cross-validation set.
+        y: The true answer for each row.
+        n_repeats: How many times to shuffle each column. More shuffles give a steadier mean, and take longer.
+            Default: `5`.
+        random_state: The seed of the shuffles, a whole number of at least 0. The same seed gives the same
+            shuffles. Default: `0`.
+        error: A function of `(y, yhat)`, the true and the predicted answers, that is lower for a better
+            model. The importance is then the rise in it. Default: `None`, which measures the accuracy that a
+            classifier loses, or the R² (see `r2_score`) that a model of a quantity loses.
+
+    Returns:
+        A result that prints as a table, the most important column first, and that `tg.plot` can draw. It has
+        these attributes:
+
+        - `names`: the columns' names, or `"x[0]"`, `"x[1]"` and so on if they have none.
+        - `importances_mean`: each column's importance, averaged over the shuffles. Near 0, or by chance a
+          little below, means that the model does as well without it.
+        - `importances_std`: the standard deviation over the shuffles, which says how much of that is luck.
+        - `importances`: every measurement, with a row for each column of `X` and a column for each shuffle.
+        - `ranking`: the columns' positions, the most important first.
+        - `harm`: what was measured, in words, such as `"accuracy lost"`.
+
+    Example:
+        This tree asks only one question, so only one column matters to it.
+
+        >>> train, cv, _ = tg.evaluation.split(*tg.data.load_penguins())
+        >>> tree = tg.trees.DecisionTreeClassifier(max_depth=1).fit(*train)
+        >>> result = tg.evaluation.permutation_importance(tree, *cv)
+        >>> result.names[result.ranking[0]]
+        'flipper_length_mm'
+        >>> result.importances_mean > 0
+        array([False, False, False,  True, False, False])
     """
     tables.check_same_length(X, y)
     check_is_an_error(error, "permutation_importance")

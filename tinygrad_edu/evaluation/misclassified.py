@@ -85,13 +85,61 @@ class ErrorAnalysis:
 
 
 def error_analysis(model: Any, X: Any, y: Any, *, tags: Any = None) -> Any:
-    """Find and count a trained model's errors. Use the cross-validation set.
+    """Find the examples that a trained model gets wrong, and count them by kind.
 
-    For a classifier the result is an `ErrorAnalysis`, of the examples that it gets wrong. For a model that
-    predicts a quantity it is a `ResidualAnalysis`, of how far off each example is.
+    One number for the error does not tell you what to mend, but the mistakes themselves often do. Look at the
+    worst of them, and think of kinds that they fall into, such as "blurry" or "taken at night". These are
+    called tags. Give the tags here, and you see how many of the errors each one accounts for, and so the most
+    that you could gain by working on it. Lesson 11 shows how.
 
-    `tags` is a dict from each tag to a mask or a list of row positions; or a list that holds each
-    example's tag or tags, as a column of text does.
+    Args:
+        model: A trained classifier, or a trained model that predicts one quantity. A network's loss tells
+            which it is.
+        X: The inputs, with one example in each row. Use the cross-validation set, so that the test set stays
+            unseen.
+        y: The true answer for each example.
+        tags: Which examples are of which kind. It can be a dict from each tag to a mask, which is `True` or
+            `False` for every row, or to a list of row positions. It can be a list that holds each example's
+            tag or tags, as a column of text does. Or it can be a table of such columns, in which a yes-or-no
+            column is one tag, and any other makes a tag of each of its values. Tags may overlap.
+            Default: `None`, no tags.
+
+    Returns:
+        A result that prints as a report, and that `tg.plot` can draw. For a classifier it is an
+        `ErrorAnalysis`, of the misclassified examples, with the most confident mistake first:
+
+        - `indices`: their positions in `X`, and `examples`, those rows of `X`.
+        - `actual` and `predicted`: their true and their predicted labels.
+        - `confidence`: the probability that the model gave each wrong answer, or NaN if it gives none.
+        - `total`: how many examples there are, right and wrong together.
+        - `confusions`: a list of `(actual, predicted, how often)`, the commonest first.
+        - `tag_counts`, `tag_sizes` and `tag_rates`: dicts with each tag's number of errors, its number of
+          examples, and the share of those that are wrong.
+        - `tag_gains`: the most that the accuracy could rise if every error with that tag were fixed.
+
+        For a model that predicts a quantity, every example is a little wrong. The result is then a
+        `ResidualAnalysis`, of all the examples, with the furthest off first. It has `indices`, `examples`,
+        `actual`, `predicted`, `total` and `tag_sizes` as above, and these:
+
+        - `residuals`: how far off each example is, as `actual - predicted`.
+        - `tag_errors`: how far off each tag's examples are on average, ignoring the sign.
+        - `tag_biases`: each tag's mean residual, which is above 0 if the model predicts too little for it.
+        - `tag_gains`: each tag's share of the whole squared error, which is the most that fixing it could
+          remove.
+
+    Example:
+        The tree has learnt that an animal of over 12 kg is a dog. Both of its mistakes are puppies, so
+        getting puppies right would raise the accuracy by up to 2 in 5.
+
+        >>> tree = tg.trees.DecisionTreeClassifier().fit([[7], [9], [15], [20]], ["cat", "cat", "dog", "dog"])
+        >>> X_cv, y_cv = [[4], [5], [8], [6], [30]], ["cat", "dog", "cat", "dog", "dog"]
+        >>> result = tg.evaluation.error_analysis(tree, X_cv, y_cv, tags={"puppy": [1, 3], "black": [0, 4]})
+        >>> result.indices
+        array([1, 3])
+        >>> result.confusions
+        [('dog', 'cat', 2)]
+        >>> result.tag_gains
+        {'puppy': 0.4, 'black': 0.0}
     """
     if predictions.task_of(model) == "regression":
         return residual_analysis(model, X, y, tags)

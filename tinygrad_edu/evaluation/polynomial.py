@@ -15,13 +15,41 @@ BLOCK_VALUES = 2**21
 
 
 class PolynomialRegression:
-    """Minimizes the textbook's `1/(2m)·Σ(ŷ - y)² + λ/(2m)·Σw²` over all terms up to `degree`.
+    """A model that predicts a quantity by fitting a polynomial, such as a line or a parabola, to the data.
 
-    The inputs are standardized before their powers are taken, and the powers after, both by the
-    training set's statistics. That keeps even the tenth power of a calendar year accurate.
+    It is linear regression on the powers of the inputs, and the simplest model whose flexibility can be
+    turned up and down. With too low a degree it underfits, and with too high a degree it follows the noise,
+    or overfits. It trains in an instant, so it is good for trying out `select_model`, `learning_curve` and
+    `diagnose_model`.
 
-    >>> PolynomialRegression(2).fit([1, 2, 3], [1, 4, 9]).predict([10]).round(6)
-    array([100.])
+    You need not scale the inputs. They are standardized, which means shifted and scaled to a mean of 0 and a
+    standard deviation of 1, before their powers are taken, and the powers are standardized after. Both steps
+    use the training set's statistics. That keeps even the tenth power of a calendar year accurate.
+
+    Formula:
+        ŷ = w₁·t₁ + w₂·t₂ + … + b        t are the standardized terms
+        cost = Σ (ŷ − y)² / (2m) + λ · Σ w² / (2m)        for m examples
+
+    Args:
+        degree: The highest power, a whole number of at least 0. Degree 0 predicts a constant, 1 a straight
+            line and 2 a parabola. With several features the terms include their products, so degree 2 of `u`
+            and `v` has `u`, `v`, `u²`, `u·v` and `v²`. There may be at most 5,000 terms, counting the
+            constant.
+        lambda_: λ, the strength of the penalty on large weights, at least 0. A larger one gives a smoother
+            curve that overfits less. The underscore is there because `lambda` is a reserved word in Python.
+            Default: `0.0`, no penalty.
+
+    Attributes:
+        coef_: The weights `w` that `fit` found, one for each term, the lowest powers first. They belong to
+            the standardized terms, so they are not the coefficients of the powers of your own `x`.
+        intercept_: The bias `b`, which is the mean of `y` in the training set.
+
+    Example:
+        Three points of y = x² are enough to find the parabola.
+
+        >>> model = tg.evaluation.PolynomialRegression(2).fit([1, 2, 3], [1, 4, 9])
+        >>> model.predict([10]).round(6)
+        array([100.])
     """
 
     _estimator_type = "regressor"
@@ -32,6 +60,29 @@ class PolynomialRegression:
         self._names: list[str] | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Find the weights that give the lowest cost on these examples.
+
+        They are solved for directly, so there is no learning rate and there are no epochs. Whatever the model
+        had learnt before is replaced.
+
+        Args:
+            X: The inputs, as numbers with no gaps: shape `(m, features)` for `m` examples, or `(m,)` for one
+                feature.
+            y: The quantity to predict for each example: shape `(m,)`, or `(m, k)` for `k` quantities at once.
+
+        Returns:
+            The model itself, so that you can write `model = PolynomialRegression(2).fit(X, y)`.
+
+        Raises:
+            ValueError: If this degree and this many features make more than 5,000 terms.
+
+        Example:
+            The points lie on the line y = 2x + 1.
+
+            >>> model = tg.evaluation.PolynomialRegression(1).fit([0, 1, 2], [1, 3, 5])
+            >>> model.predict([10]).round(6)
+            array([21.])
+        """
         names, inputs, targets = frames.header_of(X), _columns(X), tables.as_numbers(y, "y").astype(float)
         tables.check_same_length(inputs, targets)
         if (count := math.comb(inputs.shape[1] + self.degree, self.degree)) > MOST_TERMS:
@@ -44,6 +95,23 @@ class PolynomialRegression:
         return self
 
     def predict(self, X: Any) -> Array:
+        """Compute the fitted polynomial's value for each example.
+
+        Call `fit` first. Be wary of inputs outside the range of the training set, where a polynomial of a
+        high degree soon shoots off.
+
+        Args:
+            X: The inputs, with the features that `fit` was given: shape `(m, features)`, or `(m,)` for one
+                feature. If both tables have named columns, they are matched by name.
+
+        Returns:
+            An array of shape `(m,)`, or of shape `(m, k)` if the `y` that was given to `fit` had `k` columns.
+
+        Example:
+            >>> model = tg.evaluation.PolynomialRegression(2).fit([1, 2, 3], [1, 4, 9])
+            >>> model.predict([4, 5]).round(6)
+            array([16., 25.])
+        """
         if not hasattr(self, "coef_"):
             raise not_fitted(self)
         inputs = _columns(matching.in_column_order(X, self._names))

@@ -21,7 +21,7 @@ class RocCurve(NamedTuple):
     """Saying yes where `score >= thresholds[i]` finds the share `tpr[i]` of the positives, and raises a false
     alarm on the share `fpr[i]` of the negatives. These are the true and the false positive rate.
 
-    As in scikit-learn, the thresholds fall, and the first is infinite: it says yes to nothing.
+    The thresholds fall, and the first is infinite: it says yes to nothing.
     """
 
     fpr: Array
@@ -65,15 +65,47 @@ def curve_of(is_positive: Array, scores: Array) -> RocCurve:
 
 
 def roc_curve(y: Any, scores: Any, *, pos_label: Any = None, drop_intermediate: bool = True) -> RocCurve:
-    """The share of positives found, against the share of negatives mistaken for them, at every threshold.
+    """Trace the share of positives found against the share of false alarms, at every threshold.
 
-    `scores` are logits or probabilities of the positive class, or a column for each of the two
-    classes, as `predict_proba` gives. The positive one is the later in sorted order, unless you name it
-    with `pos_label`. `drop_intermediate` leaves out points that lie on a straight stretch of the curve.
+    A classifier gives each example a score, and says yes where the score reaches some threshold. The class
+    that you are looking for is called positive, and the other negative. Lowering the threshold finds more of
+    the positives, but raises a false alarm on more of the negatives. The ROC curve shows that whole trade at
+    once. (The name, "receiver operating characteristic", comes from radar.) A good model's curve climbs
+    steeply towards the top left corner, and guessing gives the diagonal. `roc_auc` sums it up in one number.
 
-    >>> curve = roc_curve([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
-    >>> curve.fpr, curve.tpr
-    (array([0. , 0. , 0.5, 0.5, 1. ]), array([0. , 0.5, 0.5, 1. , 1. ]))
+    Formula:
+        true positive rate:   tpr = positives called yes / all positives
+        false positive rate:  fpr = negatives called yes / all negatives
+
+    Args:
+        y: The true label of each example. There must be exactly two classes.
+        scores: A number for each example that is higher where the positive class is likelier: its
+            probability, or its logit, which is the number that goes into the sigmoid. A column for each of
+            the two classes, as `predict_proba` gives, will do too. Do not give predicted labels.
+        pos_label: The label of the positive class. Default: `None`, the later of the two in sorted order,
+            such as 1 or `True`.
+        drop_intermediate: Whether to leave out points in the middle of a straight, evenly spaced stretch of
+            the curve, which do not change its shape. Default: `True`.
+
+    Returns:
+        A curve that prints as a table, and that `tg.plot` can draw. It can be unpacked as
+        `fpr, tpr, thresholds`, and has these attributes:
+
+        - `thresholds`: the thresholds, from high to low. The first is infinite, and says yes to nothing.
+        - `tpr` and `fpr`: the two rates that come of saying yes where `score >= thresholds[i]`.
+        - `auc`: the area under the curve.
+
+    Example:
+        A threshold of 0.9 finds one of the two positives, with no false alarm. To find the other it must fall
+        to 0.4, and then one of the two negatives passes it too.
+
+        >>> curve = tg.evaluation.roc_curve([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
+        >>> curve.thresholds
+        array([inf, 0.9, 0.6, 0.4, 0.1])
+        >>> curve.tpr
+        array([0. , 0.5, 0.5, 1. , 1. ])
+        >>> curve.fpr
+        array([0. , 0. , 0.5, 0.5, 1. ])
     """
     y, scores = _read(y, scores)
     classes = np.unique(y)
@@ -95,14 +127,39 @@ def roc_curve(y: Any, scores: Any, *, pos_label: Any = None, drop_intermediate: 
 
 
 def roc_auc(y: Any, scores: Any, *, pos_label: Any = None) -> Auc:
-    """The area under the ROC curve: the chance that a random positive scores higher than a random negative.
+    """Measure how well a classifier's scores rank the positive examples above the negative ones.
 
-    It is 1 for a perfect ranking and 0.5 for guessing, however rare the positives are, and it needs no
-    threshold. With more than two classes, give all the columns of `predict_proba`: each class is compared
-    with the rest, and the areas are averaged. So they are for several labels at once.
+    Pick at random one positive example, of the class that you are looking for, and one negative. This is the
+    chance that the positive one has the higher score. It equals the area under the curve (AUC) that
+    `roc_curve` gives. It is 1 for a perfect ranking and 0.5 for guessing, however rare the positives are, and
+    it needs no threshold. Higher is better, so where an `error` is asked for, give `auc_error` instead.
 
-    >>> roc_auc([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
-    0.75
+    Formula:
+        AUC = (pairs in the right order + tied pairs / 2) / all pairs
+
+        a pair is one positive example and one negative example
+
+    Args:
+        y: The true label of each example, with at least two classes among them. For several labels at once,
+            give a column of 0 and 1 for each label.
+        scores: With two classes, a number for each example that is higher where the positive class is
+            likelier, such as its probability; or a column for each class. With more classes, give all the
+            columns of `predict_proba`: each class is compared with the rest, and the areas are averaged. So
+            they are for several labels at once, with a column of scores for each. Do not give predicted
+            labels.
+        pos_label: The label of the positive class, if there are just two. Default: `None`, the later of the
+            two in sorted order, such as 1 or `True`.
+
+    Returns:
+        A number from 0 to 1, which you can use like any float. It also has `.curves`, a dict from each
+        positive class to its ROC curve, and `tg.plot(score)` draws them.
+
+    Example:
+        The positives score 0.4 and 0.9, and the negatives 0.1 and 0.6. Of the four pairs, only 0.4 against
+        0.6 is in the wrong order.
+
+        >>> tg.evaluation.roc_auc([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
+        0.75
     """
     y, scores = _read(y, scores)
     classes = np.unique(y).tolist()
@@ -126,13 +183,37 @@ def roc_auc(y: Any, scores: Any, *, pos_label: Any = None) -> Auc:
 
 
 def auc_error(y: Any, scores: Any) -> float:
-    """`1 - roc_auc(y, scores)`: the chance that a random positive scores lower than a random negative.
+    """Measure the chance that a random positive example scores lower than a random negative one.
 
-    Give it as `error=` to `cross_validate`, `select_model`, `learning_curve` or `permutation_importance`.
-    They hand it the model's probabilities, where any other error function gets the predicted labels.
+    This is `roc_auc` turned round, so that lower is better. Use it to compare classifiers by how well they
+    rank the examples, which says more than counting their mistakes when one class is rare. Give it as
+    `error=tg.evaluation.auc_error` to `cross_validate`, `select_model`, `learning_curve`, `diagnose_model` or
+    `permutation_importance`. They hand it the model's probabilities, where any other error function gets the
+    predicted labels.
 
-    >>> auc_error([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
-    0.25
+    Formula:
+        error = 1 − roc_auc(y, scores)
+
+    Args:
+        y: The true label of each example. Of two classes, the later in sorted order is the positive one.
+        scores: A number for each example that is higher where the positive class is likelier, such as its
+            probability; or a column for each class, as `predict_proba` gives. With more than two classes,
+            each is compared with the rest, and the results are averaged.
+
+    Returns:
+        A number from 0 to 1, which is 0 for a perfect ranking and 0.5 for guessing.
+
+    Example:
+        Of the four pairs of a positive and a negative, one is in the wrong order: 0.4 against 0.6.
+
+        >>> tg.evaluation.auc_error([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
+        0.25
+
+        >>> X, y = tg.data.load_penguins()
+        >>> make_tree = lambda: tg.trees.DecisionTreeClassifier(max_depth=3)
+        >>> result = tg.evaluation.cross_validate(make_tree, X, y, error=tg.evaluation.auc_error, verbose=0)
+        >>> result.mean < 0.1
+        True
     """
     return 1 - roc_auc(y, scores)
 

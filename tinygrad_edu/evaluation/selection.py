@@ -73,20 +73,79 @@ def select_model(
     groups: Any = None,
     seed: int = 0,
 ) -> Selection:
-    """Train `make_model(candidate)` for each candidate, and choose by the cross-validation error.
+    """Train a model for each candidate setting, and choose the one that does best on unseen examples.
 
-    Only the winner meets the test set. `error(y, yhat)` is `eval_cat_err` for a classifier and
-    `eval_mse` otherwise. `fit_options` go to `fit`, and `n_jobs=-1` uses every core. A network's leading
-    `TableEncoder` or `Normalization` layer, if you have not adapted it, is adapted to the training set.
+    Some settings cannot be learnt by training, such as the degree of a polynomial, the size of a layer or the
+    strength of a penalty, because the most flexible choice fits the training set best even when it is only
+    learning noise. So this trains `make_model(candidate)` on the training set for each candidate, and chooses
+    the one with the lowest error on the cross-validation (cv) set; of equals, the first. Only the winner
+    meets the test set, so its test error is a fair estimate of its error on new data. Lesson 9 works through
+    it.
 
-    With little data, give `folds=5`. Each candidate is then judged as `cross_validate` does it, with
-    `stratify`, `groups` and `seed`, on the training and cross-validation sets together, and the winner is
-    trained once more on both. If you keep no test set, `data` can be just `(X, y)`.
+    With little data, the cv set is so small that its error is partly luck. Then give `folds=5`. The training
+    and cv sets are pooled and dealt into five parts, called folds. Each candidate is trained five times, each
+    time with a different fold held out to score it, and is judged by its mean error. The winner is then
+    trained once more, on the whole pool.
 
-    >>> x = np.linspace(-1, 1, 50)
-    >>> data = tg.evaluation.split(x, x**2)
-    >>> select_model(tg.evaluation.PolynomialRegression, [0, 1, 2], data, verbose=0).best
-    2
+    If a network begins with a `TableEncoder` or `Normalization` layer that you have not adapted, that layer
+    learns its scaling from the rows that the network is trained on, and from no others.
+
+    Args:
+        make_model: A function that takes one candidate and returns a new, untrained model, such as
+            `lambda depth: tg.trees.DecisionTreeClassifier(max_depth=depth)`. Any model with `fit` and
+            `predict` will do. A network must be compiled.
+        candidates: The values to try, such as `[1, 2, 3]`. They can be anything that `make_model`
+            understands, so use tuples or dicts to vary several settings at once.
+        data: The three sets that `tg.evaluation.split` gives. With `folds`, it can be just `(X, y)` if you
+            keep no test set. It must be so if you also give `groups` or a `"sample_weight"`, because `split`
+            shuffles the rows, which then no longer line up with those.
+        error: How to measure the mistakes: a function of `(y, yhat)`, the true and the predicted answers,
+            that returns a number which is lower for a better model. To judge a classifier by its
+            probabilities, give `tg.evaluation.auc_error`. A regularization penalty is never included.
+            Default: `None`, which is `eval_cat_err` for a classifier and `eval_mse` for a model that predicts
+            a quantity. A network's loss tells which it is, so with a loss of your own you may have to give
+            `error`.
+        fit_options: A dict of further arguments for each model's `fit`. A network needs its number of epochs,
+            or passes over the data, as in `{"epochs": 50}`, or it trains for only one. A `"sample_weight"`
+            with a number for each row is shared out along with the rows. Default: `None`, no further
+            arguments.
+        n_jobs: How many models to train at the same time, each on a processor core of its own. `-1` uses
+            every core. The results are the same either way. Default: `1`, one after another.
+        verbose: How to show progress: `0` for not at all, `1` for a bar in a terminal or notebook and lines
+            of text elsewhere, or `2` for lines everywhere. Default: `1`.
+        folds: How many folds to judge each candidate on, at least 2. Default: `None`, which judges it once,
+            on the cv set.
+        stratify: Whether to give every fold the same mix of classes. It needs `folds`. Default: `False`.
+        groups: An entry for each row, such as the patient that the row is about. The rows of a group stay in
+            one fold, so that no model is scored on a patient that it has met. It needs `folds`.
+            Default: `None`, no groups.
+        seed: A whole number that decides how the rows are shuffled into folds. It has no effect without
+            `folds`, or with `groups`. Default: `0`.
+
+    Returns:
+        A result that prints as a table, and that `tg.plot` can draw. It has these attributes:
+
+        - `best`: the winning candidate.
+        - `model`: the winner's trained model, ready to predict.
+        - `test_error`: that model's error on the test set, or `None` if there is no test set.
+        - `candidates`: all the candidates, as a list.
+        - `train_errors` and `cv_errors`: arrays with each candidate's errors. With `folds`, they are the
+          means over the folds.
+        - `train_spread` and `cv_spread`: with `folds`, the errors' standard deviations, which say how much
+          they vary from fold to fold. Otherwise they are `None`.
+
+    Example:
+        The data lie on a parabola, so neither a constant nor a straight line can fit them.
+
+        >>> x = np.linspace(-1, 1, 50)
+        >>> data = tg.evaluation.split(x, x**2)
+        >>> chosen = tg.evaluation.select_model(
+        ...     lambda degree: tg.evaluation.PolynomialRegression(degree), [0, 1, 2], data, verbose=0
+        ... )
+        >>> chosen.best, round(chosen.test_error, 6)
+        (2, 0.0)
+        >>> chosen.model.predict([3]).round(6)
+        array([9.])
     """
     check_maker(make_model, "lambda degree: PolynomialRegression(degree)")
     check_is_an_error(error, "select_model")

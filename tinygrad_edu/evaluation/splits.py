@@ -29,12 +29,41 @@ class Split(NamedTuple):
 def split(
     X: Any, y: Any, fractions: Sequence[float] = (0.6, 0.2, 0.2), *, seed: int = 0, stratify: bool = False
 ) -> Split:
-    """Shuffle the examples and deal them into three sets. DataFrames stay DataFrames.
+    """Shuffle the examples, and deal them into a training set, a cross-validation set and a test set.
 
-    `stratify=True` gives every set the same mix of classes, which matters when a class is rare.
+    A model always looks good on the examples that it learnt from, so it must be judged on others. Train on
+    the training set. Compare models and settings on the cross-validation set, or cv set, which is also called
+    the validation set. The winner of that comparison was partly lucky, so keep the test set for one last,
+    fair measurement of it. Pass the result as `data` to `select_model`, `learning_curve` or `diagnose_model`.
+    Lesson 9 shows why all three sets are needed.
 
-    >>> split(np.zeros((10, 2)), np.arange(10))
-    Split of 6 training, 2 cross-validation and 2 test examples
+    Args:
+        X: The inputs, with one example in each row: an array, a list or a table. DataFrames stay DataFrames.
+        y: The answer for each example. Each stays with its row of `X`.
+        fractions: The shares for training, cross-validation and test, which must add up to 1. A share may be
+            0, as in `(0.8, 0, 0.2)`. Default: `(0.6, 0.2, 0.2)`.
+        seed: A whole number of at least 0 that decides the shuffle. The same seed always gives the same sets,
+            whatever `tg.set_seed` was given. Default: `0`.
+        stratify: Whether to give every set the same mix of classes, which matters when a class is rare. It
+            warns of a class that has too few examples to reach every set. Leave it off if `y` is a quantity.
+            Default: `False`.
+
+    Returns:
+        The three sets, as `.train`, `.cv` and `.test`. Each is a pair `(X, y)`, so `model.fit(*data.train)`
+        works. You can also unpack them, as in `train, cv, test = split(X, y)`.
+
+    Raises:
+        ValueError: If there are so few examples that a set with a share above 0 would be empty.
+
+    Example:
+        Five of these 100 examples are positive. With `stratify=True`, they are shared out fairly.
+
+        >>> X, y = np.arange(100).reshape(100, 1), np.array([0] * 95 + [1] * 5)
+        >>> data = tg.evaluation.split(X, y, stratify=True)
+        >>> data
+        Split of 60 training, 20 cross-validation and 20 test examples
+        >>> [int(labels.sum()) for inputs, labels in data]
+        [3, 1, 1]
     """
     check_same_length(X, y)
     if np.shape(fractions) != (3,) or not math.isclose(

@@ -13,7 +13,7 @@ from tinygrad_edu.support.text import format_table
 class PrecisionRecallCurve(NamedTuple):
     """Saying yes where `score >= thresholds[i]` gives `precision[i]` and `recall[i]`.
 
-    As in scikit-learn, the thresholds rise, and a last point of precision 1 and recall 0 has none.
+    The thresholds rise, and a last point of precision 1 and recall 0 has none.
     """
 
     precision: Array
@@ -59,10 +59,41 @@ class Threshold(float):
 
 
 def precision_recall_curve(y: Any, scores: Any, *, pos_label: Any = 1) -> PrecisionRecallCurve:
-    """Precision and recall at every threshold. Scores are logits or probabilities of the positive class.
+    """Work out a classifier's precision and recall at every threshold.
 
-    >>> precision_recall_curve([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9]).recall
-    array([1. , 1. , 0.5, 0.5, 0. ])
+    A classifier gives each example a score, and says yes, or positive, where the score reaches some
+    threshold. Precision is the share of its yeses that are right, and recall is the share of the positive
+    examples that it finds. Raising the threshold makes the model more cautious, which lowers the recall and
+    usually raises the precision. This curve shows every trade that is on offer, and `best_threshold` picks
+    one. Lesson 13 shows how to choose.
+
+    Args:
+        y: The true label of each example, from two classes. At least one example must be positive.
+        scores: One number for each example that is higher where the positive class is likelier: its
+            probability, or its logit, which is the number that goes into the sigmoid. If you have a column
+            for each class, give only the positive one's, as in `scores[:, 1]`.
+        pos_label: The label of the positive class, such as `"ill"`. Default: `1`, which also matches `True`.
+
+    Returns:
+        A curve that prints as a table, and that `tg.plot` can draw. It can be unpacked as
+        `precision, recall, thresholds`, and has these attributes:
+
+        - `thresholds`: each different score, from low to high.
+        - `precision` and `recall`: what comes of saying yes where `score >= thresholds[i]`. They are one
+          longer than `thresholds`, because a last point, of precision 1 and recall 0, closes the curve.
+        - `f1`: the F1 score at each point, which is high only where both precision and recall are.
+
+    Example:
+        At the threshold 0.4 the model says yes three times. Two of those are right, and they are all the
+        positives that there are.
+
+        >>> curve = tg.evaluation.precision_recall_curve([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
+        >>> curve.thresholds
+        array([0.1, 0.4, 0.6, 0.9])
+        >>> curve.precision.round(2)
+        array([0.5 , 0.67, 0.5 , 1.  , 1.  ])
+        >>> curve.recall
+        array([1. , 1. , 0.5, 0.5, 0. ])
     """
     y, scores = as_labels(y, "y"), without_column_axis(as_numbers(scores, "scores"))
     if scores.ndim > 1:
@@ -90,12 +121,48 @@ def best_threshold(
     min_recall: float | None = None,
     pos_label: Any = 1,
 ) -> Threshold:
-    """The threshold with the best F1; or the most recall at `min_precision`, or precision at `min_recall`.
+    """Choose the score from which a classifier should say yes.
 
-    Choose it on the cross-validation set, and report it on the test set.
+    Saying yes from a probability of 0.5 is only a habit, and often a poor one when the class that you are
+    looking for, the positive class, is rare. This tries every threshold, and weighs its precision, the share
+    of the yeses that are right, against its recall, the share of the positives that are found. Unless you ask
+    for a minimum of one of them, it chooses the best F1 score, which is high only if both are. If you ask for
+    a minimum of both, it chooses the best F1 among the thresholds that meet both.
 
-    >>> best_threshold([0, 1, 0, 1], [0.1, 0.4, 0.6, 0.9])
-    threshold 0.4: precision 0.667, recall 1.000, F1 0.800
+    Choose the threshold on the cross-validation set, and report how well it does on the test set. Lesson 13
+    shows how.
+
+    Args:
+        y: The true label of each example, from two classes. At least one example must be positive.
+        scores: One number for each example that is higher where the positive class is likelier: its
+            probability, or its logit, which is the number that goes into the sigmoid. If you have a column
+            for each class, give only the positive one's, as in `scores[:, 1]`.
+        min_precision: The lowest precision that you can accept, from 0 to 1. Given alone, it chooses the
+            threshold with the most recall among those that reach it. Default: `None`, no minimum.
+        min_recall: The lowest recall that you can accept, from 0 to 1. Given alone, it chooses the threshold
+            with the most precision among those that reach it. Default: `None`, no minimum.
+        pos_label: The label of the positive class, such as `"ill"`. Default: `1`, which also matches `True`.
+
+    Returns:
+        The threshold, a number to use as in `scores >= threshold`. It also has the `.precision`, `.recall`
+        and `.f1` that it achieves on these examples, the whole precision-recall `.curve`, and `.threshold`,
+        which is itself as a plain float. `tg.plot` can draw it.
+
+    Raises:
+        ValueError: If no threshold reaches what you ask for. The message gives the best precision on offer.
+
+    Example:
+        >>> y, scores = [0, 1, 0, 1], np.array([0.1, 0.4, 0.6, 0.9])
+        >>> threshold = tg.evaluation.best_threshold(y, scores)
+        >>> threshold
+        threshold 0.4: precision 0.667, recall 1.000, F1 0.800
+        >>> scores >= threshold
+        array([False,  True,  True,  True])
+
+        If false alarms are costly, ask for more precision, and pay for it in recall.
+
+        >>> tg.evaluation.best_threshold(y, scores, min_precision=0.9)
+        threshold 0.9: precision 1.000, recall 0.500, F1 0.667
     """
     for name, least in ("min_precision", min_precision), ("min_recall", min_recall):
         if least is not None and not 0 <= least <= 1:
