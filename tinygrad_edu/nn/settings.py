@@ -1,7 +1,18 @@
 """What an object was created with, so that it can be printed, and made again from a file."""
 
 import inspect
+from types import MethodType
 from typing import Any, ClassVar, Self
+
+
+class _ConstructorSignature:
+    """Makes `help` and `inspect.signature` show a class's `__init__`, and not the `*args` of its `__new__`.
+
+    An instance gets None, so that its signature is still that of its `__call__`.
+    """
+
+    def __get__(self, instance: Any, owner: Any) -> inspect.Signature | None:
+        return inspect.signature(MethodType(owner.__init__, owner)) if instance is None else None
 
 
 class Settings:
@@ -12,6 +23,7 @@ class Settings:
     # The attributes that a model file leaves out, or stores in a way of its own.
     _bookkeeping: ClassVar[tuple[str, ...]] = ()
     _keyword_settings: ClassVar[tuple[str, ...]] = ()  # those that follow a * among the parameters
+    __signature__ = _ConstructorSignature()
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         instance = super().__new__(cls)
@@ -25,7 +37,23 @@ class Settings:
         return [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD] + [*cls._keyword_settings]
 
     def get_config(self) -> dict[str, Any]:
-        """The current value of each of the constructor's named parameters."""
+        """The settings of this layer, loss, optimizer or penalty, as they are now.
+
+        These are the constructor's named parameters, so you can see which defaults are in force, or make
+        another object like this one. Weights are not included, and nor are the options that every layer
+        takes, such as `name`. In a subclass of your own, a parameter is included if it can be given by
+        position and is kept in an attribute of the same name.
+
+        Returns:
+            A dict from each parameter's name to its current value. That may be a fuller form of what you
+            gave: a pair in place of one size, or a function in place of its name.
+
+        Example:
+            >>> config = nn.MaxPooling2D(3).get_config()
+            >>> config
+            {'pool_size': (3, 3), 'strides': (3, 3), 'padding': 'valid'}
+            >>> another = nn.MaxPooling2D(**config)
+        """
         return {name: getattr(self, name) for name in self._setting_names() if hasattr(self, name)}
 
     def __repr__(self) -> str:
