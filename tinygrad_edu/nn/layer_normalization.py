@@ -1,27 +1,56 @@
 """Layer normalization, which keeps the values in a transformer to a steady size."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.layer import Layer, LayerOptions
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import axis_number, number, warn
 
 
 class LayerNormalization(Layer):
-    """Standardize each example over its own features, then scale by `gamma` and shift by `beta`.
+    """Keep the values inside a network to a steady size, by standardizing each example over its own features.
 
-    `BatchNormalization` compares an example with the others in its batch. This layer does not, so it does
-    the same in training and outside it, and lets no step of a sequence learn anything of a later one.
+    To standardize is to subtract the mean and divide by the standard deviation. The layer then scales each
+    feature by `gamma` and shifts it by `beta`, which are learnt, so that the network can still choose the
+    size that suits it. Put it between hidden layers. It is a standard part of a transformer, the kind of
+    network for sequences that is built round attention, the subject of lesson 19. To scale a model's inputs,
+    use `nn.Normalization` instead.
 
-    `axis` is the axis of the features, or a list of several. `epsilon` is added to the variance, to avoid
-    dividing by 0. `center=False` leaves out `beta`, and `scale=False` leaves out `gamma`.
+    `nn.BatchNormalization` compares an example with the others in its batch. This layer does not, so it does
+    the same in training and outside it. With the default `axis`, it treats each step of a sequence on its
+    own, and so lets no step learn anything of a later one.
 
-    >>> nn.LayerNormalization()([[0, 10], [100, 300]]).numpy().round(2).tolist()
-    [[-1.0, 1.0], [-1.0, 1.0]]
+    Formula:
+        y = gamma · (x − mean) / √(variance + epsilon) + beta
+
+        mean and variance are those of one example's features.
+
+    Shapes:
+        `(m, features)` for `m` examples, or with more axes, such as `(m, steps, features)`. The output has
+        the same shape as the input. `gamma` and `beta` are `(features,)`, or have an axis for each one in
+        `axis`.
+
+    Args:
+        axis: The axis of the features, over which the mean and variance are taken, or a list of several. It
+            cannot be 0, which counts the examples. Default: `-1`, the last.
+        epsilon: A small number that is added to the variance, to avoid dividing by 0. Default: `0.001`.
+        center: Whether to add `beta`. The mean is subtracted either way. Default: `True`.
+        scale: Whether to multiply by `gamma`. Default: `True`.
+        **layer_options: `name`, `dtype`, `trainable` and `input_shape`, which `nn.Layer` explains.
+
+    Attributes:
+        gamma: The learnt scale of each feature, which starts at 1. It is None if `scale` is False.
+        beta: The learnt shift, which starts at 0. It is None if `center` is False.
+
+    Example:
+        The first example has mean 5 and standard deviation 5, and the second has 200 and 100.
+
+        >>> nn.LayerNormalization()([[0, 10], [100, 300]]).numpy().round(2).tolist()
+        [[-1.0, 1.0], [-1.0, 1.0]]
     """
 
     def __init__(
@@ -30,7 +59,7 @@ class LayerNormalization(Layer):
         epsilon: float = 1e-3,
         center: bool = True,
         scale: bool = True,
-        **layer_options: Any,
+        **layer_options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**layer_options)
         axes = [axis_number(each) for each in np.ravel(axis)]

@@ -1,12 +1,12 @@
 """Layers that make one tensor out of several. Each is called on a list, as in `nn.Add()([a, b])`."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.layer import Layer, LayerOptions
 from tinygrad_edu.nn.several_inputs import holds_tensors
 from tinygrad_edu.nn.symbols import has_a_symbol
 from tinygrad_edu.support.arrays import Array
@@ -30,6 +30,21 @@ class Merge(Layer):
         return merged
 
     def merge(self, inputs: Sequence[Tensor]) -> Array:
+        """Make one tensor out of several, which is the step in which `Add`, `Concatenate` and `Dot` differ.
+
+        You need not call this yourself. Calling the layer, as in `layer([a, b])`, turns the inputs into
+        tensors and then comes here.
+
+        Args:
+            inputs: A list of tensors, each with the examples along its first axis.
+
+        Returns:
+            The one tensor that the layer makes of them.
+
+        Example:
+            >>> nn.Add().merge([tg.Tensor([[1, 2]]), tg.Tensor([[10, 20]])]).numpy().tolist()
+            [[11.0, 22.0]]
+        """
         raise NotImplementedError
 
     def _takes_several(self, group: Any, more: Any = (), options: Any = None) -> bool:
@@ -46,13 +61,41 @@ class Merge(Layer):
 
 
 class Add(Merge):
-    """The sum of its inputs, element by element. Adding a block's input to its output makes a shortcut.
+    """The sum of several inputs, element by element.
 
-    The inputs have the same shape, but for sizes of 1, which are repeated to fit. So is a missing axis:
-    `(m, features)` is added to every step of `(m, steps, features)`.
+    Create the layer, and then call it on a list: `nn.Add()([a, b])`. As it has several inputs, it belongs in
+    a graph of layers (see `tg.Model`), or in the `call` of a layer of your own. It has no weights.
 
-    >>> nn.Add()([[[1, 2]], [[10, 20]]]).numpy()
-    array([[11., 22.]], dtype=float32)
+    Its main use is to add the input of a block of layers to that block's output, which makes a shortcut, or
+    residual connection. The block then has to learn only what to change, and gradients can flow back along
+    the shortcut without fading, which helps very deep networks to train.
+
+    Formula:
+        Y = X1 + X2 + …
+
+    Shapes:
+        The inputs have the same shape, and so has the output. But sizes of 1 are repeated to fit, and so is a
+        missing axis: `(m, features)` is added to every step of `(m, steps, features)`, for each of the `m`
+        examples.
+
+    Args:
+        name: What to call the layer in `summary()` and in messages. Default: `None`, no name of its own.
+        dtype: The precision that it computes in, `"float32"` or `"float64"`. Default: `None`, which means
+            float32, unless a `Sequential` passes on its own.
+        trainable: This makes no difference here, as the layer has no weights. Default: `True`.
+        input_shape: Every layer takes this, but a layer with several inputs has no use for it.
+            Default: `None`.
+
+    Example:
+        >>> a, b = np.array([[1, 2]]), np.array([[10, 20]])
+        >>> nn.Add()([a, b]).numpy()
+        array([[11., 22.]], dtype=float32)
+
+        A shortcut round two layers, the second of which goes back to the input's 4 features:
+
+        >>> inputs = nn.Input((4,))
+        >>> change = nn.Dense(4)(nn.Dense(16, "relu")(inputs))
+        >>> model = tg.Model(inputs, nn.Add()([inputs, change]))
     """
 
     def merge(self, inputs: Sequence[Tensor]) -> Array:
@@ -68,13 +111,30 @@ class Add(Merge):
 
 
 class Concatenate(Merge):
-    """Its inputs laid side by side along `axis`: `(m, 3)` and `(m, 2)` give `(m, 5)`.
+    """Lay several inputs side by side, to make one that holds all their features.
 
-    >>> nn.Concatenate()([[[1, 2]], [[3]]]).numpy()
-    array([[1., 2., 3.]], dtype=float32)
+    Use it where the branches of a network meet: for instance, to join what one branch has made of a photo of
+    a house to what another has made of its size and age, so that an `nn.Dense` can see both. Create the
+    layer, and then call it on a list: `nn.Concatenate()([a, b])`. As it has several inputs, it belongs in a
+    graph of layers (see `tg.Model`), or in the `call` of a layer of your own. It has no weights.
+
+    Shapes:
+        The inputs' sizes along `axis` add up, and all their other sizes must be the same. For `m` examples,
+        `(m, 3)` and `(m, 2)` give `(m, 5)`.
+
+    Args:
+        axis: The axis to join them along. Axis 0 counts the examples, so it is seldom the one that you want.
+            Default: `-1`, the last, which holds the features, or an image's channels.
+        **layer_options: `name`, `dtype`, `trainable` and `input_shape`, which `nn.Layer` explains.
+
+    Example:
+        >>> a, b = np.array([[1, 2], [4, 5]]), np.array([[3], [6]])
+        >>> nn.Concatenate()([a, b]).numpy()
+        array([[1., 2., 3.],
+               [4., 5., 6.]], dtype=float32)
     """
 
-    def __init__(self, axis: int = -1, **layer_options: Any) -> None:
+    def __init__(self, axis: int = -1, **layer_options: Unpack[LayerOptions]) -> None:
         super().__init__(**layer_options)
         self.axis = axis_number(axis)
 
@@ -94,17 +154,47 @@ class Concatenate(Merge):
 
 
 class Dot(Merge):
-    """For each example, the dot product of two inputs: how alike they are. `(m, n)` twice gives `(m, 1)`.
+    """For each example, the dot product of two inputs, which measures how alike they are.
 
-    `axes` is the axis that is summed over, or a pair with one for each input. Any other axes are kept: with
-    `axes=2`, `(m, i, n)` and `(m, j, n)` give `(m, i, j)`. `normalize=True` first scales the vectors to
-    length 1, which makes the result the cosine of the angle between them.
+    The dot product multiplies two vectors element by element, and adds up the results. It is large when they
+    point the same way. To recommend films, for instance, one branch of a network makes a vector for the
+    viewer and another makes one for the film, and their dot product is the predicted rating.
 
-    >>> nn.Dot(axes=1)([[[1, 2]], [[3, 4]]]).numpy()
-    array([[11.]], dtype=float32)
+    Create the layer, and then call it on a list of two: `nn.Dot(axes=1)([a, b])`. It belongs in a graph of
+    layers (see `tg.Model`), or in the `call` of a layer of your own. It has no weights.
+
+    Formula:
+        y = Σ a[i] · b[i]
+
+        With normalize=True:
+
+        y = Σ a[i] · b[i] / (√(Σ a[i]²) · √(Σ b[i]²))
+
+    Shapes:
+        For `m` examples, `(m, n)` twice gives `(m, 1)`. Any other axes are kept: with `axes=2`, `(m, i, n)`
+        and `(m, j, n)` give `(m, i, j)`.
+
+    Args:
+        axes: The axis that is summed over, or a pair with one for each input. For rows of features it is 1.
+            Both inputs must have the same size along it, and it cannot be 0, which counts the examples.
+        normalize: Whether to scale the vectors to length 1 first. That makes the result the cosine of the
+            angle between them, from −1 for opposite directions to 1 for the same. A vector of zeros gives 0.
+            Default: `False`.
+        **layer_options: `name`, `dtype`, `trainable` and `input_shape`, which `nn.Layer` explains.
+
+    Example:
+        The first is 1·3 + 2·4. In the second, both vectors point the same way.
+
+        >>> a, b = np.array([[1, 2]]), np.array([[3, 4]])
+        >>> nn.Dot(axes=1)([a, b]).numpy()
+        array([[11.]], dtype=float32)
+        >>> nn.Dot(axes=1, normalize=True)([b, 10 * b]).numpy().round(2)
+        array([[1.]], dtype=float32)
     """
 
-    def __init__(self, axes: int | Sequence[int], normalize: bool = False, **layer_options: Any) -> None:
+    def __init__(
+        self, axes: int | Sequence[int], normalize: bool = False, **layer_options: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(**layer_options)
         pair = [axis_number(axis, "Each of the axes") for axis in np.ravel(axes)]
         if len(pair) not in (1, 2):

@@ -26,7 +26,15 @@ class Receiver(Holder):
 
     @property
     def input_dtype(self) -> np.dtype[Any]:
-        """What plain data is cast to on its way in. Integers are kept if an `Embedding` may need them."""
+        """The type of number that plain data, such as a list or a NumPy array, is turned into on its way in.
+
+        It is normally the layer's `dtype`, so you need not convert your data yourself. Integers are kept as
+        they are if an `nn.Embedding` may need them, as it uses them to pick rows from a table.
+
+        Example:
+            >>> nn.Dense(3).input_dtype
+            dtype('float32')
+        """
         return self.dtype
 
     @property

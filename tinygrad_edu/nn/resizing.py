@@ -1,29 +1,52 @@
 """Layers that make an image larger."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from tinygrad_edu.autograd import windows
 from tinygrad_edu.autograd.tensor import Tensor
-from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.layer import Layer, LayerOptions
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import beside
 from tinygrad_edu.support.errors import look_up
 
 
 class UpSampling2D(Layer):
-    """Make each image `size` times as tall and as wide, as a decoder does to undo pooling.
+    """Make each image `size` times as tall and as wide.
 
-    `size` is one number, or one for the height and one for the width. With `interpolation="nearest"` each
-    pixel is repeated, and with `"bilinear"` the new pixels blend their neighbours.
+    This undoes the shrinking that pooling does, though it cannot bring back the detail that was lost. Use it
+    in a decoder: the part of a network that turns a small summary of an image back into a full-sized picture.
+    It has no weights, so it is usually followed by an `nn.Conv2D`, which learns to fill in the detail.
 
-    >>> nn.UpSampling2D()(np.reshape([1, 2], (1, 1, 2, 1)))[0, :, :, 0].numpy().tolist()
-    [[1.0, 1.0, 2.0, 2.0], [1.0, 1.0, 2.0, 2.0]]
+    Shapes:
+        From `(m, height, width, channels)`, for `m` images, to
+        `(m, height * size[0], width * size[1], channels)`.
+
+    Args:
+        size: How many times larger the image becomes: one whole number, or one for the height and one for the
+            width. Default: `(2, 2)`.
+        interpolation: How the new pixels are filled in. With `"bilinear"` they blend the old pixels round
+            them, taking more from the nearer, which gives a smooth picture. Default: `"nearest"`, which
+            repeats each pixel, giving blocks.
+        **layer_options: `name`, `dtype`, `trainable` and `input_shape`, which `nn.Layer` explains.
+
+    Example:
+        >>> image = np.reshape([0, 4], (1, 1, 2, 1))  # one row of two pixels
+        >>> nn.UpSampling2D()(image).numpy()[0, :, :, 0]
+        array([[0., 0., 4., 4.],
+               [0., 0., 4., 4.]], dtype=float32)
+        >>> nn.UpSampling2D(interpolation="bilinear")(image).numpy()[0, :, :, 0]
+        array([[0., 1., 3., 4.],
+               [0., 1., 3., 4.]], dtype=float32)
     """
 
     def __init__(
-        self, size: windows.Sizes = (2, 2), *, interpolation: str = "nearest", **layer_options: Any
+        self,
+        size: windows.Sizes = (2, 2),
+        *,
+        interpolation: str = "nearest",
+        **layer_options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**layer_options)
         self.size = windows.per_axis("size", size, 2)
@@ -50,14 +73,30 @@ def _blended(x: Array, times: int, axis: int) -> Array:
 class ZeroPadding2D(Layer):
     """Put a border of zeros round each image.
 
-    `padding` is its thickness: one number, or `(above and below, left and right)`, or
-    `((above, below), (left, right))`.
+    Use it to bring images to the size that a later layer needs: from 28 × 28 to 32 × 32, say, which pooling
+    can halve five times, or to match another branch of the network before `nn.Concatenate`. If you only want
+    a convolution to keep the size of its input, give that layer `padding="same"` instead. This layer has no
+    weights.
 
-    >>> nn.ZeroPadding2D(2)(np.ones((1, 28, 28, 1))).shape
-    (1, 32, 32, 1)
+    Shapes:
+        From `(m, height, width, channels)`, for `m` images, to
+        `(m, above + height + below, left + width + right, channels)`.
+
+    Args:
+        padding: The thickness of the border, in pixels: one number, or `(above and below, left and right)`,
+            or `((above, below), (left, right))`. Default: `(1, 1)`, one pixel all round.
+        **layer_options: `name`, `dtype`, `trainable` and `input_shape`, which `nn.Layer` explains.
+
+    Example:
+        >>> nn.ZeroPadding2D()(np.reshape([5, 7], (1, 1, 2, 1))).numpy()[0, :, :, 0]
+        array([[0., 0., 0., 0.],
+               [0., 5., 7., 0.],
+               [0., 0., 0., 0.]], dtype=float32)
+        >>> nn.ZeroPadding2D(2)(np.ones((1, 28, 28, 1))).shape
+        (1, 32, 32, 1)
     """
 
-    def __init__(self, padding: windows.Padding = (1, 1), **layer_options: Any) -> None:
+    def __init__(self, padding: windows.Padding = (1, 1), **layer_options: Unpack[LayerOptions]) -> None:
         super().__init__(**layer_options)
         if isinstance(padding, str):
             raise ValueError(f"padding is a number of pixels here, as in ZeroPadding2D(1), not {padding!r}.")

@@ -1,6 +1,6 @@
 """What dense and convolutional layers share: a kernel, a bias and an activation."""
 
-from typing import Any
+from typing import Unpack
 
 from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.autograd.op import Function
@@ -8,7 +8,7 @@ from tinygrad_edu.autograd.ops.arithmetic import add
 from tinygrad_edu.autograd.ops.linalg import matmul
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.nn import activations, initializers, regularizers
-from tinygrad_edu.nn.layer import Layer
+from tinygrad_edu.nn.layer import Layer, LayerOptions
 
 
 class Weighted(Layer):
@@ -23,7 +23,7 @@ class Weighted(Layer):
         bias_initializer: initializers.Initializer | str = "zeros",
         kernel_regularizer: Function | str | None = None,
         bias_regularizer: Function | str | None = None,
-        **layer_options: Any,
+        **layer_options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**layer_options)
         self.activation = activations.get(activation)
