@@ -13,9 +13,42 @@ from tinygrad_edu.trees import saving as tree_saving
 
 
 def load(path: PathLike, custom_objects: Iterable[Any] | Mapping[str, Any] = ()) -> Any:
-    """The model that `model.save(path)` wrote, ready to predict or to carry on training.
+    """Open a model that `model.save(path)` wrote, ready to predict or to carry on training.
 
-    A file holds no code, so pass your own classes and functions, as in `custom_objects=[MyLayer]`.
+    It opens networks, decision trees and ensembles of trees alike. A network comes back with its layers, its
+    weights, the choices of `compile` and what its optimizer remembers, so there is no need to compile it
+    again.
+
+    A file holds no code, only the names of the classes and functions that the model uses. The library's own
+    are found by those names. If you wrote any yourself, such as a layer, a loss or a subclass of `tg.Model`,
+    define or import them again and pass them in `custom_objects`.
+
+    Args:
+        path: The file to open, such as `"model.safetensors"`.
+        custom_objects: Your own classes and functions that the model uses: a list, such as `[MyLayer]`, or a
+            dict from the name that each was saved under to the thing itself. Default: `()`, none.
+
+    Returns:
+        A new model, of the same kind as the one that was saved.
+
+    Raises:
+        FileNotFoundError: If there is no file at `path`.
+        ValueError: If the file is not a whole model, is damaged, or needs something of yours that is not in
+            `custom_objects`. The message says which.
+
+    Example:
+        This model computes 2x + 1, and then applies an activation of our own.
+
+        >>> import tempfile
+        >>> def square(z):
+        ...     return z * z
+        >>> model = tg.Sequential([nn.Input((1,)), nn.Dense(1, square)])
+        >>> model.set_weights([[[2]], [1]])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     model.save(f"{folder}/model.safetensors")
+        ...     again = tg.load(f"{folder}/model.safetensors", custom_objects=[square])
+        >>> again.predict([[1]])
+        array([[9.]], dtype=float32)
     """
     if not isinstance(custom_objects, Mapping):
         custom_objects = {name_of(thing): thing for thing in custom_objects}

@@ -24,35 +24,61 @@ class Answering(Network):
     history: Any
 
     def predict_proba(self, x: Any) -> Array:
-        """For each example, the probability of each of `classes_`.
+        """For each example, the probability that a classifier gives to each class.
 
         `predict` gives the last layer's outputs, which are often logits: raw scores of any size. This turns
-        them into probabilities, with the softmax or the sigmoid that the loss uses. A model with one
-        yes-or-no output gives two columns: the probability of no, then of yes.
+        them into probabilities, with the softmax or the sigmoid that the loss uses. It is the loss that makes
+        a model a classifier, so the model must be compiled with a cross-entropy, and have one output.
 
-        >>> X, y = tg.data.load_penguins()
-        >>> model = tg.Sequential([nn.TableEncoder(), nn.Dense(3)])
-        >>> model.compile(nn.Adam(0.1), nn.SparseCategoricalCrossentropy(from_logits=True))
-        >>> history = model.fit(X, y, epochs=10, verbose=0)
-        >>> model.classes_.tolist(), model.predict_proba(X[:1]).round(1).tolist()
-        (['Adelie', 'Chinstrap', 'Gentoo'], [[1.0, 0.0, 0.0]])
-        >>> model.predict_classes(X[:1]).tolist()
-        ['Adelie']
+        Args:
+            x: The inputs, with a row for each example, in any form that `fit` takes.
+
+        Returns:
+            An array with a row for each example, and a column for each class, in the order of `classes_`. A
+            model with one yes-or-no output gives two columns: the probability of no, then of yes.
+
+        Example:
+            >>> X, y = tg.data.load_penguins()
+            >>> model = tg.Sequential([nn.TableEncoder(), nn.Dense(3)])
+            >>> model.compile(nn.Adam(0.1), nn.SparseCategoricalCrossentropy(from_logits=True))
+            >>> history = model.fit(X, y, epochs=10, verbose=0)
+            >>> model.classes_.tolist(), model.predict_proba(X[:1]).round(1).tolist()
+            (['Adelie', 'Chinstrap', 'Gentoo'], [[1.0, 0.0, 0.0]])
         """
         self._check_classifies("predict_proba")
         return self._probabilities_from(self.predict(x))
 
     def predict_classes(self, x: Any) -> Array:
-        """The likeliest class for each example: its name if `fit` was given names, and otherwise its number.
+        """For each example, the class that a classifier thinks likeliest.
 
-        If an example may have several labels at once, it gives a 0 or a 1 for each of them.
+        With one yes-or-no output, the answer is yes where its probability is above a half. The model must be
+        compiled with a cross-entropy, which is what makes it a classifier, and have one output.
+
+        Args:
+            x: The inputs, with a row for each example, in any form that `fit` takes.
+
+        Returns:
+            An array with each example's class: its name if `fit` was given names, and otherwise its number.
+            If an example may have several labels at once, it has a row with a 0 or a 1 for each of them.
+
+        Example:
+            >>> model = tg.Sequential([nn.Dense(1, "sigmoid")])
+            >>> model.compile(nn.SGD(1.0), "binary_crossentropy")
+            >>> X, y = [[-2], [-1], [1], [2]], ["cold", "cold", "hot", "hot"]
+            >>> history = model.fit(X, y, epochs=20, verbose=0)
+            >>> model.predict_classes([[3], [-3]]).tolist()
+            ['hot', 'cold']
         """
         self._check_classifies("predict_classes")
         return self._classes_from(self.predict(x))
 
     @property
     def classes_(self) -> Array:
-        """A trained classifier's classes, in the order of `predict_proba`'s columns."""
+        """An array of a trained classifier's classes, in the order of `predict_proba`'s columns.
+
+        They are the classes' names if `fit` was given names, and otherwise the numbers 0, 1, 2 and so on. A
+        model that is not a classifier does not have this attribute.
+        """
         if "classes_" in vars(self):  # a subclass may keep something of its own under this name
             return vars(self)["classes_"]
         if not (predictions.classifies(self) and self.built):
@@ -66,7 +92,28 @@ class Answering(Network):
         vars(self)["classes_"] = value
 
     def score(self, x: Any, y: Any) -> float:
-        """As in scikit-learn: the accuracy of a classifier, and R² for any other model."""
+        """One number for how well the model does on some examples, where higher is better and 1 is perfect.
+
+        For a classifier, which is a model compiled with a cross-entropy, it is the accuracy: the share of the
+        examples that it gets right. For any other model it is R², which is 0 for always predicting the mean
+        of `y`, and negative for doing worse than that. For the loss and other metrics, use `evaluate`.
+
+        Args:
+            x: The inputs, with a row for each example, in any form that `fit` takes.
+            y: The target, or right answer, of each example.
+
+        Returns:
+            The accuracy or R², as a float.
+
+        Example:
+            This model says yes to every positive number, which is right for three of the four.
+
+            >>> model = tg.Sequential([nn.Input((1,)), nn.Dense(1, "sigmoid")])
+            >>> model.set_weights([[[1]], [0]])
+            >>> model.compile("sgd", "binary_crossentropy")
+            >>> model.score([[-2], [-1], [1], [2]], [0, 0, 0, 1])
+            0.75
+        """
         measure = accuracy if predictions.classifies(self) else r2_score
         return float(measure(predictions.truths(self, y), predictions.answers(self, x, y)))
 

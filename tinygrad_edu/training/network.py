@@ -52,32 +52,94 @@ class Network(Layer):
             self._become_graph(Wiring(inputs, outputs))
 
     def call(self, x: Any, *args: Any, **kwargs: Any) -> Any:
-        """Compute the outputs. A subclass defines this, and a graph of layers takes its steps."""
+        """Compute the model's outputs from its inputs, which is called the forward pass.
+
+        Write this method in a subclass of `tg.Model`, to say how its layers are used. A `Sequential` and a
+        graph of layers already have one. To run it, call the model itself, as `model(x)`, or use `predict`:
+        those first turn the data into tensors. If your `call` has a parameter named `training`, it is told
+        whether the model is being trained.
+
+        Args:
+            x: A tensor with a row for each example; or, with several inputs, a list or dict of tensors.
+            *args: Any further arguments in `model(x, ...)`, for a `call` of your own that takes them.
+            **kwargs: Any further keywords, in the same way.
+
+        Returns:
+            A tensor with a row for each example; or, with several outputs, a list or dict of tensors.
+
+        Example:
+            This model gives its one layer each feature and that feature's square.
+
+            >>> class Quadratic(tg.Model):
+            ...     def __init__(self):
+            ...         self.dense = nn.Dense(1, kernel_initializer="ones")
+            ...     def call(self, x):
+            ...         return self.dense(np.concatenate([x, x**2], axis=1))
+            >>> Quadratic().predict([[3]])
+            array([[12.]], dtype=float32)
+        """
         return self._wiring.run(self._calls, x) if self._wiring else super().call(x)
 
     @overridable
     def input(self) -> Any:
-        """The symbol that the model starts from, or a list or dict of them, for making another model."""
+        """The symbol that the model starts from, or a list or dict of them if it has several inputs.
+
+        A symbol stands for data that will flow later, as `tg.Model` explains. Use this one to make another
+        model that shares these layers, such as one that shows what a layer in the middle computes. A graph
+        of layers has symbols, and so has a `Sequential` that knows the shape of its input. A subclass with
+        its own `call` has none.
+
+        Example:
+            >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(3, "relu"), nn.Dense(1)])
+            >>> hidden = tg.Model(model.input, model.layers[0].output)
+            >>> hidden.predict([[1, 2]]).shape
+            (1, 3)
+        """
         return self._ends().inputs
 
     @overridable
     def output(self) -> Any:
-        """The symbol that it ends with, or a list or dict of them."""
+        """The symbol that the model ends with, or a list or dict of them if it has several outputs.
+
+        Call further layers on it to make a longer model that shares this one's layers. `input` says which
+        models have symbols.
+
+        Example:
+            >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(3, "relu")])
+            >>> longer = tg.Model(model.input, nn.Dense(1)(model.output))
+            >>> longer.predict([[1, 2]]).shape
+            (1, 1)
+        """
         return self._ends().outputs
 
     @overridable
     def inputs(self) -> list[Symbol]:
-        """`input`, always as a list."""
+        """The symbols that the model starts from: the same as `input`, but always in a list.
+
+        Example:
+            >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(3)])
+            >>> [symbol.shape for symbol in model.inputs]
+            [(None, 2)]
+        """
         return symbols_in(self._ends().inputs)
 
     @overridable
     def outputs(self) -> list[Symbol]:
-        """`output`, always as a list."""
+        """The symbols that the model ends with: the same as `output`, but always in a list.
+
+        Example:
+            >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(3)])
+            >>> [symbol.shape for symbol in model.outputs]
+            [(None, 3)]
+        """
         return symbols_in(self._ends().outputs)
 
     @property
     def feature_names(self) -> Sequence[str] | None:
-        """The columns of the table that it was trained on. Later tables are matched to them by name."""
+        """The names of the columns of the table that the model was trained on, or None if they had none.
+
+        The columns of any later table are matched to these by name, so they may come in another order.
+        """
         names: Sequence[str] | None = frames.names_in(self._header)
         return names
 
@@ -87,7 +149,12 @@ class Network(Layer):
 
     @property
     def layers(self) -> list[Layer]:
-        """A new list of the layers directly inside the model, in order, without any `Input`."""
+        """A new list of the layers directly inside the model, in order, without any `Input`.
+
+        `model.layers[0]` is the first layer itself, so you can read its weights or freeze it. But the list is
+        made afresh each time, so you cannot add or remove a layer through it. A model that is inside this one
+        counts as one layer.
+        """
         return _Layers(self._inner_layers())
 
     @layers.setter
@@ -97,14 +164,47 @@ class Network(Layer):
         )
 
     def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
-        """A layer by its name, as `summary` shows it, or by its position."""
+        """Find one of the model's layers, by its name or by its position.
+
+        Args:
+            name: The layer's name, as `summary` shows it. That is the `name` that you gave the layer, or else
+                one made from its kind: `"dense"`, `"dense_1"` and so on. Default: `None`, for use with
+                `index`.
+            index: Its position in `model.layers`, where 0 is the first and −1 the last. If you give this,
+                `name` is ignored. Default: `None`.
+
+        Returns:
+            The layer itself, and not a copy.
+
+        Example:
+            >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(3, "relu", name="hidden"), nn.Dense(1)])
+            >>> model.get_layer("hidden").kernel.shape
+            (2, 3)
+            >>> model.get_layer(index=-1).units
+            1
+        """
         if index is not None:
             return self.layers[index]
         layers = self._wiring.in_order_of_use() if self._wiring else self.layers
         return look_up("layer", name, summary.layers_by_name(layers))
 
     def build(self, input_shape: Any) -> None:
-        """Create any missing weights for inputs of this shape, such as `(None, 400)`."""
+        """Create any weights that are still missing, for inputs of a given shape.
+
+        A layer cannot make its weights until it knows how many inputs it has, so it usually waits for the
+        first data. Call this if you want them sooner, for `summary` or `set_weights`. A model that starts
+        with `nn.Input` has no need of it.
+
+        Args:
+            input_shape: The shape of a batch, with None first for the number of examples: `(None, 400)` for
+                400 features. For several inputs, give a list or dict of shapes.
+
+        Example:
+            >>> model = tg.Sequential([nn.Dense(25, "relu"), nn.Dense(1)])
+            >>> model.build((None, 400))
+            >>> [weight.shape for weight in model.weights]
+            [(400, 25), (25,), (25, 1), (1,)]
+        """
         if type(self).build is Network.build:
             if several.is_one_shape(input_shape) and len(input_shape) < 2:
                 raise ValueError(f"The shape needs a batch axis first: {(None, *input_shape)}.")

@@ -2,10 +2,10 @@
 
 import copy
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
 from tinygrad_edu.nn import Input, Layer, TableEncoder
-from tinygrad_edu.nn.layer import placeholders_only
+from tinygrad_edu.nn.layer import LayerOptions, placeholders_only
 from tinygrad_edu.nn.symbols import Symbol
 from tinygrad_edu.support import several
 from tinygrad_edu.support.errors import whole_number
@@ -17,14 +17,36 @@ from tinygrad_edu.training.wiring import Wiring
 
 @built_in
 class Sequential(Model):
-    """Layers applied one after another.
+    """A model whose layers are applied one after another, each to the outputs of the one before.
 
-    >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(3, "sigmoid"), nn.Dense(1, "sigmoid")])
-    >>> model.count_params()
-    13
+    This is the usual way to make a network. List the layers from the input to the output, then `compile` the
+    model to choose how it learns, `fit` it to your examples, and `predict`. It has all the methods of
+    `tg.Model`, which is the class to use if layers must branch or join.
+
+    If the list begins with `nn.Input(shape)`, which gives the shape of one example, the weights are made at
+    once, and `summary` can show them. Otherwise they are made when the model first sees data.
+
+    Args:
+        layers: A list of layers, in order. Another model may be one of them. An `nn.Input` or an
+            `nn.TableEncoder` can only come first. Default: `None`, an empty model to fill with `add`.
+        **layer_options: `name`, `dtype`, `trainable` and `input_shape`, which `nn.Layer` explains. A `dtype`
+            is passed on to each layer that has neither weights yet nor a `dtype` of its own.
+
+    Example:
+        The target is 1 where exactly one of two inputs is 1. No straight line separates those cases, so
+        logistic regression cannot learn this, but a network with a layer in between can.
+
+        >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+        >>> model = tg.Sequential([nn.Input((2,)), nn.Dense(8, "tanh"), nn.Dense(1, "sigmoid")])
+        >>> model.count_params()  # 2·8 + 8 in the first layer, and 8 + 1 in the second
+        33
+        >>> model.compile(nn.Adam(0.05), "binary_crossentropy")
+        >>> history = model.fit(X, y, epochs=200, verbose=0)
+        >>> model.predict_classes(X).tolist()
+        [0, 1, 1, 0]
     """
 
-    def __init__(self, layers: Iterable[Layer] | None = None, **layer_options: Any) -> None:
+    def __init__(self, layers: Iterable[Layer] | None = None, **layer_options: Unpack[LayerOptions]) -> None:
         super().__init__(**layer_options)
         if isinstance(layers, Layer):
             raise TypeError("Put the layers in a list: Sequential([layer, ...]).")
@@ -35,16 +57,46 @@ class Sequential(Model):
         return list(self.chain)
 
     def add(self, layer: Layer) -> None:
-        """Append a layer."""
+        """Put one more layer at the end of the model.
+
+        The layers that are already there keep their weights.
+
+        Args:
+            layer: The new last layer, such as `nn.Dense(10)`. To add a plain function, wrap it in
+                `nn.Activation(function)`.
+
+        Example:
+            >>> model = tg.Sequential([nn.Input((2,))])
+            >>> for units in (8, 4):
+            ...     model.add(nn.Dense(units, "relu"))
+            >>> model.predict([[1, 2]]).shape
+            (1, 4)
+        """
         self._extend([layer])
 
     def without_head(self, layers: int = 1) -> "Sequential":
-        """A copy of the model without its last layers, to which you can add a new head.
+        """A copy of the model without its last layers, so that you can reuse the rest for a new task.
 
-        >>> base = tg.Sequential([nn.Input((4,)), nn.Dense(8, "relu"), nn.Dense(10)]).without_head()
-        >>> base.trainable = False
-        >>> len(tg.Sequential([nn.Input((4,)), base, nn.Dense(3)]).parameters())
-        2
+        A network's early layers learn features that are useful for many tasks, while its last layer, the
+        head, gives the answers to just one. So with few examples, it often pays to take a network that was
+        trained on many, and give it a new head. This is transfer learning, the subject of lesson 12.
+
+        Args:
+            layers: How many layers to leave off the end. At least one must remain. Default: `1`.
+
+        Returns:
+            A new `Sequential`, not yet compiled. Its weights are copies, so training it leaves this model as
+            it is.
+
+        Example:
+            A head for 10 classes gives way to one for 3. The base is frozen, so that only the new head's
+            kernel and bias are left to train.
+
+            >>> base = tg.Sequential([nn.Input((4,)), nn.Dense(8, "relu"), nn.Dense(10)]).without_head()
+            >>> base.trainable = False
+            >>> model = tg.Sequential([nn.Input((4,)), base, nn.Dense(3)])
+            >>> [weight.shape for weight in model.parameters()]
+            [(8, 3), (3,)]
         """
         if whole_number("layers", layers) >= len(self.chain):
             raise ValueError(f"The model has only {len(self.chain)} layers, so nothing would be left.")

@@ -26,16 +26,38 @@ PASS_ROWS, PASS_VALUES = 256, 2**16  # that are sent through the network at once
 
 @dataclass(frozen=True)
 class LayerVitals:
-    """What was measured in one layer that has weights. A figure that does not apply is NaN.
+    """The signs of health of one layer that has weights: how large its outputs, gradient and steps are.
 
-    - `activation` is the typical size of the layer's outputs: their root mean square. About 1 is healthy.
-    - `dead` is the share of its units that give 0 for every example, as a ReLU can. These learn nothing.
-    - `saturated` is the share of its outputs that lie on the flat ends of a sigmoid or tanh, where the slope
-      is under 4 % of its greatest, and so almost no gradient gets through.
-    - `gradient` is the length of the gradient that reaches the layer's weighted sums, ∂loss/∂z, for a typical
-      example. It should be of a similar size in every layer.
-    - `update` is how far the next step would move the weights, as a share of their size. About 0.001 is
-      usual: near 1 each step throws away what was learnt, and near 0.000001 nothing happens.
+    A network learns only if values of a sensible size flow forward through every layer, and gradients flow
+    back. These figures show where that fails. You do not make them yourself: `tg.checkup(...).layers` is a
+    list of them, from the input to the output, and so is `layers` in each `Snapshot` of a `Watch`. A figure
+    that does not apply is NaN, "not a number". Lesson 17 is about the check-up.
+
+    Attributes:
+        name: The layer's name, as `model.summary()` shows it.
+        activation: The typical size of the layer's outputs: the square root of the mean of their squares.
+            About 1 is healthy.
+        dead: The share of its units, from 0 to 1, that give 0 for every example, as a ReLU can. These learn
+            nothing. It is NaN for a layer with no activation.
+        saturated: The share of its outputs that lie on the flat ends of a sigmoid or tanh, where the slope is
+            under 4 % of its greatest, and so almost no gradient gets through. It is NaN for other
+            activations.
+        gradient: The length of the gradient that reaches the layer's weighted sums, ∂loss/∂z, for a typical
+            example. It should be of a similar size in every layer.
+        update: How far the next step would move the weights, as a share of their size. About 0.001 is usual:
+            near 1 each step throws away what was learnt, and near 0.000001 nothing happens.
+
+    Example:
+        Both inputs are positive, so the ReLU unit whose weight is −1 never gives anything but 0.
+
+        >>> model = tg.Sequential([nn.Input((1,)), nn.Dense(2, "relu"), nn.Dense(1)])
+        >>> model.layers[0].set_weights([[[1, -1]], [0, 0]])
+        >>> model.compile("sgd", "mse")
+        >>> watch = tg.training.Watch()
+        >>> history = model.fit([[1], [2]], [2, 4], callbacks=[watch], verbose=0)
+        >>> first = watch.snapshots[0].layers[0]
+        >>> first.name, first.dead, first.saturated
+        ('dense', 0.5, nan)
     """
 
     name: str

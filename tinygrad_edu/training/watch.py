@@ -20,11 +20,28 @@ MOST_POINTS = 500  # examples that are scored, and drawn
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The model after `epoch` epochs; at 0, before any.
+    """What a `Watch` measured of a model at one moment of its training.
 
-    `loss` leaves out any penalty, and `layers` has a `LayerVitals` for each layer with weights. For a
-    classifier of two features, `boundary` is a grid of the class that it chooses at each point of the plane,
-    and `confidence` a grid of the probability that it gives that class. Otherwise both are None.
+    You find these in `watch.snapshots`, in order of time. `tg.plot(watch)` and `tg.viz.animate(watch)` draw
+    them for you, so you need them only to read the numbers, or to make a plot of your own.
+
+    Attributes:
+        epoch: How many epochs had been completed. At 0, training had not begun.
+        loss: The loss on up to 500 of the training examples, without any penalty.
+        layers: A list with a `LayerVitals` for each layer that has weights.
+        boundary: For a classifier of two features, an 80 × 80 grid of the number of the class that it chooses
+            at each point of the plane round the examples. The first feature grows from column to column, and
+            the second from row to row. For any other model it is None.
+        confidence: A grid of the probability that it gives that class at each point, or likewise None.
+
+    Example:
+        The model predicts 0 at first and 0.8 after one epoch, for a target of 2.
+
+        >>> model, watch = tg.Sequential([nn.Dense(1, kernel_initializer="zeros")]), tg.training.Watch()
+        >>> model.compile(nn.SGD(0.1), "mse")
+        >>> history = model.fit([[1]], [2], callbacks=[watch], verbose=0)
+        >>> [(snapshot.epoch, round(snapshot.loss, 2)) for snapshot in watch.snapshots]
+        [(0, 4.0), (1, 1.44)]
     """
 
     epoch: int
@@ -35,22 +52,33 @@ class Snapshot:
 
 
 class Watch(Callback):
-    """Records the layers as they train, and the decision boundary of a classifier of two features.
+    """A callback that records what happens inside a network as it trains, for you to plot or to play back.
 
-    Give it to `fit`. Afterwards `tg.plot(watch)` draws each layer's activations, gradient and updates against
-    time, and `tg.viz.animate(watch)` plays them. It measures a copy, so training goes exactly as it would
-    have gone without it. If you give it to the same model's `fit` again, the record carries on.
+    The loss says whether a network is learning, and a watch shows where: how large each layer's outputs,
+    gradient and updates are, as `LayerVitals` explains. For a classifier of two features it also records the
+    decision boundary, the line in the plane of those features where the model's answer changes.
 
-    `snapshots` holds one `Snapshot` from before training and one from after each epoch. To keep no more than
-    `most_snapshots`, a long training keeps every second epoch, then every fourth, and so on, and the last.
+    Give it to `fit`, as in `callbacks=[watch]`. Afterwards `tg.plot(watch)` draws each layer's figures
+    against time, `tg.viz.animate(watch)` plays them, and `print(watch)` lists the latest. It measures a copy,
+    so training goes exactly as it would have gone without it. If you give it to the same model's `fit` again,
+    the record carries on. The model must have a loss, targets, and one output.
 
-    >>> model, watch = tg.Sequential([nn.Dense(8, "relu"), nn.Dense(1)]), tg.training.Watch()
-    >>> model.compile(nn.Adam(0.01), nn.BinaryCrossentropy(from_logits=True))
-    >>> history = model.fit(*tg.data.make_blobs(classes=2), epochs=3, callbacks=[watch], verbose=0)
-    >>> [snapshot.epoch for snapshot in watch.snapshots]
-    [0, 1, 2, 3]
-    >>> watch.snapshots[-1].boundary.shape
-    (80, 80)
+    Args:
+        most_snapshots: The most moments to keep, which must be at least 3. To stay within it, a long training
+            keeps every second epoch, then every fourth, and so on, and the last. Default: `60`.
+
+    Attributes:
+        snapshots: A list with one `Snapshot` from before training, and one from after each epoch that was
+            kept.
+
+    Example:
+        >>> model, watch = tg.Sequential([nn.Dense(8, "relu"), nn.Dense(1)]), tg.training.Watch()
+        >>> model.compile(nn.Adam(0.01), nn.BinaryCrossentropy(from_logits=True))
+        >>> history = model.fit(*tg.data.make_blobs(classes=2), epochs=3, callbacks=[watch], verbose=0)
+        >>> [snapshot.epoch for snapshot in watch.snapshots]
+        [0, 1, 2, 3]
+        >>> watch.snapshots[-1].boundary.shape
+        (80, 80)
     """
 
     def __init__(self, most_snapshots: int = 60) -> None:
