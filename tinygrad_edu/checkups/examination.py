@@ -18,28 +18,44 @@ from tinygrad_edu.training.vitals import measure_layers
 def checkup(
     model: Any, X: Any, y: Any, validation_data: Sequence[Any] | None = None, *, batch_size: int | None = None
 ) -> Checkup:
-    """Find out why a network will not learn. Print the result, or give it to `tg.plot`.
+    """Find out why a network will not learn, and what to change.
 
-    Call it with a compiled model and its training set, before or after `fit`. It works on copies, so the
-    model, its optimizer and the random state stay as they are. It does what an experienced person would:
+    Use it when the loss will not fall, grows, or ends no better than guessing. Call it with a compiled model
+    and its training set, before or after `fit`. It works on copies, so the model, its optimizer and the
+    random state stay as they are. It does what an experienced person would:
 
     1. It looks at the data and at each layer, for anything of a suspicious size.
-    2. It trains copies for a few hundred steps, from the weights that training began with: one as it is,
-       others with each suspect cured, and others with different learning rates.
+    2. It trains copies for up to a few hundred steps, from the weights that training began with: one as it
+       is, others with each suspect cured, and others with different learning rates.
     3. It reports a suspect only if the cure really helped, and says what to change. Causes come first, and
        their symptoms afterwards.
 
-    With `validation_data=(X_cv, y_cv)` it also looks for overfitting, and for sets that do not match.
-    The batch size and class weights are those of the latest `fit`; before any, `batch_size` is 32. It uses at
-    most 2,048 of the examples, so a small network takes a second or two, however many there are. A large or
-    convolutional one takes longer.
+    `tg.checkups.Finding` lists the faults that it knows, and lesson 17 shows it at work. It weights the
+    classes as the latest `fit` did. It uses at most 2,048 of the examples, so a small network takes a second
+    or two, however many there are. A large or convolutional one takes longer.
 
-    >>> X, y = tg.data.load_digits()
-    >>> model = tg.Sequential([nn.Dense(25, "relu"), nn.Dense(10)])
-    >>> model.compile(nn.SGD(0.00001), nn.SparseCategoricalCrossentropy(from_logits=True))
-    >>> report = tg.checkup(model, X / 16, y)
-    >>> [finding.kind for finding in report.findings]
-    ['learning_rate_too_low']
+    Args:
+        model: A `tg.Sequential` or `tg.Model` with one output. Compile it with your optimizer and loss first,
+            even if you train it in a loop of your own.
+        X: The training inputs, exactly as you give them to `fit`.
+        y: The target, or right answer, of each of those examples.
+        validation_data: Examples that the model is not trained on, as `(X_cv, y_cv)`. With them it also looks
+            for overfitting, which is doing well only on the training set, and for sets that do not match.
+            Default: `None`, which leaves those two out.
+        batch_size: How many examples make one step when it trains the copies. Default: `None`, which is the
+            batch size of the latest `fit`, or 32 before any.
+
+    Returns:
+        A `Checkup`. Print it to read the whole report, or give it to `tg.plot`. Its `verdict` is one line,
+        and its `findings` has the details.
+
+    Example:
+        >>> X, y = tg.data.load_digits()
+        >>> model = tg.Sequential([nn.Dense(25, "relu"), nn.Dense(10)])
+        >>> model.compile(nn.SGD(0.00001), nn.SparseCategoricalCrossentropy(from_logits=True))
+        >>> report = tg.checkup(model, X / 16, y)
+        >>> report.verdict
+        'The learning rate is too low'
     """
     check_arguments(model, X, y, validation_data)
     with without_a_trace(model):

@@ -29,13 +29,41 @@ WIDTH = 100
 
 @dataclass(frozen=True, repr=False)
 class Finding:
-    """One thing that is wrong.
+    """One thing that a check-up found wrong, with the evidence and the cure.
 
-    - `kind` is a fixed name for it, such as `"learning_rate_too_high"`, and `title` says that in words.
-    - `layer` is the name of the layer where it shows most, as `summary` gives it, or None.
-    - `evidence` says what was measured and why it matters, and `cure` what to change.
-    - `trial` says what happened when a copy was trained with the cure. It is None if that cannot be tried.
-    - `is_symptom` is true if this is only the result of an earlier finding, and goes when that is cured.
+    `tg.checkup(...).findings` is a list of these. Print one to read it. Its `kind` is one of these:
+
+    - `"learning_rate_too_high"`: the steps are so large that they overshoot.
+    - `"learning_rate_too_low"`: the steps are so small that training hardly moves.
+    - `"dead_units"`: many units give 0 for every example, and so learn nothing.
+    - `"saturated_units"`: many outputs lie on the flat ends of a sigmoid or tanh, where there is no slope.
+    - `"vanishing_gradients"`: the gradient shrinks on its way back, so that the first layers hardly learn.
+    - `"exploding_gradients"`: the values and gradients grow from layer to layer, until they are far too big.
+    - `"unscaled_inputs"`: the features are far from the size of about 1 that a network expects.
+    - `"unscaled_targets"`: the same is true of the targets.
+    - `"unreachable_targets"`: the last activation cannot give the targets, as a sigmoid cannot give 5.
+    - `"penalty_too_strong"`: the regularizers hold the weights so small that the model cannot fit.
+    - `"no_signal"`: `X` seems to say nothing about `y`, as when one was shuffled without the other.
+    - `"label_leak"`: `X` gives the answer away, so that the model looks better than it will be in use.
+    - `"overfitting"`: the model does much better on its training set than on the validation set.
+    - `"mismatched_sets"`: the validation set is unlike the training set, as when only one was scaled.
+
+    Attributes:
+        kind: A fixed name for the fault, from the list above, for a program to test. `title` says it in
+            words.
+        layer: The name of the layer where it shows most, as `model.summary()` gives it, or None.
+        evidence: What was measured, and why it matters.
+        cure: What you should change.
+        trial: What happened when a copy was trained with the cure. It is None if that cannot be tried.
+        is_symptom: True if this is only the result of an earlier finding, and goes when that is cured.
+
+    Example:
+        >>> X, y = tg.data.make_blobs(classes=2)
+        >>> model = tg.Sequential([nn.Dense(1, "sigmoid")])
+        >>> model.compile(nn.SGD(0.00001), "binary_crossentropy")
+        >>> finding = tg.checkup(model, X, y).findings[0]
+        >>> finding.kind, finding.title, finding.is_symptom
+        ('learning_rate_too_low', 'The learning rate is too low', False)
     """
 
     kind: str
@@ -47,6 +75,7 @@ class Finding:
 
     @property
     def title(self) -> str:
+        """The fault in a few words, such as "Units are dead". A symptom's ends with "as a result"."""
         return TITLES[self.kind] + (", as a result" if self.is_symptom else "")
 
     @for_printing
@@ -57,19 +86,40 @@ class Finding:
 
 @dataclass(repr=False, eq=False)
 class Checkup:
-    """The result of `tg.checkup`. Print it, or give it to `tg.plot`. No loss here includes a penalty.
+    """The report that `tg.checkup` gives: what is wrong with a network, and the measurements behind that.
 
-    - `findings` has a `Finding` for each thing that is wrong, the deepest cause first. It may be empty.
-    - `verdict` is one line: the causes, or that none was found.
-    - `layers` has a `LayerVitals` for each layer with weights, measured on the model as it stands.
-    - `learning_rates` maps each rate that was tried to the loss after `steps` steps, or to infinity if it
-      overflowed. `learning_rate` is the model's own, and is among them.
-    - `loss` is the model's loss as it stands, and `guessing` that of giving every example the same answer.
-      Both are measured on up to 512 examples, as is `validation_loss`, which is None without such a set.
-    - `cured_loss` is the loss of the copy that was trained with the cures, or None if there was none.
-    - `batch_loss` is the loss of a copy that was trained on a handful of examples alone, and
-      `memorizes_a_batch` says whether that came close to perfect. Any working network can do this.
-    - `summary` puts those figures into words.
+    Print it to read the findings, a table of the layers and a table of learning rates, or give it to
+    `tg.plot` to see them. The attributes hold the same things, for a program to use. No loss here includes
+    the penalty of a regularizer.
+
+    Attributes:
+        verdict: One line, which names the causes, or says that none was found.
+        findings: A list with a `Finding` for each thing that is wrong, the deepest cause first. It may be
+            empty.
+        layers: A list with a `LayerVitals` for each layer that has weights, measured on the model as it
+            stands.
+        learning_rates: A dict from each learning rate that was tried to the loss after `steps` steps, or to
+            infinity if the numbers overflowed, by growing too large to hold.
+        learning_rate: The model's own rate, which is among those.
+        steps: For how many steps each copy was trained.
+        loss: The model's loss as it stands, on up to 512 examples.
+        validation_loss: Its loss on up to 512 examples of the validation set, or None without such a set.
+        guessing: The loss of giving every example the same answer, on the same examples as `loss`. A model
+            has learnt something only if its loss is lower.
+        cured_loss: The loss of the copy that was trained with the cures, or None if there was none.
+        batch_loss: The loss of a copy that was trained on a handful of examples alone.
+        memorizes_a_batch: Whether that came close to perfect. Any working network can do this.
+        summary: Those figures, put into words.
+
+    Example:
+        >>> X, y = tg.data.make_blobs(classes=2)
+        >>> model = tg.Sequential([nn.Dense(1, "sigmoid")])
+        >>> model.compile(nn.SGD(0.00001), "binary_crossentropy")
+        >>> report = tg.checkup(model, X, y)
+        >>> report.verdict
+        'The learning rate is too low'
+        >>> bool(report.cured_loss < report.guessing)
+        True
     """
 
     verdict: str

@@ -131,5 +131,27 @@ tf: Any = Module(
 
 
 def install() -> None:
-    """Make `import tensorflow`, `import keras` and any import from them give ours, in this process only."""
+    """Make `import tensorflow` and `import keras` give this library, so that code for them runs on it.
+
+    TensorFlow, with its part Keras, is the large framework that many courses use. Put this call at the top of
+    such a notebook or script, before its imports, and the rest can stay as it is, with no TensorFlow
+    installed. Any import from those two, such as `from tensorflow.keras.layers import Dense`, then gives
+    ours. The commonly taught parts are covered, and asking for any other is an error that says so.
+
+    It lasts only as long as this run of Python, and changes nothing on your computer. To leave `import`
+    alone, use `compat.tf`, which is the very thing that `import tensorflow` would give.
+
+    Raises:
+        RuntimeError: If the real TensorFlow is already imported. Restart Python, or the notebook's kernel,
+            and call this first. If only the real Keras is, you get a warning, and `import keras` still gives
+            that.
+
+    Example:
+        >>> from tinygrad_edu import compat
+        >>> compat.install()  # doctest: +SKIP
+        >>> import tensorflow as tf  # doctest: +SKIP
+        >>> model = tf.keras.Sequential([tf.keras.Input((2,)), tf.keras.layers.Dense(3)])
+        >>> model.count_params()
+        9
+    """
     install_as_tensorflow(tf)

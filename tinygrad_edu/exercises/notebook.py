@@ -12,25 +12,39 @@ from tinygrad_edu.support.errors import suggestion, whole_number
 
 
 def check(function: Any, name: str | None = None, *, seed: int | None = None) -> Result:
-    """Check one function or class of an exercise, just as `tinygrad-edu learn check` would in its file.
+    """Check your answer to one of the exercises, and if it is wrong, learn why.
+
+    The exercises have you write the parts of a neural network yourself, one function or class at a time. This
+    tries yours on inputs of its own, and where a result is wrong, it shows the inputs, what was expected, and
+    often the likely cause. It is for work in a notebook, and makes the same checks that the command
+    `tinygrad-edu learn check` makes of an exercise's file.
 
     Args:
         function: Your function or class, such as `softmax` or `Adam`. Pass the function itself, with no
-            brackets after it: the checker calls it, on inputs of its own.
-        name: What the exercise calls it, if yours has another name.
-        seed: Fixes those inputs. Without it they are new each time.
+            brackets after it: the checker calls it.
+        name: What the exercise calls it, if yours has another name, as in `check(mine, "softmax")`.
+            Default: `None`, which takes the function's own name.
+        seed: A whole number from 0 up, which fixes the inputs, so that you can try the same ones again.
+            Default: `None`, for new ones each time.
 
     Returns:
-        A `Result`. As the last line of a notebook's cell it shows its message; elsewhere, print it.
+        A `Result`, whose `passed` says whether yours is right. As the last line of a notebook's cell it shows
+        its message; elsewhere, print it.
 
-    >>> from tinygrad_edu.exercises import check
-    >>> def f1(P, R):
-    ...     return (P + R) / 2
-    >>> result = check(f1)
-    >>> result.passed
-    False
-    >>> print(result.message.splitlines()[-1])
-    Likely cause: this is the plain mean, which lets a high recall hide a low precision.
+    Raises:
+        ValueError: If no exercise asks for anything of that name. The message lists the names.
+
+    Example:
+        The F1 score combines a precision `P` and a recall `R`, but not like this:
+
+        >>> from tinygrad_edu.exercises import check
+        >>> def f1(P, R):
+        ...     return (P + R) / 2
+        >>> result = check(f1)
+        >>> result.passed
+        False
+        >>> print(result.message.splitlines()[-1])
+        Likely cause: this is the plain mean, which lets a high recall hide a low precision.
     """
     if not callable(function):
         raise TypeError(

@@ -20,9 +20,26 @@ collected_warnings: ContextVar[list[str] | None] = ContextVar("collected_warning
 
 
 class MistakeWarning(UserWarning):
-    """The code runs, but it very likely does not do what you meant.
+    """A warning that your code runs, but very likely does not do what you meant.
 
-    Where you did mean it, `warnings.simplefilter("ignore", tg.MistakeWarning)` silences it.
+    Many mistakes in machine learning cause no error: the model just learns badly. Where the library sees one,
+    such as a network with no activations between its layers, it prints a warning of this kind, which points
+    at your line and says what to change. Your program carries on.
+
+    Where you did mean it, `warnings.simplefilter("ignore", tg.MistakeWarning)` silences these warnings. With
+    `"error"` in place of `"ignore"`, each one stops the program, as an exception does.
+
+    Example:
+        Two dense layers with no activation between them can do no more than one. Here the warning is caught
+        in a list, so that we can look at it.
+
+        >>> import warnings
+        >>> model = tg.Sequential([nn.Dense(8), nn.Dense(1)])
+        >>> model.compile("sgd", "mse")
+        >>> with warnings.catch_warnings(record=True, action="always") as caught:
+        ...     history = model.fit([[1], [2]], [2, 4], verbose=0)
+        >>> [warning.category.__name__ for warning in caught]
+        ['MistakeWarning']
     """
 
 

@@ -27,13 +27,29 @@ def generator() -> np.random.Generator:
 
 
 def set_seed(seed: int) -> None:
-    """Make everything random that follows repeat exactly. NumPy's own seed is left alone.
+    """Make everything random that follows repeat exactly, each time that you run your program.
 
-    >>> set_seed(0)
-    >>> first = generator().random()
-    >>> set_seed(0)
-    >>> generator().random() == first
-    True
+    A network's starting weights are random, and so are the order of its examples, dropout, and the samples of
+    a random forest. So two runs of one program give slightly different results. Those numbers come from a
+    generator whose whole sequence is fixed by one number, the seed. Call this once, before you create the
+    model, to get the same run again, or to compare two settings fairly.
+
+    NumPy's own seed is left alone, so this does not fix what you draw from `np.random`. Nor does it affect
+    what is given a seed of its own, such as `tg.data.make_blobs`.
+
+    Args:
+        seed: Any whole number from 0 up. No seed is better than another: each gives its own sequence.
+
+    Example:
+        >>> def starting_weights():
+        ...     return tg.Sequential([nn.Input((2,)), nn.Dense(3)]).get_weights()[0]
+        >>> tg.set_seed(7)
+        >>> first = starting_weights()
+        >>> np.array_equal(starting_weights(), first)
+        False
+        >>> tg.set_seed(7)
+        >>> np.array_equal(starting_weights(), first)
+        True
     """
     fresh = np.random.default_rng(whole_number("The seed", seed, minimum=0))
     generator().bit_generator.state = fresh.bit_generator.state

@@ -22,13 +22,45 @@ LAST_FRAME = 1500  # milliseconds, so that the result can be seen before it star
 
 
 class Animation:
-    """What `animate` gives. It plays by itself in a notebook, and `.save("training.gif")` writes it."""
+    """A short film of a network as it trains, which `tg.viz.animate` makes for you.
+
+    As the last line of a notebook's cell, it plays by itself, over and over. Anywhere else, write it to a
+    file with `.save("training.gif")`, and open that in a browser.
+
+    Args:
+        frames: The pictures to play, in order, as images of the Pillow library. `animate` draws them.
+        fps: How many frames to show in a second. The last is held for at least a second and a half.
+
+    Example:
+        >>> model, watch = tg.Sequential([nn.Dense(1)]), tg.training.Watch()
+        >>> model.compile("sgd", "mse")
+        >>> history = model.fit([[1], [2]], [2, 4], epochs=2, callbacks=[watch], verbose=0)
+        >>> tg.viz.animate(watch)
+        <Animation of 3 frames; write it with .save("training.gif")>
+    """
 
     def __init__(self, frames: list[Any], fps: float) -> None:
         self._frames, self._fps = frames, fps
 
     def save(self, path: PathLike) -> Self:
-        """Write it as a GIF, which any browser or slide can play."""
+        """Write the film as a GIF, which any browser or slide can play.
+
+        Args:
+            path: Where to write it. The name must end in `.gif`, and a file that is there is replaced.
+
+        Returns:
+            The animation itself, so that a notebook still shows it.
+
+        Example:
+            >>> import os, tempfile
+            >>> model, watch = tg.Sequential([nn.Dense(1)]), tg.training.Watch()
+            >>> model.compile("sgd", "mse")
+            >>> history = model.fit([[1], [2]], [2, 4], epochs=2, callbacks=[watch], verbose=0)
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     film = tg.viz.animate(watch).save(f"{folder}/training.gif")
+            ...     print(os.listdir(folder))
+            ['training.gif']
+        """
         look_up("animation format", Path(path).suffix, {".gif": None})
         write_file(path, self._gif)
         return self  # so that a notebook still shows it
@@ -49,11 +81,29 @@ class Animation:
 
 
 def animate(watch: Watch, *, fps: float = 8) -> Animation:
-    """Play the training that a `tg.training.Watch` has recorded, at `fps` frames a second.
+    """Make a short film of the training that a `tg.training.Watch` has recorded.
 
-    Each frame shows the loss so far, and the size of every layer's activations, gradient and updates. For a
-    classifier of two features it also shows the decision boundary, in deeper colours where it is surer.
-    In a notebook, make this the last line of a cell. Anywhere else, add `.save("training.gif")`.
+    There is a frame for each of the watch's snapshots. It shows the loss so far, and the size of every
+    layer's activations, gradient and updates, which `tg.training.LayerVitals` explains. For a classifier of
+    two features it also shows the decision boundary: the plane is coloured by the class that the model
+    chooses, in deeper colours where it is surer.
+
+    Args:
+        watch: A `Watch` that you have given to `fit`, as in `callbacks=[watch]`.
+        fps: How many frames to show in a second, from 0.1 to 50. Default: `8`.
+
+    Returns:
+        An `Animation`. In a notebook, make it the last line of a cell. Anywhere else, add
+        `.save("training.gif")`.
+
+    Example:
+        There is one frame from before training, and one from after each epoch.
+
+        >>> model, watch = tg.Sequential([nn.Dense(8, "relu"), nn.Dense(1, "sigmoid")]), tg.training.Watch()
+        >>> model.compile(nn.Adam(0.01), "binary_crossentropy")
+        >>> history = model.fit(*tg.data.make_blobs(classes=2), epochs=3, callbacks=[watch], verbose=0)
+        >>> tg.viz.animate(watch, fps=2)
+        <Animation of 4 frames; write it with .save("training.gif")>
     """
     watches.check_has_watched(watch)
     fps = number("fps", fps, low=0.1, below=51)  # a browser slows down any GIF that asks for more than 50

@@ -40,16 +40,62 @@ def draw(
     unfold: Iterable[Layer] | Layer = (),
     max_depth: int = 3,
 ) -> Picture:
-    """Draw the graph behind a tensor, a model on a batch, or a decision tree.
+    """Draw how a tensor was computed, what a network does to some examples, or a decision tree.
 
-    A tensor shows its gradients once you have called its `backward()`, and a model when you give
-    the labels `y`. `view="neurons"` draws a dense network as circles and lines, on the first row of
-    `X`. `training=True` turns dropout and the like on. A graph of more than `max_cards` tensors is
-    folded, apart from the layers in `unfold`; a tree is folded below `max_depth`.
+    A tensor remembers the steps that made it, which form its graph. The picture has a card for each tensor in
+    that graph, with its formula and its value. Values flow forward through it, and gradients flow back: each
+    says how much the result would change if that tensor changed a little. Lesson 2 teaches you to read it.
 
-    >>> w = tg.Tensor(3.0, requires_grad=True)
-    >>> tg.draw((w * w).named("J"))  # doctest: +ELLIPSIS
-    <Picture of J = ...>
+    - Given a tensor, it draws the graph behind it, with the gradients once you have called the tensor's
+      `backward()`. Cards take the names of your variables, or those that you give with `.named("J")`.
+    - Given a model or a layer, and examples `X`, it draws their way through it. With the targets `y` too, it
+      goes on to the cost, and shows the gradients. It works on a copy, so the model does not change.
+    - Given a trained decision tree, it draws the questions and the answers. From a forest or another
+      ensemble, choose one tree, as in `model.estimators_[0]`.
+
+    To plot a training's history, or the result of an evaluation, use `tg.plot`.
+
+    Args:
+        subject: The tensor, model, layer or decision tree to draw.
+        X: For a model or a layer, a few examples, one in each row. At most the first 64 are used.
+            Default: `None`, for a tensor or a tree.
+        y: The targets of those examples, for which the model must be compiled with a loss. Default: `None`,
+            which draws only the forward pass.
+        view: `"neurons"` draws a chain of dense layers as textbooks do, with a circle for each unit and a
+            line for each weight, on the first row of `X`. Default: `"graph"`, a card for each tensor.
+        training: Whether the model behaves as it does in training, with dropout and the like turned on.
+            Default: `False`, as in `predict`.
+        max_cards: The most cards to draw, from 6 to 2,000. A larger graph is folded, so that one card stands
+            for a whole layer, or for a run of steps. Default: `50`.
+        unfold: A layer, or a list of layers, whose steps should stay in view when the rest are folded, as in
+            `unfold=[model.layers[2]]`. Default: `()`, none.
+        max_depth: For a tree, how many levels to draw below its first question. Anything deeper is folded.
+            Default: `3`.
+
+    Returns:
+        A picture, which shows itself as the last line of a notebook's cell.
+
+        - `.save(path)` writes it as `.svg`, `.png`, `.pdf` or `.dot`, or as `.html`, a page that steps
+          through the graph, forward and then backward.
+        - `.step_through()` shows that page inside a notebook.
+        - `.source` is its text in DOT, the language of the drawing program Graphviz.
+
+    Example:
+        >>> w = tg.Tensor(3.0, requires_grad=True, name="w")
+        >>> J = (2 * w - 1) ** 2
+        >>> J.backward()
+        >>> picture = tg.draw(J)
+        >>> picture
+        <Picture of J = (2 · w − 1)²; write it with .save("picture.svg")>
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     picture = picture.save(f"{folder}/graph.svg")
+
+        A network, on one example:
+
+        >>> model = tg.Sequential([nn.Dense(3, "relu"), nn.Dense(1)])
+        >>> tg.draw(model, [[1, 2]], view="neurons").title
+        '2 → 3 → 1 network, on one example'
     """
     if whole_number("max_cards", max_cards, minimum=6) > MOST_CARDS:
         raise ValueError(
@@ -118,22 +164,41 @@ def _moral(trace: Trace) -> list[str]:
 
 
 def explain(output: Any, wrt: Any, *, max_steps: int = 40) -> Explanation:
-    """Write out the chain rule for `∂output/∂wrt`; or, given a tree and a row, the row's path through it.
+    """Write out, step by step, how a gradient is found, or how a decision tree reaches its answer.
 
-    It works before or after `backward()`, and changes no `.grad`. Of more than `max_steps` steps,
-    the middle is left out.
+    The gradient ∂J/∂w says how much a result `J` changes for a small change in `w`. The chain rule finds it,
+    by multiplying the slopes of the steps that lead from `w` to `J`, and that is all that `backward()` does.
+    This shows the working with your own numbers: forward to the result, and then backward to `w`. At the end
+    it checks the answer, by raising `w` a little and measuring how far `J` moves. It works before or after
+    `backward()`, and changes no `.grad`. Lesson 2 goes through it.
 
-    >>> w = tg.Tensor(3.0, requires_grad=True, name="w")
-    >>> print(tg.explain(w**2, w))
-    Forward
-      w = 3
-      J = w² = 3² = 9
-    <BLANKLINE>
-    Backward
-      ∂J/∂J = 1
-      ∂J/∂w = 2 · w = 6
-    <BLANKLINE>
-    Raise w by 0.001 and J rises by about 0.006 (measured: 0.006001).
+    Given a trained decision tree and one example, it lists the questions that the tree asks of that example.
+
+    Args:
+        output: The result: a tensor that holds one number, such as a loss. Or else a decision tree.
+        wrt: Short for "with respect to": the tensor whose effect on the result you want to know. For a tree,
+            the example, as one row of features.
+        max_steps: The most steps to write in each direction, at least 2. Of a longer calculation, the middle
+            is left out. Default: `40`.
+
+    Returns:
+        An explanation, which prints as text, and is typeset as the last line of a notebook's cell. For a
+        tensor, its `.gradient` is the chain rule's result, and its `.measured` is how far the output moved
+        when `wrt` was raised by 0.001; of an array, only the element that matters most is raised. Either is
+        None if it needs an array that `backward()` has freed, which `backward(retain_graph=True)` prevents.
+
+    Example:
+        >>> w = tg.Tensor(3.0, requires_grad=True, name="w")
+        >>> print(tg.explain(w**2, w))
+        Forward
+          w = 3
+          J = w² = 3² = 9
+        <BLANKLINE>
+        Backward
+          ∂J/∂J = 1
+          ∂J/∂w = 2 · w = 6
+        <BLANKLINE>
+        Raise w by 0.001 and J rises by about 0.006 (measured: 0.006001).
     """
     if isinstance(output, Estimator):
         return Explanation([[line] for line in working.path_of(_single_tree(output), wrt)])

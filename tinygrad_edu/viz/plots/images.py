@@ -31,10 +31,34 @@ def as_images(X: Any) -> Array:
 def plot_images(
     X: Any, y: Any = None, predicted: Any = None, *, names: Sequence[str] | None = None, most: int = 32
 ) -> Any:
-    """The first `most` images or signals, with their labels, and wrong predictions marked in red.
+    """Show images or signals in a grid, with their labels, and with wrong predictions marked in red.
 
-    Rows of 64 or 400 pixels are shown as squares. `predicted` may be labels or a model's outputs, and
-    `names` says what each class number means.
+    Look at your data with this before you train, to see that it is what you think it is, and afterwards, to
+    see which examples the model gets wrong. The values may be on any scale. In a grey image, the lowest of
+    all those shown is white, and the highest black.
+
+    Args:
+        X: The examples: grey images, `(m, height, width)` or `(m, height, width, 1)`; colour images,
+            `(m, height, width, 3)`; or signals, `(m, steps, 1)`, which are drawn as curves. Flat rows whose
+            length is a square number from 25 up, such as 64 or 400 pixels, are shown as squares.
+        y: The true label of each example, to write above it. Default: `None`, no labels.
+        predicted: What a model took each for: labels, or its outputs with a column for each class, of which
+            the largest counts. It is written in place of the true label, and if `y` differs, both are shown
+            in red. Default: `None`, no predictions.
+        names: What each class number means, such as `["cat", "dog"]` for 0 and 1. Default: `None`, which
+            writes the labels as they are.
+        most: How many examples to show at most, beginning with the first. Default: `32`.
+
+    Returns:
+        The Matplotlib figure. A notebook shows it; anywhere else, write it with `.savefig("images.png")`.
+
+    Example:
+        The first four digits are 0, 1, 2 and 3, and the third is taken for a 7.
+
+        >>> X, y = tg.data.load_digits()
+        >>> figure = tg.viz.plot_images(X[:4], y[:4], predicted=[0, 1, 7, 3])
+        >>> [panel.get_title().splitlines() for panel in figure.axes]
+        [['0'], ['1'], ['7', 'is really 2'], ['3']]
     """
     images = as_images(X)
     if images is None:

@@ -27,7 +27,32 @@ MARKERS = "os^DvP*X<>"
 def plot_decision_boundary(model: Any, X: Any, y: Any, *, axes: Any = None) -> Any:
     """Colour the plane of two features by a classifier's answer, under the examples themselves.
 
-    It works with networks, trees and scikit-learn's classifiers. `axes` draws into your own Matplotlib axes.
+    With only two features, each example is a point in a plane. This asks the model for its class all over
+    that plane. The decision boundary is where the colour changes: a straight line for logistic regression,
+    curves for a network, and boxes for a tree. A point on another class's colour is a mistake, and a boundary
+    that twists round single points is a sign of overfitting.
+
+    Args:
+        model: A trained classifier of two features, which gives each example one class: a network, a tree, an
+            ensemble of trees, or one of scikit-learn's classifiers.
+        X: The examples to show, as an array of shape `(m, 2)` or a table with two columns of numbers. They
+            also set how much of the plane is drawn. Any with a missing value is left out.
+        y: The true class of each, which sets the colour and shape of its point. There may be up to 500
+            classes.
+        axes: A Matplotlib axes, which is one panel of a figure, to draw into. Use it to put several models
+            side by side. Default: `None`, which makes a new figure.
+
+    Returns:
+        The Matplotlib figure. A notebook shows it; anywhere else, write it with `.savefig("boundary.png")`.
+
+    Example:
+        >>> X, y = tg.data.make_blobs(classes=3)
+        >>> model = tg.Sequential([nn.Dense(3, "softmax")])
+        >>> model.compile(nn.Adam(0.1), "sparse_categorical_crossentropy")
+        >>> history = model.fit(X, y, epochs=5, verbose=0)
+        >>> figure = tg.viz.plot_decision_boundary(model, X, y)
+        >>> [label.get_text() for label in figure.axes[0].get_legend().get_texts()]
+        ['0', '1', '2']
     """
     points, labels = _points(X), as_labels(predictions.truths(model, y), "y")
     tables.check_same_length(points, labels)
@@ -90,9 +115,28 @@ def _like(X: Any, plane: Array) -> Any:
 
 
 def plot_filters(model: Layer) -> Any:
-    """The filters of a convolutional layer, or of a model's first one.
+    """Show the filters of a convolutional layer, to see which patterns it has learnt to look for.
 
-    Of many input channels, the first is shown.
+    A filter is a small grid of weights that slides over an image, and responds where the image looks like it.
+    After training, those of a first layer often look like edges and spots. Each is drawn as a small picture,
+    with positive weights in blue and negative ones in orange, or as a curve if the layer is a `Conv1D`.
+    Lesson 8 explains convolution.
+
+    A filter has a grid for each channel of its input. Three channels of an image are shown together, as red,
+    green and blue. Of any other number, the first is shown. At most 64 filters are drawn.
+
+    Args:
+        model: A convolutional layer, or a model, whose first such layer is used. It must have its weights
+            already, so build it or train it first.
+
+    Returns:
+        The Matplotlib figure. A notebook shows it; anywhere else, write it with `.savefig("filters.png")`.
+
+    Example:
+        >>> model = tg.Sequential([nn.Input((8, 8, 1)), nn.Conv2D(4, 3, activation="relu")])
+        >>> figure = tg.viz.plot_filters(model)
+        >>> [panel.images[0].get_array().shape for panel in figure.axes]
+        [(3, 3), (3, 3), (3, 3), (3, 3)]
     """
     layer = next(
         (each for each in model.named_layers().values() if isinstance(each, Conv) and each.built), None
@@ -118,7 +162,31 @@ def plot_filters(model: Layer) -> Any:
 
 
 def plot_feature_maps(model: Model, example: Any) -> Any:
-    """What each convolutional layer makes of one example, after its activation: a row for each layer."""
+    """Show what each convolutional layer of a model makes of one example.
+
+    Each filter of such a layer slides over its input, and gives a new image, called a feature map or channel,
+    which is strong wherever the filter found its pattern. The top row of the plot is the example itself.
+    Below it is a row for each convolutional layer, with its first eight maps, after the layer's activation.
+    Blue is positive and orange is negative, and each map has a scale of its own. Lesson 8 explains
+    convolution.
+
+    Args:
+        model: A model with at least one `Conv2D` or `Conv1D` layer. It is not changed.
+        example: One image, `(height, width, channels)`, or one signal, `(steps, channels)`, prepared as for
+            training. If you give a batch of them, the first is used.
+
+    Returns:
+        The Matplotlib figure. A notebook shows it; anywhere else, write it with `.savefig("maps.png")`.
+
+    Example:
+        Four filters of 3 × 3 turn an 8 × 8 digit into four maps of 6 × 6.
+
+        >>> X, y = tg.data.load_digits()
+        >>> model = tg.Sequential([nn.Input((8, 8, 1)), nn.Conv2D(4, 3, activation="relu")])
+        >>> figure = tg.viz.plot_feature_maps(model, X[0].reshape(8, 8, 1) / 16)
+        >>> [panel.get_title("left") for panel in figure.axes[::8]]
+        ['input (8, 8, 1)', 'conv 1 (6, 6, 4)']
+    """
     twin, x = copy.deepcopy(model), tables.as_numbers(example, "The example")
     batch = x[:1] if model.input_shape and x.ndim == len(model.input_shape) else x[None]
     with set_recording(True):

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
@@ -29,14 +29,54 @@ from tinygrad_edu.viz.plots.images import as_images, plot_images
 MOST_CELLS = 200  # along a side of a confusion matrix; any more would be too small to see
 
 
-def plot(result: Any, **options: Any) -> Any:
-    """Plot a History, a check-up, a Watch, or any result of `evaluation`, and return the Matplotlib figure.
+class PlotOptions(TypedDict, total=False):
+    """The keywords that some plots take. Naming them here lets an editor offer them."""
 
-    To compare trainings, give their histories in a list, or in a dict under names of your choice, as in
-    `tg.plot({"Adam": first, "SGD": second})`. A dict of lists of numbers is plotted as curves.
+    baseline: float | None
+    xlabel: str
 
-    A selection, a learning curve or a cross-validation takes `baseline=`, and a selection `xlabel=`. Write
-    the figure with `.savefig(path)`, or open it with `matplotlib.pyplot.show()`.
+
+def plot(result: Any, **options: Unpack[PlotOptions]) -> Any:
+    """Plot the result of a training, a check-up or an evaluation, in the way that suits it.
+
+    What is drawn depends on what you give it:
+
+    - The `History` that `fit` returns: the loss and each metric against the epoch, for the training set and
+      any validation set, with a line for what guessing would score.
+    - Up to 20 histories, to compare trainings: in a list, or in a dict under names of your choice, as in
+      `tg.plot({"Adam": first, "SGD": second})`.
+    - A dict of lists of numbers, such as `{"loss": losses}` from a loop of your own: a panel for each curve.
+      One named `"val_loss"` shares the panel of `"loss"`.
+    - A `tg.training.Watch`: each layer's activations, gradient and updates against the epoch.
+    - The result of `tg.checkup`: the health of each layer, and the loss at each learning rate that it tried.
+    - A result from `tg.evaluation`, such as a confusion matrix, a selection among models, a learning curve,
+      a cross-validation, a diagnosis, an ROC curve or an analysis of errors.
+    - A decision tree's table of gains: a bar for each question that it could ask.
+
+    For a tensor, a model or a tree itself, use `tg.draw`.
+
+    Args:
+        result: Any one of the things above.
+        **options: Two keywords, which only some plots take. `baseline` is an error to compare with, such as
+            that of a person doing the same task. It is drawn as a dashed line across a selection, a learning
+            curve or a cross-validation, and without it there is no line. `xlabel` is the text under the
+            horizontal axis of a selection, such as `"degree"` in place of `"candidate"`, or of a dict of
+            lists, in place of `"round"`.
+
+    Returns:
+        A figure of the plotting library Matplotlib. A notebook shows it by itself. Anywhere else, write it
+        with `.savefig("plot.png")`, or open it with `matplotlib.pyplot.show()`. Its panels are in `.axes`, if
+        you want to change them.
+
+    Example:
+        >>> model = tg.Sequential([nn.Dense(1)])
+        >>> model.compile(nn.SGD(0.1), "mse", metrics=["mae"])
+        >>> history = model.fit([[1], [2]], [2, 4], epochs=5, verbose=0)
+        >>> figure = tg.plot(history)
+        >>> [panel.get_title() for panel in figure.axes]
+        ['loss', 'mae']
+        >>> tg.plot({"loss": [4.0, 1.44, 0.52]}, xlabel="step").axes[0].get_xlabel()
+        'step'
     """
     return _plot(result, **options)
 
