@@ -1,4 +1,4 @@
-"""Set up and run, with nothing but Python: `python run.py demo`, `learn` or `test`.
+"""Set up and run, with nothing but Python: `python run.py demo`, `learn`, `notebooks`, `manual` or `test`.
 
 It makes a virtual environment in .venv and installs this folder into it. Further arguments go to the
 command: `python run.py test -k trees`, or `python run.py draw "x^2" x=3`.
@@ -33,11 +33,13 @@ if __name__ == "__main__":
     if not sys.argv[1:]:
         sys.exit(__doc__)
     name, *arguments = sys.argv[1:]
-    install({"test": "test", "serve": "serve"}.get(name, ""))
+    install({"test": "test", "serve": "serve", "manual": "docs"}.get(name, ""))
     if name == "test":
         sys.exit(
             subprocess.run([PYTHON, "-m", "pytest", "-q", "-n", "auto", *arguments], cwd=ROOT).returncode
         )
+    if name == "manual":
+        sys.exit(subprocess.run([PYTHON, ROOT / "docs/site/build.py"]).returncode)
     # So that advice on what to type next names this script.
     os.environ["TINYGRAD_EDU_COMMAND"] = f"{Path(sys.executable).stem} {sys.argv[0]}"
     try:

@@ -1,42 +1,83 @@
 # %% [markdown]
-# # 12. Transfer learning: can a network reuse what it learnt elsewhere?
+# # Lesson 12. Transfer learning
 #
-# You have few examples of your own task, and plenty of another with the same kind of input.
-# *Pre-train* on the plentiful one. Then replace the last layer, the *head*, and *fine-tune* on yours.
+# **Can a network reuse what it learnt elsewhere?** You could learn a new alphabet from a few
+# examples of each letter, because you have spent years looking at strokes and curves. A new network
+# has no such past, and must learn to see from your few examples alone. *Transfer learning* gives it
+# a past: train it first on another task, for which data is plentiful, and then adapt it to yours.
 
 # %%
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import tinygrad_edu as tg
 from tinygrad_edu import data, evaluation, nn
 
-PHOTOS = None  # or a folder of your own, which holds a folder of photos for each class
-
-tg.set_seed(0)
-OUT = Path("output")
+tg.set_seed(0)  # the same random numbers on every run
+plt.style.use("tinygrad_edu.viz.textbook")
+OUT = Path("output")  # a copy of each picture is saved in this folder
 OUT.mkdir(exist_ok=True)
 
+# %% [markdown]
+# ## A body and a head
+#
+# Think of a network as two parts. All the layers but the last are its *body*, which turns an image
+# $x$ into a short list of features $h$. The last layer is its *head*, which turns those into
+# logits:
+#
+# $$
+# h = \operatorname{body}(x), \qquad z = h\,W + b.
+# $$
+#
+# Only the head knows what the classes are, as it has one column of $W$ for each. The body knows
+# about edges and parts, as we saw in lesson 8, and those are much the same for any task on the same
+# kind of picture. So the recipe is:
+#
+# 1. *Pre-train* a network on the plentiful task.
+# 2. Throw away its head, and put on a new one, with a unit for each of your classes.
+# 3. *Fine-tune*: train on your own examples, starting from those weights.
+#
+# In step 3 there is a choice. You can train everything, or you can *freeze* the body, so that its
+# weights stay as they are, and train the head alone.
+#
+# Our body will have 13,312 parameters, and give 64 features. A head for ten digits has
+# $64 \cdot 10 + 10 = 650$. With twenty examples, training everything means fitting some 700
+# parameters for each example, and training the head about 30. Lesson 10 says which of those risks
+# high variance, and which high bias.
+#
+# ## Pre-train on letters
+#
+# Our plentiful task is to read 33 letters. We synthesize them from fonts, as in lesson 11, and
+# shake them to look handwritten. We leave out those that look like digits, such as O and S, so that
+# the test will be fair.
 
-def trained(layers, X, y, epochs, rate=0.003):
-    model = tg.Sequential(layers)
-    model.compile(nn.Adam(rate), nn.SparseCategoricalCrossentropy(from_logits=True), ["accuracy"])
-    model.fit(X, y, epochs=epochs, verbose=0)
-    return model
 
-
+# %% Some of the letters for pre-training
 def scrawled(m, characters, seed):
     X, y = data.make_characters(m, characters, size=16, seed=seed)
-    turn, shift = nn.RandomRotation(0.05, "constant"), nn.RandomTranslation(0.1, 0.1, "constant")
-    unsteady_hand = tg.Sequential([turn, nn.RandomWarp(0.12, fill_mode="constant"), shift])
+    unsteady_hand = tg.Sequential(
+        [
+            nn.RandomRotation(0.05, fill_mode="constant"),  # blank at the edges
+            nn.RandomWarp(0.12, fill_mode="constant"),
+            nn.RandomTranslation(0.1, 0.1, fill_mode="constant"),
+        ]
+    )
     return unsteady_hand(X, training=True).numpy(), y
 
 
+letters = "ABCDEFGHJKLMNPQRTUVWXYabdefhkmnrt"
+X_letters, y_letters = scrawled(12_000, letters, seed=0)
+figure = tg.viz.plot_images(X_letters, y_letters, names=list(letters), most=16)
+figure.savefig(OUT / "12_letters.png")
+
+
+# %% The first layer's filters, learnt from letters
 def body():
-    first = [nn.Conv2D(16, 5, activation="relu"), nn.MaxPooling2D()]
     return [
-        *first,
+        nn.Conv2D(16, 5, activation="relu"),
+        nn.MaxPooling2D(),  # in blocks of 2 by 2
         nn.Conv2D(32, 3, activation="relu"),
         nn.MaxPooling2D(),
         nn.Flatten(),
@@ -44,26 +85,30 @@ def body():
     ]
 
 
-# %% [markdown]
-# ## Pre-train on letters
+def trained(layers, X, y, epochs):
+    model = tg.Sequential(layers)
+    loss = nn.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(nn.Adam(0.003), loss, metrics=["accuracy"])
+    model.fit(X, y, epochs=epochs, verbose=0)
+    return model
 
-# %%
-letters = "ABCDEFGHJKLMNPQRTUVWXYabdefhkmnrt"
-X_letters, y_letters = scrawled(12_000, letters, seed=0)
+
 reader = trained([*body(), nn.Dense(len(letters))], X_letters, y_letters, epochs=6)
-
-# %% [markdown]
-# Why should that help with anything else? The first layer has learnt to find edges and strokes, which
-# every character is made of.
-
-# %%
 tg.viz.plot_filters(reader).savefig(OUT / "12_filters.png")
 
 # %% [markdown]
+# Look for a letter among the first layer's filters: there is none. There are bands of blue beside
+# bands of orange, which find edges and strokes at various angles. Digits are made of those too, and
+# that is why this can work.
+#
 # ## Fine-tune on digits
 #
-# The pre-trained network has never seen a digit. There are two ways to use it: *freeze* it and train
-# only the new head, or train everything. Compare both with starting from scratch.
+# The network has never seen a digit. `without_head()` gives a copy of its body, and setting
+# `trainable = False` freezes that. A model can be used as a layer of another, so the new network is
+# just that body followed by a new `Dense(10)`. We compare both ways of fine-tuning with starting
+# from scratch, which means from random weights.
+#
+# > **Predict.** Which of the three wins with only 2 examples of each digit? Which wins with 150?
 
 # %%
 X, y = scrawled(3000, "0123456789", seed=1)
@@ -73,55 +118,139 @@ X_cv, y_cv = X[2000:], y[2000:]
 def three_ways(X, y, X_cv, epochs):
     frozen = reader.without_head()
     frozen.trainable = False
-    starts = {"from scratch": body(), "head only": [frozen], "everything": [reader.without_head()]}
-    return {
-        name: trained([*start, nn.Dense(10)], X, y, epochs).evaluate(X_cv, y_cv)[1]
-        for name, start in starts.items()
+    starts = {
+        "from scratch": body(),
+        "head only": [frozen],
+        "everything": [reader.without_head()],
     }
+    accuracies = {}
+    for name, start in starts.items():
+        model = trained([*start, nn.Dense(10)], X, y, epochs)
+        accuracies[name] = model.evaluate(X_cv, y_cv)[1]
+    print(", ".join(f"{name} {share:.1%}" for name, share in accuracies.items()))
+    return accuracies
 
 
-accuracies = {}
+def first_rows(each):
+    """The positions of the first few examples of each digit."""
+    return np.concatenate([np.flatnonzero(y[:2000] == d)[:each] for d in range(10)])
+
+
+results = {}
 for each, epochs in (2, 100), (10, 40), (150, 8):
-    rows = np.concatenate([np.flatnonzero(y[:2000] == digit)[:each] for digit in range(10)])
-    result = accuracies[each] = three_ways(X[rows], y[rows], X_cv, epochs)
-    print(
-        f"{each:3} of each digit:", ", ".join(f"{name} {accuracy:.1%}" for name, accuracy in result.items())
+    rows = first_rows(each)
+    print(f"{each:3} of each digit:", end=" ")
+    results[each] = three_ways(X[rows], y[rows], X_cv, epochs)
+
+# %% Accuracy against the number of examples, for the three ways tags=["hide-input"]
+figure, plot = plt.subplots()
+for name in results[2]:
+    plot.semilogx(
+        list(results), [100 * r[name] for r in results.values()], "o-", label=name
     )
-    print("    best:", max(result, key=result.get))
+plot.set(xlabel="examples of each digit", ylabel="accuracy on the cv set, %")
+plot.set_xticks(list(results), list(results))
+plot.minorticks_off()
+plot.legend()
+figure.savefig(OUT / "12_three_ways.png")
 
 # %% [markdown]
+# Notice where the lines cross. With very little data, the frozen body wins: training everything
+# lets twenty examples spoil what twelve thousand had taught. With more data, the frozen body holds
+# the network back, since its features were made for letters, and it is better to let them adapt.
+# And the more data you have of your own, the less a head start matters.
+#
 # ## Only for the same kind of input
 #
-# Shuffle the pixels, in the same way in every image. Nothing is lost, but these are no longer
-# pictures, and knowing about strokes is little use.
+# Now shuffle the 256 pixels, in the same way in every image. No information is lost, but these are
+# no longer pictures: there are no edges or strokes in them.
+#
+# > **Predict.** Does pre-training on letters still help?
 
 # %%
-shuffled = X.reshape(len(X), -1)[:, np.random.default_rng(0).permutation(256)].reshape(X.shape)
-rows = np.concatenate([np.flatnonzero(y[:2000] == digit)[:10] for digit in range(10)])
+order = np.random.default_rng(0).permutation(256)
+shuffled = X.reshape(-1, 256)[:, order].reshape(X.shape)
+rows = first_rows(10)
 unrelated = three_ways(shuffled[rows], y[rows], shuffled[2000:], epochs=40)
-print(
-    "Shuffled pixels, 10 of each:",
-    ", ".join(f"{name} {accuracy:.1%}" for name, accuracy in unrelated.items()),
-)
 
 # %% [markdown]
+# It does harm. The body is looking for things that are not there. A network that was pre-trained on
+# images helps with images, one pre-trained on sound helps with sound, and one pre-trained on text
+# helps with text.
+#
 # ## Your own photos
 #
-# Usually someone else has done the pre-training. ResNet-18 learnt from a million photos; it needs
-# `pip install ".[pretrained]"` and a download of 47 MB. A frozen network always gives the same
-# features, so compute them once.
+# In practice you seldom do step 1 yourself. Others have trained networks for days on huge
+# collections, and published the weights. *ResNet-18* is one, which learnt from over a million
+# photos. To use it, make a folder that holds one folder of photos for each class, and set `PHOTOS`
+# to its path. It needs `pip install ".[pretrained]"` in the project's folder, and a download of 47
+# MB.
+#
+# A frozen body gives the same features for a photo in every epoch. So we compute them once, and
+# train the head on those, which takes only moments.
 
 # %%
+PHOTOS = None  # such as "my_photos"
+
 if PHOTOS is not None:
-    photos, labels, names = data.load_image_folder(PHOTOS, preprocess=tg.pretrained.preprocess)
-    base = tg.pretrained.resnet18(include_top=False)
-    train, cv, _ = evaluation.split(base.predict(photos), labels, (0.75, 0.25, 0), stratify=True)
+    prepare = tg.pretrained.preprocess  # to the size and scale that ResNet knows
+    photos, labels, names = data.load_image_folder(PHOTOS, preprocess=prepare)
+    base = tg.pretrained.resnet18(include_top=False)  # the body, without its head
+    features = base.predict(photos)
+    train, cv, _ = evaluation.split(features, labels, (0.75, 0.25, 0), stratify=True)
     head = trained([nn.Dense(len(names))], *train, epochs=100)
-    print(f"{head.evaluate(*cv)[1]:.0%} right on held-out photos of {names}")
-    tg.Sequential([nn.Input((224, 224, 3)), base, head]).save(OUT / "12_photos.safetensors")
+    print(f"{head.evaluate(*cv)[1]:.0%} right on new photos of {names}")
+    whole = tg.Sequential([nn.Input((224, 224, 3)), base, head])
+    whole.save(OUT / "12_photos.safetensors")
 
 # %% [markdown]
-# ## Try it
+# ## In TensorFlow
 #
-# - Pre-train on only three letters. How much still transfers?
-# - Take twenty photos each of three things on your desk, and set `PHOTOS`.
+# ```python
+# import tensorflow as tf
+# from tensorflow.keras.layers import Dense
+#
+# old = tf.keras.Sequential([tf.keras.Input((256,)), Dense(64, "relu"), Dense(33)])
+# base = tf.keras.Sequential(old.layers[:-1])   # base = old.without_head()
+# base.trainable = False                        # the same
+# new = tf.keras.Sequential([base, Dense(10)])
+# ```
+#
+# There, `base` shares its layers with `old`, while ours is a copy. And there you must call
+# `compile` again after changing `trainable`.
+#
+# ## Exercises
+#
+# In [`e13_layer`](../docs/exercises.md) you write a network that hands out its list of parameters,
+# and in `e14_training` the step that moves them. Freezing is no more than leaving some off that
+# list. Then take twenty photos each of three things on your desk, and set `PHOTOS` above.
+#
+# ## Questions
+#
+# **1.** Why can we not keep the old head?
+#
+# <details><summary>Answer</summary>
+#
+# It has 33 outputs, one for each letter, and we need 10. Even if the numbers matched, its weights
+# would stand for the wrong classes.
+#
+# </details>
+#
+# **2.** With the body frozen, what familiar model are you training?
+#
+# <details><summary>Answer</summary>
+#
+# Logistic regression with many classes (a dense layer and a softmax), on 64 features that the body
+# supplies.
+#
+# </details>
+#
+# **3.** When you train everything, people advise a smaller learning rate than usual. Why?
+#
+# <details><summary>Answer</summary>
+#
+# The weights are already good, and need only small changes. Meanwhile the new head starts out
+# random, so the first gradients that it sends back are mostly noise, and long steps would wreck the
+# body. Another remedy is to train the head alone first, and then unfreeze.
+#
+# </details>

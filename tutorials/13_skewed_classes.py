@@ -1,35 +1,68 @@
 # %% [markdown]
-# # 13. Skewed classes: is 99.5 % accuracy good?
+# # Lesson 13. Skewed classes
 #
-# Not if only 0.5 % of patients are ill. A "model" that always says no does that well.
+# **Is 99.5 % accuracy good?** It sounds splendid. But suppose that the task is to find an illness
+# that only one patient in two hundred has. When one class is much rarer than the other, we say that
+# the classes are *skewed*, and accuracy stops telling us anything. We need measures that look at
+# the rare class, which by custom is called *positive* and labelled 1.
 
 # %%
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import tinygrad_edu as tg
 from tinygrad_edu import evaluation, nn
 from tinygrad_edu.evaluation import accuracy, f1_score, precision, recall
 
-tg.set_seed(0)
-OUT = Path("output")
+tg.set_seed(0)  # the same random numbers on every run
+plt.style.use("tinygrad_edu.viz.textbook")
+OUT = Path("output")  # a copy of each picture is saved in this folder
 OUT.mkdir(exist_ok=True)
-beats, ill = tg.data.make_heartbeats(20_000, abnormal=0.005)
-always_no = np.zeros_like(ill)
-print(
-    f"Always no: accuracy {accuracy(ill, always_no):.1%}, "
-    f"but it finds {recall(ill, always_no):.0%} of the ill"
-)
 
 # %% [markdown]
+# Here are 20,000 of lesson 8's heartbeats, of which 0.5 % are abnormal, and a "model" that never
+# looks at them.
+#
+# > **Predict.** It tells everyone that they are healthy. What is its accuracy?
+
+# %%
+beats, ill = tg.data.make_heartbeats(20_000, abnormal=0.005)
+always_no = np.zeros_like(ill)
+print(f"Accuracy: {accuracy(ill, always_no):.1%}")
+print(f"Patients found: {np.sum(always_no[ill == 1])} of {ill.sum()}")
+
+# %% [markdown]
+# A real model that found nearly every patient, at the price of some false alarms, might score only
+# 99.2 %. By accuracy we would throw it away, and keep the useless one.
+#
 # ## Count the four outcomes
 #
-# A *confusion matrix* counts true and false positives and negatives. Some books put the predictions
-# in the rows, and scikit-learn and we put them in the columns, so always read the labels.
+# A prediction is positive or negative, and it is true or false. That makes four outcomes, which are
+# counted in a *confusion matrix*. Suppose that we test 100 people:
 #
-# *Precision* is TP / (TP + FP): when it says yes, how often is it right? *Recall* is TP / (TP + FN):
-# how many of the ill does it find?
+# | | Predicted healthy | Predicted ill |
+# | --- | --- | --- |
+# | **Really healthy** | 70 true negatives, TN | 5 false positives, FP |
+# | **Really ill** | 10 false negatives, FN | 15 true positives, TP |
+#
+# A false positive is a false alarm, and a false negative is a missed patient. We put the
+# predictions in the columns, as the scikit-learn library does. Many courses put them in the rows,
+# so always read the labels, and always label your own.
+#
+# Two questions matter. *Precision* asks: when the model says "ill", how often is it right? *Recall*
+# asks: of those who are ill, how many does it find?
+#
+# $$
+# \begin{aligned}
+# P &= \frac{\text{TP}}{\text{TP} + \text{FP}} = \frac{15}{15 + 5} = 0.75 \\[1ex]
+# R &= \frac{\text{TP}}{\text{TP} + \text{FN}} = \frac{15}{15 + 10} = 0.6
+# \end{aligned}
+# $$
+#
+# Neither uses the true negatives, so the healthy crowd cannot pad the score. The model that always
+# says no has a recall of 0, and is exposed at once.
 
 # %%
 counts = [15, 5, 10, 70]  # TP, FP, FN, TN
@@ -40,54 +73,156 @@ print(f"precision {precision(y, yhat)}, recall {recall(y, yhat)}")
 # %% [markdown]
 # ## One number for both
 #
-# A plain average would reward saying yes to everyone, which has perfect recall. The *F1 score*, 2PR /
-# (P + R), stays close to the smaller of the two.
+# To choose between models, it helps to have one number. Here are three candidates:
+#
+# | Model | Precision | Recall |
+# | --- | --- | --- |
+# | A | 0.5 | 0.4 |
+# | B | 0.7 | 0.1 |
+# | C | 0.02 | 1.0 |
+#
+# > **Predict.** Which has the best plain average of the two? Is it the one that you would want?
+#
+# C wins that, with 0.51. Yet C is what you get by telling *everyone* that they are ill, when 2 %
+# are. We want a mean that is high only if both numbers are. The *F1 score* averages their
+# reciprocals, and turns the result back over. This is known as the *harmonic mean*:
+#
+# $$
+# F_1 = \frac{1}{\frac12 \left( \frac1P + \frac1R \right)} = \frac{2PR}{P + R}.
+# $$
+#
+# A small number has a huge reciprocal, which swamps the other. For C the reciprocals are 50 and 1,
+# their average is 25.5, and $F_1 = 1/25.5 = 0.039$.
 
 # %%
-f1_scores = []
-for P, R in (0.5, 0.4), (0.7, 0.1), (0.02, 1.0):
-    f1_scores.append(2 * P * R / (P + R))
-    print(f"precision {P}, recall {R}: average {(P + R) / 2:.3f}, F1 {f1_scores[-1]:.4f}")
+candidates = {"A": (0.5, 0.4), "B": (0.7, 0.1), "C": (0.02, 1.0)}
+f1_scores = {name: 2 * P * R / (P + R) for name, (P, R) in candidates.items()}
+for name, (P, R) in candidates.items():
+    print(f"{name}: average {(P + R) / 2:.3f}, F1 {f1_scores[name]:.4f}")
+
+# %% The plain average and the F1 score, for every precision and recall tags=["hide-input"]
+P, R = np.meshgrid(np.linspace(0.001, 1, 200), np.linspace(0.001, 1, 200))
+means = {"plain average": (P + R) / 2, "F1, the harmonic mean": 2 * P * R / (P + R)}
+figure, plots = plt.subplots(1, 2, figsize=(7.5, 3.3), sharey=True)
+for plot, (title, mean) in zip(plots, means.items(), strict=True):
+    shading = plot.contourf(P, R, mean, np.linspace(0, 1, 11), cmap="Blues")
+    for name, point in candidates.items():
+        plot.plot(*point, "o", color="C1", clip_on=False)
+        plot.annotate(name, point, (5, -12), textcoords="offset points", weight="bold")
+    plot.set(title=title, xlabel="precision")
+plots[0].set_ylabel("recall")
+figure.colorbar(shading, ax=plots)
+figure.savefig(OUT / "13_means.png")
 
 # %% [markdown]
+# Darker is better. On the right, notice that the whole left and bottom edges are pale: no amount of
+# recall makes up for having no precision, nor the other way round.
+#
 # ## Move the threshold
 #
-# Nothing forces you to say yes at a probability of 0.5. A higher threshold buys precision with
-# recall, and a lower one does the opposite. `stratify` gives each set its share of the rare class.
+# A network gives a probability, and so far we have said yes from 0.5 up. Nothing forces that
+# *threshold* on us. Say that five patients get the probabilities below.
+#
+# | Probability | 0.9 | 0.7 | 0.6 | 0.4 | 0.2 |
+# | --- | --- | --- | --- | --- | --- |
+# | Really ill? | yes | yes | no | yes | no |
+#
+# A threshold of 0.65 picks the first two. Both are ill, so $P = 1$, but one patient is missed, so
+# $R = 2/3$. A threshold of 0.3 picks four, and gives $P = 3/4$ and $R = 1$. Raising the threshold
+# usually buys precision with recall, and lowering it does the opposite. No retraining is needed.
+#
+# Let us train a real detector. With only 100 ill patients, a random split could leave one set with
+# too few of them, so `stratify=True` gives each set its fair share.
 
 # %%
-train, (X_cv, y_cv), (X_test, y_test) = evaluation.split(beats, ill, (0.5, 0.25, 0.25), stratify=True)
+sets = evaluation.split(beats, ill, (0.5, 0.25, 0.25), stratify=True)
+(X_cv, y_cv), (X_test, y_test) = sets.cv, sets.test
 model = tg.Sequential(
     [
         nn.Conv1D(8, 12, strides=2, activation="relu"),
-        nn.MaxPooling1D(45),
+        nn.MaxPooling1D(45),  # each filter's strongest response, wherever it was
         nn.Flatten(),
         nn.Dense(1, "sigmoid"),
     ]
 )
 model.compile(nn.Adam(0.01), nn.BinaryCrossentropy())
-model.fit(*train, batch_size=64, epochs=30, verbose=0)
+history = model.fit(*sets.train, batch_size=64, epochs=30, verbose=0)
 
+# %% [markdown]
+# `best_threshold` tries every threshold on the cv set. By default it picks the one with the best
+# F1. Or you can say what you need, such as finding 95 % of the patients.
+#
+# > **Predict.** To reach that recall, will the threshold go up or down? What will it cost?
+
+# %% Precision, recall and F1 as the threshold moves
 scores = model.predict(X_cv)
 balanced = evaluation.best_threshold(y_cv, scores)
 cautious = evaluation.best_threshold(y_cv, scores, min_recall=0.95)
-print(f"Best F1 on the cv set: {balanced!r}\nTo miss few patients:  {cautious!r}")
+print(f"Best F1:          {balanced!r}")
+print(f"To miss very few: {cautious!r}")
 tg.plot(balanced).savefig(OUT / "13_threshold.png")
 
 # %% [markdown]
-# A threshold is a choice like any other: make it on the cv set, and report it on the test set.
+# Notice that recall can only fall as the threshold rises, while precision climbs, unevenly. The
+# last few patients are very dear: to catch them, we must raise a great many false alarms.
+#
+# Which threshold is right is not a question of mathematics. If a positive only leads to a second,
+# harmless test, choose a low one. If it leads to a risky operation, choose a high one. Either way
+# it is a choice, so make it on the cv set, and report on the test set.
 
-# %%
-said_ill = model.predict(X_test) >= balanced
+# %% The confusion matrix on the test set
+said_ill = (model.predict(X_test) >= balanced).astype(int)
 test_f1 = f1_score(y_test, said_ill)
-print(
-    f"Test: precision {precision(y_test, said_ill):.2f}, recall {recall(y_test, said_ill):.2f}, "
-    f"F1 {test_f1:.2f}"
-)
-tg.plot(evaluation.confusion_matrix(y_test, said_ill.astype(int))).savefig(OUT / "13_confusion.png")
+print(f"precision {precision(y_test, said_ill):.2f}", end=", ")
+print(f"recall {recall(y_test, said_ill):.2f}, F1 {test_f1:.2f}")
+tg.plot(evaluation.confusion_matrix(y_test, said_ill)).savefig(OUT / "13_confusion.png")
 
 # %% [markdown]
-# ## Try it
+# Do not be surprised if these differ a good deal from the cv figures. Each set has 5,000 examples
+# but only 25 patients, so a single patient moves the recall by 0.04. With skewed classes, it is the
+# number of *rare* examples that says how far to trust a score.
 #
-# - Treatment is risky, so you need `min_precision=0.9`. How many patients do you miss?
-# - Pass `class_weight={0: 1, 1: 50}` to `fit`. Where does the best threshold go?
+# ## In TensorFlow and scikit-learn
+#
+# ```python
+# import tensorflow as tf
+# from sklearn import metrics
+#
+# tf.keras.metrics.Precision()        # "precision", among compile's metrics
+# metrics.precision_score(y, yhat)    # evaluation.precision(y, yhat)
+# metrics.recall_score(y, yhat)       # evaluation.recall(y, yhat)
+# metrics.confusion_matrix(y, yhat)   # evaluation.confusion_matrix(y, yhat)
+# ```
+#
+# ## Exercises
+#
+# Write precision, recall and F1 in [`c5_precision`](../docs/exercises.md).
+#
+# ## Questions
+#
+# **1.** A filter marks 50 emails as spam, and 40 of them are. There were 200 spam emails in all.
+# Find its precision, recall and F1.
+#
+# <details><summary>Answer</summary>
+#
+# $P = 40/50 = 0.8$ and $R = 40/200 = 0.2$, so $F_1 = 2 \cdot 0.8 \cdot 0.2 / 1.0 = 0.32$.
+#
+# </details>
+#
+# **2.** For a spam filter, which is worse, a false positive or a false negative? Which way should
+# the threshold go?
+#
+# <details><summary>Answer</summary>
+#
+# A false positive hides a real letter, while a false negative only lets a nuisance through. So
+# favour precision, and raise the threshold.
+#
+# </details>
+#
+# **3.** What are the precision and recall at a threshold of 0, on our heartbeats?
+#
+# <details><summary>Answer</summary>
+#
+# Everyone is called ill. The recall is 1, and the precision is the share who really are, 0.005.
+#
+# </details>

@@ -1,142 +1,279 @@
 # %% [markdown]
-# # 14. Decision trees: which question should you ask first?
+# # Lesson 14. Decision trees
 #
-# A decision tree classifies by asking yes-or-no questions. It learns by choosing, at each *node*, the
-# question that best sorts the examples there. Here are ten animals. Which are cats?
+# **Which question should you ask first?** We now leave networks for two lessons. A *decision tree*
+# has no weights and no gradients. It classifies as you would play twenty questions: it asks one
+# thing about an example, and the answer decides what it asks next. Each question is a *node*, the
+# first is the *root*, and each final answer is a *leaf*. To learn a tree is to choose good
+# questions.
 
 # %%
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import tinygrad_edu as tg
-from tinygrad_edu import trees
+from tinygrad_edu import evaluation, trees
 
-tg.set_seed(0)
-OUT = Path("output")
+tg.set_seed(0)  # the same random numbers on every run
+plt.style.use("tinygrad_edu.viz.textbook")
+OUT = Path("output")  # a copy of each picture is saved in this folder
 OUT.mkdir(exist_ok=True)
-features = ["pointy ears", "round face", "whiskers"]
-X = np.array(
-    [
-        [1, 1, 1],
-        [0, 0, 1],
-        [0, 1, 0],
-        [1, 0, 1],
-        [1, 1, 1],
-        [1, 1, 0],
-        [0, 0, 0],
-        [1, 1, 0],
-        [0, 1, 0],
-        [0, 1, 0],
-    ]
-)
-weight = np.array([7.2, 8.8, 15, 9.2, 8.4, 7.6, 11, 10.2, 18, 20])
-is_cat = np.array([1, 1, 0, 0, 1, 1, 0, 1, 0, 0])
-everyone = list(range(10))
 
 # %% [markdown]
-# ## Entropy measures how mixed a group is
-#
-# H = −p·log₂(p) − (1 − p)·log₂(1 − p), where p is the share of cats, and 0·log 0 counts as 0.
+# Here are ten animals, five cats and five dogs. In each feature, 1 means yes.
 
 # %%
-for cats in 0, 2, 3, 5, 6:
-    print(f"{cats} cats of 6: entropy {trees.compute_entropy([1] * cats + [0] * (6 - cats)):.2f}")
+features = ["pointy ears", "round face", "whiskers"]
+X = np.column_stack(
+    [
+        [1, 0, 0, 1, 1, 1, 0, 1, 0, 0],  # pointy ears
+        [1, 0, 1, 0, 1, 1, 0, 1, 1, 1],  # round face
+        [1, 1, 0, 1, 1, 0, 0, 0, 0, 0],  # whiskers
+    ]
+)
+is_cat = np.array([1, 1, 0, 0, 1, 1, 0, 1, 0, 0])
+weight = np.array([7.2, 8.8, 15, 9.2, 8.4, 7.6, 11, 10.2, 18, 20])  # for later
+
+everyone = list(range(10))  # a group of animals is a list of their row numbers
+for j, name in enumerate(features):
+    yes, no = trees.split_dataset(X, everyone, j)
+    print(
+        f"{name + '?':12} cats among yes: {is_cat[yes].sum()} of {len(yes)}", end=", "
+    )
+    print(f"among no: {is_cat[no].sum()} of {len(no)}")
 
 # %% [markdown]
-# ## Information gain is the entropy that a question removes
+# > **Predict.** Going by those counts, which question would you ask first? Which is nearly useless?
 #
-# Each side's entropy counts by its share of the examples. The four functions used here are short:
-# read them in `tinygrad_edu/trees/lecture.py`. Beside it, `recursive.py` grows a whole tree on one screen.
+# ## Entropy measures how mixed a group is
+#
+# A good question leaves groups that are nearly *pure*: all cats, or all dogs. To compare questions,
+# we need a number for how mixed a group is. If a share $p$ of it are cats, its *entropy* is
+#
+# $$
+# H(p) = -p \log_2 p - (1 - p) \log_2 (1 - p).
+# $$
+#
+# $\log_2$ is the logarithm to base 2, so $\log_2 0.5 = -1$. You can read $-\log_2 p$ as your
+# surprise at meeting something of probability $p$, and the entropy as your average surprise. For
+# half and half, it is $0.5 + 0.5 = 1$. For four cats in five,
+#
+# $$
+# H(0.8) = 0.8 \cdot 0.322 + 0.2 \cdot 2.322 = 0.72.
+# $$
+#
+# In a pure group nothing surprises you, and $H = 0$. There the formula needs $0 \log_2 0$, which we
+# count as 0, since that is what $p \log_2 p$ approaches as $p$ shrinks.
+
+# %% The entropy curve is 0 at both ends and 1 in the middle
+shares = np.arange(101) / 100
+curve = [trees.compute_entropy([1] * cats + [0] * (100 - cats)) for cats in range(101)]
+plt.figure(figsize=(5, 3.2))
+plt.plot(shares, curve)
+for cats in 50, 80, 100:
+    plt.plot(shares[cats], curve[cats], "o", color="C1")
+    plt.text(shares[cats] + 0.02, curve[cats] + 0.02, f"{curve[cats]:.2f}", color="C1")
+plt.gca().set(xlabel="p, the share of cats", ylabel="entropy H(p)", ylim=(-0.05, 1.12))
+plt.savefig(OUT / "14_entropy.png")
+
+# %% [markdown]
+# Notice that the curve is symmetric, so one cat in five is as mixed as four in five. It is also
+# flat on top: a question that turns 50 % into 60 % has achieved almost nothing.
+#
+# ## Information gain
+#
+# A question makes two groups. We average their entropies, counting each by its share $s$ of the
+# animals, because a large mixed group is worse than a small one. The *information gain* is the
+# entropy that the question removes:
+#
+# $$
+# \text{gain} = H(p) - \big( s_\text{yes} \, H(p_\text{yes}) + s_\text{no} \, H(p_\text{no}) \big).
+# $$
+#
+# Pointy ears give five animals with four cats, and five with one. Whiskers give four with three
+# cats, and six with two. So
+#
+# $$
+# \begin{aligned}
+# \text{ears:} \quad & 1 - (0.5 \cdot 0.72 + 0.5 \cdot 0.72) = 0.28 \\
+# \text{whiskers:} \quad & 1 - (0.4 \cdot 0.81 + 0.6 \cdot 0.92) = 0.12.
+# \end{aligned}
+# $$
 
 # %%
 gains = [trees.compute_information_gain(X, is_cat, everyone, j) for j in range(3)]
-for j, name in enumerate(features):
-    yes, no = trees.split_dataset(X, everyone, j)
-    print(f"{name}? yes {yes}, no {no}: gain {gains[j]:.2f}")
-print("Ask first about", features[trees.get_best_split(X, is_cat, everyone)])
+for name, gain in zip(features, gains, strict=True):
+    print(f"{name}: gain {gain:.2f}")
 
 # %% [markdown]
-# Now do the same on each side, until no question gains anything. That is the whole algorithm.
+# ## Growing the tree
+#
+# Ask the question with the highest gain. That leaves two smaller groups, and each is the same
+# problem over again. So the function that grows a tree calls itself, once for each side, which is
+# called *recursion*. This is the whole algorithm:
 
 
 # %%
-def grow(node):
-    best = trees.get_best_split(X, is_cat, node)
-    if best == -1:
-        return "cat" if is_cat[node].mean() >= 0.5 else "dog"
-    yes, no = trees.split_dataset(X, node, best)
-    return {f"{features[best]}?": {"yes": grow(yes), "no": grow(no)}}
+def grow(group):
+    best = trees.get_best_split(X, is_cat, group)
+    if best == -1:  # no question gains anything, so this is a leaf
+        return "cat" if is_cat[group].mean() >= 0.5 else "dog"
+    yes, no = trees.split_dataset(X, group, best)
+    return f"({grow(yes)} if {features[best]} else {grow(no)})"
 
 
 print(grow(everyone))
 
 # %% [markdown]
-# The library does this too. A tree takes a table with named columns: a
-# pandas DataFrame or, as here, a NumPy record array.
+# The library's tree does the same. It needs no `compile`, only `fit`. We give it a table with named
+# columns, so that it can use the names. A pandas DataFrame would do as well as this NumPy *record
+# array*.
 
-# %%
-animals, kinds = np.rec.fromarrays(X.T, names=features), np.where(is_cat, "cat", "dog")
+# %% The tree for the ten animals
+animals = np.rec.fromarrays(X.T, names=features)
+kinds = np.where(is_cat, "cat", "dog")
 tree = trees.DecisionTreeClassifier().fit(animals, kinds)
-print(tree.to_text(), tree.gain_table(animals, kinds, node=1), sep="\n\n")
 tg.draw(tree).save(OUT / "14_animals.svg")
 
 # %% [markdown]
-# ## A number becomes a question through a threshold
+# Follow an animal with floppy ears and whiskers from the top: it ends in a leaf that says cat.
+# Notice that the two sides ask different second questions, and that the entropy falls to 0 in every
+# leaf.
 #
-# The tree tries every threshold between two neighbouring values.
+# ## Features that are not yes or no
+#
+# A feature with several values, such as an ear that is pointy, floppy or oval, can become one
+# yes-or-no feature for each value. That is *one-hot encoding*. A number becomes a question through
+# a *threshold*: is the weight at most 9? The tree tries a threshold between every two neighbouring
+# values, and keeps the best.
+#
+# > **Predict.** The cats weigh 7.2, 7.6, 8.4, 8.8 and 10.2. The dogs weigh 9.2, 11, 15, 18 and 20.
+# > Which threshold gains most: 8, 9 or 13?
 
 # %%
-weight_gains = {
-    t: trees.compute_information_gain((weight <= t)[:, None], is_cat, everyone, 0) for t in (8, 9, 13)
-}
-for threshold, gain in weight_gains.items():
-    print(f"weight <= {threshold}? gain {gain:.2f}")
+weight_gains = {}
+for threshold in 8, 9, 13:
+    is_light = (weight <= threshold).reshape(-1, 1)
+    weight_gains[threshold] = trees.compute_information_gain(
+        is_light, is_cat, everyone, 0
+    )
+    print(f"weight <= {threshold}? gain {weight_gains[threshold]:.2f}")
 
 # %% [markdown]
+# The best of these beats the ears, so a tree that knew the weights would ask about them first.
+#
 # ## When to stop
 #
-# Left alone, a tree grows until every leaf is pure, and so learns the noise as well. Three more rules
-# can stop it sooner. The penguins are real, and have text columns and gaps, which a tree takes as
-# they are.
+# Left alone, a tree asks until every leaf is pure, even if that takes a leaf for one odd example.
+# That is overfitting. So a node becomes a leaf under any of four rules:
+#
+# 1. It is pure.
+# 2. It is already `max_depth` questions from the root.
+# 3. Its best question gains less than `min_gain`.
+# 4. It holds fewer than `min_samples_split` examples.
+#
+# We try them on real penguins, of three species. (With more classes, the entropy has one term
+# $-p \log_2 p$ for each.) The table has columns of text and some gaps, which a tree takes as they
+# are. `score` gives the accuracy.
 
 # %%
-penguins = tg.evaluation.split(*tg.data.load_penguins(), (0.6, 0.4, 0))
-node_counts = []
+penguins = evaluation.split(*tg.data.load_penguins(), (0.6, 0.4, 0))
+sizes, cv_scores = [], []
 for rule in {}, {"max_depth": 2}, {"min_gain": 0.3}, {"min_samples_split": 80}:
     model = trees.DecisionTreeClassifier(**rule).fit(*penguins.train)
-    node_counts.append(len(model.tree_.size))
-    print(
-        f"{model}: {node_counts[-1]} nodes, training {model.score(*penguins.train):.1%}, "
-        f"cv {model.score(*penguins.cv):.1%}"
-    )
+    sizes.append(len(model.tree_.size))  # tree_.size has an entry for each node
+    cv_scores.append(model.score(*penguins.cv))
+    print(f"{rule!s:25} {sizes[-1]:2} nodes", end=", ")
+    print(f"training {model.score(*penguins.train):.1%}, cv {cv_scores[-1]:.1%}")
 
-model = trees.DecisionTreeClassifier(max_depth=3).fit(*penguins.train)
-print(tg.explain(model, penguins.cv[0][0]))
+# %% [markdown]
+# The full tree is perfect on its training set, but its extra nodes buy nothing on the cv set. And a
+# small tree can do what no network can: give its reasons.
+
+# %% A tree of depth 2 for the penguins
+model = trees.DecisionTreeClassifier(max_depth=2).fit(*penguins.train)
+X_cv, _ = penguins.cv
+print(tg.explain(model, X_cv[0]))
 tg.draw(model).save(OUT / "14_penguins.svg")
 
 # %% [markdown]
 # ## Predicting a quantity
 #
-# To predict the weight, reduce the *variance* instead of the entropy, and answer with each leaf's
-# mean. Courses often divide by n − 1 (`ddof=1`). The library divides by n, which works for a leaf of
-# one example too.
+# A *regression tree* predicts a number, here the animal's weight. Each leaf answers with the mean
+# of its examples, so a good group is one whose values lie close together. In place of the entropy
+# we use the *variance* of statistics, the mean squared distance from the mean $\bar y$:
+#
+# $$
+# \operatorname{var} = \frac{1}{n} \sum_{i=1}^n (y_i - \bar y)^2 .
+# $$
+#
+# All ten weights have a variance of 18.46. Those with pointy ears have 1.18, and the others 17.49.
+# So that question's gain is $18.46 - (0.5 \cdot 1.18 + 0.5 \cdot 17.49) = 9.12$.
+#
+# Many courses divide by $n - 1$ instead, which NumPy calls `ddof=1`. The numbers differ, but here
+# the winner is the same. The library divides by $n$, which works for a leaf of one example too.
 
 
-# %%
+# %% A regression tree, whose leaves hold mean weights
 def variance_reduction(j, ddof):
     sides = trees.split_dataset(X, everyone, j)
-    return weight.var(ddof=ddof) - sum(len(side) / 10 * weight[side].var(ddof=ddof) for side in sides)
+    after = sum(len(side) / 10 * weight[side].var(ddof=ddof) for side in sides)
+    return weight.var(ddof=ddof) - after
 
 
-reductions = {ddof: [variance_reduction(j, ddof) for j in range(3)] for ddof in (1, 0)}
-print("With ddof=1:", np.round(reductions[1], 2), " with ddof=0:", np.round(reductions[0], 2))
+reductions = {ddof: [variance_reduction(j, ddof) for j in range(3)] for ddof in (0, 1)}
+print("Ears, face and whiskers, dividing by n:", np.round(reductions[0], 2))
+print("Dividing by n - 1:                     ", np.round(reductions[1], 2))
 regressor = trees.DecisionTreeRegressor(max_depth=2).fit(animals, weight)
-print(regressor.gain_table(animals, weight), regressor.to_text(), sep="\n\n")
+tg.draw(regressor).save(OUT / "14_weights.svg")
 
 # %% [markdown]
-# ## Try it
+# The first leaf holds the animals that weigh 7.2, 8.4, 7.6 and 10.2, and predicts their mean, 8.35.
 #
-# - Change the first animal to floppy ears, a round face and whiskers: `X[0] = [0, 1, 1]`. Does the
-#   first question change?
-# - Ask `tg.explain` about a penguin whose flipper length is missing.
+# ## In scikit-learn
+#
+# Courses that use TensorFlow for networks take their trees from scikit-learn. Its default measure
+# of mixing is a close cousin of the entropy, named Gini.
+#
+# ```python
+# from sklearn.tree import DecisionTreeClassifier
+#
+# # trees.DecisionTreeClassifier(max_depth=2).fit(X, is_cat)
+# DecisionTreeClassifier(criterion="entropy", max_depth=2).fit(X, is_cat)
+# ```
+#
+# ## Exercises
+#
+# Write the entropy, the split and the gain in [`c6_entropy`](../docs/exercises.md), and a whole
+# tree in `c7_tree`. Afterwards, compare yours with `tinygrad_edu/trees/lecture.py` and
+# `recursive.py`.
+#
+# ## Questions
+#
+# **1.** What is the most that a question could gain at our root?
+#
+# <details><summary>Answer</summary>
+#
+# 1, all of the entropy that there is. It would have to put all the cats on one side, and all the
+# dogs on the other.
+#
+# </details>
+#
+# **2.** Should you normalize the features for a tree, as for a network?
+#
+# <details><summary>Answer</summary>
+#
+# There is no need. A threshold only uses the order of the values, and scaling does not change that.
+#
+# </details>
+#
+# **3.** Give the first animal floppy ears, with `X[0] = [0, 1, 1]`. Does the first question change?
+#
+# <details><summary>Answer</summary>
+#
+# Yes, to whiskers, as the ears now gain no more than they do. One changed animal gives a different
+# tree. The next lesson turns that weakness into a strength.
+#
+# </details>

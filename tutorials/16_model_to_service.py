@@ -1,9 +1,12 @@
 # %% [markdown]
-# # 16. Deployment: what happens after training?
+# # Lesson 16. From model to service
 #
-# A project goes round a cycle: decide the scope, collect data, train, deploy, watch, and collect
-# again. Our scope is to tell a coffee roaster whether a roast will be good. This lesson needs `pip
-# install ".[serve]"`.
+# **What happens after training?** A model in a notebook helps nobody. Someone's program has to be
+# able to ask it questions, day after day, in a world that keeps changing. Putting it to work is
+# called *deployment*. In this lesson we take lesson 4's coffee roaster all the way: we save it,
+# serve it, watch it go wrong, and mend it.
+#
+# The server needs two more packages. Run `pip install ".[serve]"` in the project's folder first.
 
 # %%
 import json
@@ -13,48 +16,93 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import tinygrad_edu as tg
 from tinygrad_edu import evaluation, nn
 
-PHOTO_MODEL = None  # or the file that lesson 12 saved from your photos,
-PHOTO = None  # and a photo to ask it about
-
-tg.set_seed(0)
-OUT = Path("output")
+tg.set_seed(0)  # the same random numbers on every run
+plt.style.use("tinygrad_edu.viz.textbook")
+OUT = Path("output")  # a copy of each picture is saved in this folder
 OUT.mkdir(exist_ok=True)
 
 # %% [markdown]
-# ## Collect, train, save
+# ## The cycle of a project
+
+# %% Scope, collect, train, deploy and watch, with arrows back to collecting tags=["hide-input"]
+stages = ["Scope", "Collect", "Train", "Deploy", "Watch"]
+figure, plot = plt.subplots(figsize=(7.5, 2.4))
+card = {"boxstyle": "round,pad=0.6", "fc": "#dceaf7", "ec": "C6"}
+arrow = {"arrowstyle": "-|>", "lw": 2, "shrinkA": 4, "shrinkB": 4}
+for i, stage in enumerate(stages):
+    plot.text(i, 0, stage, ha="center", va="center", bbox=card, size=11)
+for i in range(4):
+    plot.annotate("", (i + 0.72, 0), (i + 0.28, 0), arrowprops=arrow | {"color": "C6"})
+for start, height, bend in (2, 0.2, 0.5), (4, -0.2, -0.22):
+    back = arrow | {"color": "C1", "connectionstyle": f"arc3,rad={bend}"}
+    plot.annotate("", (1, height), (start, height), arrowprops=back)
+plot.text(1.5, 0.62, "error analysis", ha="center", color="C1")
+plot.text(2.5, -0.88, "the world has changed", ha="center", color="C1")
+plot.set(xlim=(-0.4, 4.4), ylim=(-1, 0.85))
+plot.axis("off")
+figure.savefig(OUT / "16_cycle.png")
+
+# %% [markdown]
+# 1. **Scope.** Decide what the model is for, and how good it must be. Ours is to tell a roaster
+#    whether a roast will be good. Ask too whom a wrong answer could harm. If the examples are
+#    people, plan to measure the errors for each group of them, since a good average can hide a
+#    group that the model fails.
+# 2. **Collect** examples and labels, as like the real use as you can get them.
+# 3. **Train**, going round lesson 11's loop of choosing, training and diagnosing. This often sends
+#    you back for more data.
+# 4. **Deploy** the model, so that other programs can use it.
+# 5. **Watch** it, and when it slips, collect and train again.
 #
-# The normalization goes inside the model, so that whoever uses it cannot forget it. The file holds no
-# code, and is safe to share.
+# Notice the orange arrows. This is a cycle, and a model that is in use is never finished.
+#
+# ## Train and save
+#
+# The commonest bug in deployment is to prepare the inputs in one way for training, and in another
+# way in use. So we make the normalization the model's first layer. It is then saved with the
+# weights, and nobody can forget it. The file holds only numbers and a description of the layers, so
+# opening it runs no code.
 
 
 # %%
 def train_and_save(X, y, path):
-    model = tg.Sequential([nn.Normalization(), nn.Dense(16, "relu"), nn.Dense(1, "sigmoid")])
-    model.layers[0].adapt(X)
+    normalize = nn.Normalization()
+    normalize.adapt(X)
+    model = tg.Sequential([normalize, nn.Dense(16, "relu"), nn.Dense(1, "sigmoid")])
     model.compile(nn.Adam(0.02), nn.BinaryCrossentropy())
     model.fit(X, y, epochs=60, verbose=0)
     model.save(path)
 
 
-train_and_save(*tg.data.make_coffee_roasting(1000), OUT / "16_coffee.safetensors")
+X, y = tg.data.make_coffee_roasting(1000)
+train_and_save(X, y, OUT / "16_coffee.safetensors")
+old_model = tg.load(OUT / "16_coffee.safetensors")
+print(old_model.predict([[200, 13.0]]).round(2))  # plain degrees and minutes
 
 # %% [markdown]
 # ## Serve
 #
-# In a terminal you would run `tinygrad-edu serve output/16_coffee.safetensors`. Here we start it from
-# Python, on any free port. Any program can now ask for predictions, by sending JSON.
+# A *server* is a program that waits for requests and answers them, as a web site does. This one
+# holds the model, so the roaster's app needs no Python, and we can replace the model without
+# touching the app. Requests and answers are written in *JSON*, a text format that looks much like
+# Python's lists and dicts.
+#
+# In a terminal you would run `tinygrad-edu serve output/16_coffee.safetensors`, and could then try
+# it in a browser. The next cell starts the same command from Python, and defines `ask`, which sends
+# it a request. There is no machine learning in it, so you may skip it.
 
 
 # %%
 def start_server(path):
     command = [sys.executable, "-m", "tinygrad_edu", "serve", str(path), "--port", "0"]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-    (address,) = (word for word in server.stdout.readline().split() if word.startswith("http://"))
+    greeting = server.stdout.readline().split()
+    (address,) = (word for word in greeting if word.startswith("http://"))
     return server, address
 
 
@@ -65,73 +113,163 @@ def stop(server):
 
 def ask(url, instances=None):
     body = None if instances is None else json.dumps({"instances": instances}).encode()
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))  # it is on this machine
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
         return json.load(direct.open(url, body))
     except urllib.error.HTTPError as refusal:
         return json.load(refusal)
 
 
-def served_accuracy(address, X, y):
-    predictions = np.array(ask(f"{address}/predict", X.tolist())["predictions"])
-    return evaluation.accuracy(y, predictions >= 0.5)
+# %% [markdown]
+# We ask about two roasts, and then send some nonsense, as real users will.
 
-
+# %%
 server, address = start_server(OUT / "16_coffee.safetensors")
-print(ask(f"{address}/health"))
-print(ask(f"{address}/predict", [[200, 13.0], [280, 15.0]]))
+answer = ask(f"{address}/predict", [[200, 13.0], [280, 15.0]])
+print("classes:", answer["classes"], " chances:", np.round(answer["predictions"], 2).T)
 print(ask(f"{address}/predict", [[200, "long"]]))
 
 # %% [markdown]
 # ## Watch
 #
-# In use there are no labels, so you cannot see the accuracy. But you can see whether the inputs still
-# look like the training set. When they stop doing so, that is *drift*. Suppose that a new thermometer
-# reads 30 degrees too high.
+# Suppose that the roaster fits a new thermometer, which reads 30 degrees too high. No request
+# fails, and every answer looks as confident as before. In use there are no labels, or not until the
+# customers complain, so you cannot see the accuracy fall.
+#
+# But you can see the inputs. When they stop looking like the training set, that is called *drift*.
+# The model's file keeps a *histogram* of each feature: its range is cut into bins, and the share
+# $p_i$ of the training examples in each bin is noted. The server counts the shares $q_i$ among
+# recent requests, and measures how much would have to be moved to make the two match:
+#
+# $$
+# \text{distance} = \tfrac12 \sum_i \lvert p_i - q_i \rvert .
+# $$
+#
+# With only the bins cool, medium and hot, shares of $[0.3, 0.4, 0.3]$ that become $[0.1, 0.4, 0.5]$
+# have moved by $\frac12 (0.2 + 0 + 0.2) = 0.2$. A few requests differ from the training set by
+# chance alone. So the server speaks up only when the distance is both large and more than chance
+# would explain.
+#
+# > **Predict.** What will the fault do to the accuracy? Which of the two features will the server
+# > name?
+
 
 # %%
+def served_accuracy(address, X, y):
+    return evaluation.accuracy(y, ask(f"{address}/predict", X.tolist())["classes"])
+
+
 X_new, y_new = tg.data.make_coffee_roasting(1000, seed=1)
 X_misread = X_new + np.array([30, 0])
-accuracies, drift = {}, {}
-for name, X in ("before", X_new), ("after", X_misread):
-    accuracies[name] = served_accuracy(address, X, y_new)
-    drift[name] = ask(f"{address}/monitor")["drift"]
-    print(f"{name}: accuracy {accuracies[name]:.1%}, features that moved: {list(drift[name]['features'])}")
+accuracies, moved = {}, {}
+for name, roasts in ("before", X_new), ("after", X_misread):
+    accuracies[name] = served_accuracy(address, roasts, y_new)
+    moved[name] = list(ask(f"{address}/monitor")["drift"]["features"])
+    print(
+        f"{name}: accuracy {accuracies[name]:.1%}, features that moved: {moved[name]}"
+    )
 stop(server)
 
 # %% [markdown]
+# `x[0]` is the temperature. We could work out the accuracy only because our data is made up. The
+# server found the fault without any labels.
+
+# %% The old model's good region lies to the left of the misread good roasts
+figure = tg.viz.plot_decision_boundary(old_model, X_misread, y_new)
+figure.axes[0].set(xlabel="temperature as read, °C", ylabel="minutes")
+figure.savefig(OUT / "16_drift.png")
+
+# %% [markdown]
+# The shaded triangle is where the old model expects good roasts. The good roasts, class 1, now lie
+# 30 degrees to its right. The model has not changed at all: the world has moved from under it.
+#
 # ## Retrain
 #
-# Collect and label new roasts, train again, and replace the model.
+# An alarm says that something changed, and a person must find out what. Here the best cure would be
+# to mend the thermometer. When the change is here to stay, collect and label new examples, train
+# again, and replace the model.
 
 # %%
 X_recent, y_recent = tg.data.make_coffee_roasting(1000, seed=2)
 train_and_save(X_recent + np.array([30, 0]), y_recent, OUT / "16_coffee_2.safetensors")
+
 server, address = start_server(OUT / "16_coffee_2.safetensors")
 accuracies["retrained"] = served_accuracy(address, X_misread, y_new)
-drift["retrained"] = ask(f"{address}/monitor")["drift"]
-print(f"retrained: accuracy {accuracies['retrained']:.1%}, drifted: {drift['retrained']['drifted']}")
+moved["retrained"] = list(ask(f"{address}/monitor")["drift"]["features"])
 stop(server)
-tg.viz.plot_decision_boundary(tg.load(OUT / "16_coffee.safetensors"), X_misread, y_new).savefig(
-    OUT / "16_drift.png"
+print(
+    f"accuracy {accuracies['retrained']:.1%}, features that moved: {moved['retrained']}"
 )
 
 # %% [markdown]
-# The plot shows the old model's good region under the misread roasts.
+# Keep the old file, so that you can go back if the new model turns out worse. The craft of running
+# this cycle reliably is known as *MLOps*, for machine learning operations.
 #
 # ## Your own photos
+#
+# If you trained on your own photos in [lesson 12](12_transfer_learning.py), you can serve that
+# model in the same way.
 
 # %%
-if PHOTO_MODEL is not None:
+PHOTO = None  # the path of a photo to ask about
+
+if PHOTO is not None:
     from PIL import Image
 
-    server, address = start_server(PHOTO_MODEL)
-    answer = ask(f"{address}/predict", [tg.pretrained.preprocess(Image.open(PHOTO)).tolist()])
-    print("The chance of each class:", tg.softmax(answer["predictions"][0]).round(2))
+    server, address = start_server(OUT / "12_photos.safetensors")
+    photo = tg.pretrained.preprocess(Image.open(PHOTO))
+    answer = ask(f"{address}/predict", [photo.tolist()])
+    print("The chance of each class:", np.round(answer["probabilities"][0], 2))
     stop(server)
 
 # %% [markdown]
-# ## Try it
+# ## In TensorFlow
 #
-# - How small a fault in the thermometer does the monitor notice?
-# - To run the model without Python, export it: `tg.deploy.export_onnx(model, "coffee.onnx")`.
+# ```python
+# import tensorflow as tf
+#
+# model = tf.keras.Sequential([tf.keras.Input((2,)), tf.keras.layers.Dense(1)])
+# model.save("coffee.keras")                   # model.save("coffee.safetensors")
+# tf.keras.models.load_model("coffee.keras")   # tg.load("coffee.safetensors")
+# ```
+#
+# Its server is a separate program, TensorFlow Serving. To run one of our models where there is no
+# Python, [export it](../docs/deployment.md) in the ONNX format, which many languages can read.
+#
+# ## Exercises
+#
+# In [`c4_choosing`](../docs/exercises.md) you scale new examples with the training set's numbers,
+# which is the habit that deployment depends on. Then serve a model of your own from a terminal, and
+# open its address in a browser.
+#
+# ## Questions
+#
+# **1.** The roaster changes to a bean that burns sooner, but keeps to the same temperatures and
+# times. Will the server notice?
+#
+# <details><summary>Answer</summary>
+#
+# No. The inputs look as they always did, and it is the right answers that have changed. Only labels
+# can show that, so have a few recent examples labelled regularly.
+#
+# </details>
+#
+# **2.** Why not have the server normalize each batch of requests by that batch's own mean and
+# spread?
+#
+# <details><summary>Answer</summary>
+#
+# A roast's answer would then depend on which others were sent with it, and a single roast has no
+# spread at all. The weights were learnt for the training set's mean and spread.
+#
+# </details>
+#
+# **3.** The test accuracy was 98 %, but from the first day in use it is only 85 %. Nothing has had
+# time to drift. What would you suspect?
+#
+# <details><summary>Answer</summary>
+#
+# That the collected data was never like the real use, or that the inputs are prepared differently,
+# for instance in °F instead of °C. Compare some real requests with some training examples.
+#
+# </details>

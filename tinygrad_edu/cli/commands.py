@@ -13,6 +13,7 @@ from tinygrad_edu.cli import learn
 from tinygrad_edu.cli.demo import run_demo
 from tinygrad_edu.cli.formula import evaluate, read_values
 from tinygrad_edu.cli.learn_arguments import add_learn_commands
+from tinygrad_edu.cli.notebooks import write_notebooks
 from tinygrad_edu.loading import load
 from tinygrad_edu.support.printing import printable
 from tinygrad_edu.viz.graphs.notation import figure
@@ -30,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _draw(options.formula, options.values, options.out)
         elif options.command == "learn":
             learn.run(options)
+        elif options.command == "notebooks":
+            write_notebooks(options.folder)
         else:
             deploy.serve(load(options.model), options.host, options.port)
     except (ValueError, OSError, ImportError) as error:
@@ -46,6 +49,11 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     add_learn_commands(commands.add_parser("learn", help="do the exercises, and have them checked"))
+
+    notebooks = commands.add_parser("notebooks", help="write the course's lessons as Jupyter notebooks")
+    notebooks.add_argument(
+        "folder", metavar="DIR", type=Path, nargs="?", default="my-lessons", help="where they go (my-lessons)"
+    )
 
     draw = commands.add_parser("draw", help="explain and draw the derivatives of a formula")
     draw.add_argument("formula", help='such as "0.5*(w*x+b-y)**2"')

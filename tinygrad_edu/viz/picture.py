@@ -33,11 +33,15 @@ class Picture:
             case "svg":
                 content = self._svg.encode()
             case "html":
-                content = page.html_page(self.title, self._svg, self._script).encode()
+                content = self.step_through().html.encode()
             case other:
                 content = render(self.source, other)
         write_file(path, content)
         return self  # so that a notebook still shows it
+
+    def step_through(self) -> page.Page:
+        """The page that goes through the graph one step at a time. It shows itself in a notebook."""
+        return page.Page(self.title, self._svg, self._script)
 
     @functools.cached_property
     def _svg(self) -> str:

@@ -5,6 +5,10 @@ const { steps, details } = JSON.parse(document.getElementById("script").textCont
 const byId = (id) => document.getElementById(id);
 const svg = document.querySelector("#view svg");
 
+// Inside a notebook or a lesson, the wheel and a finger must still scroll the text round the picture.
+const embedded = window.parent !== window;
+if (embedded) byId("view").style.touchAction = "pan-y pinch-zoom";
+
 // The ids in the picture are "<prefix>-<name>".
 const nameOf = (element) => element.id.slice(element.id.indexOf("-") + 1);
 const parts = new Map([...svg.querySelectorAll("[id]")].map((element) => [nameOf(element), element]));
@@ -81,6 +85,7 @@ svg.addEventListener("pointermove", (event) => {
   box.y -= event.movementY / svg.getScreenCTM().a;
 });
 svg.addEventListener("wheel", (event) => {
+  if (embedded && !event.ctrlKey) return;
   event.preventDefault();
   zoom(Math.exp(-event.deltaY / 500), inPicture(event.clientX, event.clientY));
 }, { passive: false });
