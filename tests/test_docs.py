@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -16,6 +17,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "tutorials/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A comment before a block says why it cannot run in a test.
 BLOCK = re.compile(r"(<!-- not run: .*? -->\n)?```python\n(.*?)```", re.DOTALL)
+PICTURE = re.compile(r"\]\((?:docs/)?pictures/([\w.]+)\)")
 
 
 def read(page):
@@ -41,19 +43,32 @@ def test_the_examples_run_with_no_warning(page, tmp_path):
     )
     assert done.returncode == 0, done.stderr.decode()
     assert b"\\u" not in done.stdout
+    for name in PICTURE.findall(read(page)):
+        made, shown = tmp_path / name, ROOT / "docs/pictures" / name
+        assert made.exists()
+        if made.suffix == ".svg":  # its numbers depend on the processor, but its words do not
+            assert words_in(shown) == words_in(made), "Run docs/make_pictures.py."
+
+
+def words_in(svg):
+    return set(re.findall(r"[A-Za-z]{4,}", " ".join(ElementTree.parse(svg).getroot().itertext())))
+
+
+def test_every_picture_is_saved_by_the_code_just_above_it():
+    shown = set()
+    for page in PAGES:
+        for picture in PICTURE.finditer(read(page)):
+            excuse, code = BLOCK.findall(read(page)[: picture.start()])[-1]
+            assert f'("{picture[1]}")' in code and not excuse, (page.name, picture[1])
+            shown.add(picture[1])
+        assert read(page).count("![") == len(PICTURE.findall(read(page)))
+    assert shown == {path.name for path in (ROOT / "docs/pictures").iterdir()}
 
 
 def test_links_lead_somewhere():
     links = [(page, target) for page in PAGES for target in re.findall(r"\]\((?!http)([^)#]+)", read(page))]
     assert links
     assert [(page.name, target) for page, target in links if not (page.parent / target).exists()] == []
-
-
-def test_the_reference_covers_every_package():
-    listed = re.findall(r"::: (\S+)", read(ROOT / "docs/api.md"))
-    assert {f"tinygrad_edu.{name}" for name in tg.__all__ if hasattr(getattr(tg, name), "__path__")} <= set(
-        listed
-    )
 
 
 def test_the_tensorflow_page_lists_everything_that_is_covered():

@@ -137,7 +137,11 @@ def test_no_argument_is_hidden(name, thing):
 @each({name: thing for name, thing in CALLED.items() if not inspect.isclass(thing)})
 def test_it_says_what_it_returns(name, thing):
     returned = inspect.signature(thing).return_annotation
-    assert returned in (None, "None", typing.NoReturn) or "Returns" in sections(thing) or name == "without_passes"
+    assert (
+        returned in (None, "None", typing.NoReturn)
+        or "Returns" in sections(thing)
+        or name == "without_passes"
+    )
 
 
 def computes(thing):

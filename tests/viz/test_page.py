@@ -91,6 +91,31 @@ def test_names_stay_text(show, name):
     assert name in page.title()
 
 
+@pytest.mark.parametrize("width", [360, 900])
+def test_two_pages_in_one_notebook_step_apart_and_let_it_scroll(browser, width):
+    name = '"><b>&amp;'
+    frames = [
+        tg.draw(J).step_through()._repr_html_() for J in (worked_example()[0], tg.Tensor(1.0, name=name) * 2)
+    ]
+    notebook = browser.new_page(viewport={"width": width, "height": 700})
+    notebook.set_content("".join(frames))
+    first, second = notebook.frames[1:]
+    assert name in visible(second)
+
+    first.click("#next")
+    assert [frame.inner_text("#position")[:4] for frame in (first, second)] == ["1 of", "0 of"]
+    for _ in range(10):  # to the last step, whose gradient is at the far end of the picture
+        first.click("#next")
+    gradient = first.get_by_text("∂J/∂w = −4", exact=True).bounding_box()
+    assert 0 < gradient["x"] < gradient["x"] + gradient["width"] < width
+    assert gradient["height"] >= 9
+
+    notebook.mouse.move(width / 2, 400)
+    notebook.mouse.wheel(0, 200)
+    notebook.wait_for_function("scrollY > 0", timeout=5000)
+    notebook.close()
+
+
 def test_a_network_steps_to_its_end_and_a_tree_has_no_steps(show):
     model = tg.Sequential([tg.nn.Dense(3, "relu", kernel_regularizer="l2"), tg.nn.Dense(1)])
     model.compile(loss="mse")

@@ -3,8 +3,6 @@
 import argparse
 import json
 import os
-import shlex
-import subprocess
 import sys
 import textwrap
 from pathlib import Path
@@ -19,6 +17,7 @@ from tinygrad_edu.exercises.milestones import MILESTONES
 from tinygrad_edu.exercises.session import Settings, check_folder
 from tinygrad_edu.exercises.stubs import solution_of
 from tinygrad_edu.support.errors import number, whole_number
+from tinygrad_edu.support.text import command_line
 
 
 def run(options: argparse.Namespace) -> None:
@@ -136,8 +135,7 @@ def grade(options: argparse.Namespace) -> None:
 def typed(command: str, folder: Path, exercise: Exercise | None = None) -> str:
     """A command as this user would type it. run.py says how it was started."""
     words = ["learn", command, str(folder), *([exercise.name] if exercise else [])]
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return f"{os.environ.get('TINYGRAD_EDU_COMMAND', 'tinygrad-edu')} {join(words)}"
+    return f"{os.environ.get('TINYGRAD_EDU_COMMAND', 'tinygrad-edu')} {command_line(words)}"
 
 
 def _settings(options: argparse.Namespace, **limits: Any) -> Settings:

@@ -1,14 +1,13 @@
 """The course's lessons, which are scripts with `# %%` between their cells, as Jupyter notebooks."""
 
 import re
-import shlex
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 from tinygrad_edu.support.files import write_file
 from tinygrad_edu.support.printing import printable
+from tinygrad_edu.support.text import command_line
 
 PACKAGE = Path(__file__).parents[1]
 LINK_TO_A_LESSON = re.compile(r"(\]\(\d\d_\w+)\.py\)")
@@ -23,7 +22,7 @@ def lessons() -> list[Path]:
 
 
 def as_notebook(lesson: Path, manual_link: str = r"\1") -> Any:
-    """A link to the manual becomes `manual_link`: by default its words, as no manual lies beside a notebook."""
+    """A link to the manual becomes `manual_link`: by default its words, as a notebook stands alone."""
     import jupytext
 
     script = LINK_TO_A_LESSON.sub(r"\1.ipynb)", lesson.read_text(encoding="utf-8"))
@@ -52,11 +51,7 @@ def write_notebooks(folder: Path) -> None:
     report = (
         f"Wrote {len(missing)} of the {len(paths)} lessons to {folder}.{kept if missing != paths else ''}\n"
         "To open them, install Jupyter in this same Python, and start it:\n"
-        f"    {_quoted(sys.executable)} -m pip install notebook\n"
-        f"    {_quoted(sys.executable)} -m notebook {_quoted(str(folder))}"
+        f"    {command_line([sys.executable, '-m', 'pip', 'install', 'notebook'])}\n"
+        f"    {command_line([sys.executable, '-m', 'notebook', str(folder)])}"
     )
     print(printable(report))
-
-
-def _quoted(word: str) -> str:
-    return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)

@@ -1,5 +1,6 @@
-"""Laying results out as plain text."""
+"""Laying results and commands out as plain text."""
 
+import sys
 from collections.abc import Iterable, Sequence
 
 from tinygrad_edu.support.printing import printable
@@ -52,3 +53,11 @@ def shorten(words: str, longest: int = 80) -> str:
     ('flipper', 'flippe…')
     """
     return words if len(words) <= longest else words[: longest - 1] + "…"
+
+
+def command_line(words: Sequence[str]) -> str:
+    """The words as a user would type them into this system's shell."""
+    import shlex
+    import subprocess
+
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

@@ -27,7 +27,7 @@ class Page:
         # A frame keeps the page's ids, styles and keys apart from the notebook's, and from other pages'.
         return (
             f'<iframe title="{html.escape(self.title)}" srcdoc="{html.escape(self.html)}" allowfullscreen '
-            'style="width: 100%; height: 520px; border: 1px solid #cbd2d9; background: white"></iframe>'
+            'style="width: 100%; height: 600px; border: 1px solid #cbd2d9; background: white"></iframe>'
         )
 
     @for_printing

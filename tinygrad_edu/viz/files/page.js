@@ -27,7 +27,8 @@ function goTo(target) {
   const { phase, sentence, card } = steps[position];
   svg.querySelector(".current")?.classList.remove("current");
   parts.get(card)?.classList.add("current");
-  if (parts.has(card)) bringIntoView(parts.get(card));
+  if (embedded) frameTheStep();
+  else if (parts.has(card)) bringIntoView(parts.get(card));
   byId("sentence").textContent = sentence;
   byId("sentence").className = phase;
   byId("position").textContent = `${position} of ${steps.length - 1}: ${phase}`;
@@ -74,6 +75,15 @@ function bringIntoView(element) {
     const target = inPicture(card.left + card.width / 2, card.top + card.height / 2);
     Object.assign(box, { x: target.x - box.width / 2, y: target.y - box.height / 2 });
   }
+}
+
+// A frame is small. It shows the whole picture at the start, and then zooms in on what each step reveals.
+function frameTheStep() {
+  const revealed = steps[position].reveals.filter((name) => parts.has(name));
+  if (!revealed.length) return Object.assign(box, whole);
+  const scale = svg.getScreenCTM().a;
+  if (scale < 0.6) zoom(0.9 / scale);
+  for (const name of revealed) bringIntoView(parts.get(name));
 }
 
 let dragged = 0;
@@ -126,5 +136,5 @@ byId("stepping").hidden = !steps.length;
 // A tall picture opens at a size that can be read, from its top.
 const scale = svg.getScreenCTM().a;
 const readable = Math.min(1.1, svg.clientWidth / whole.width);
-if (steps.length && scale < 0.8 * readable) zoom(readable / scale, { x: middle().x, y: whole.y });
+if (steps.length && !embedded && scale < 0.8 * readable) zoom(readable / scale, { x: middle().x, y: whole.y });
 goTo(0);
