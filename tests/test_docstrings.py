@@ -1,7 +1,7 @@
-"""Every public name explains itself to a beginner: the idea, the formula, the shapes, each argument, an example.
+"""Every public name gives a beginner the idea, the formula, the shapes, each argument and an example.
 
-A docstring is paragraphs of prose, then sections such as `Args:`, whose content is indented, and `Example:` last.
-The examples themselves run as doctests.
+A docstring is paragraphs of prose, and then sections such as `Args:`, whose content is indented. The examples
+themselves run as doctests.
 """
 
 import inspect
@@ -125,7 +125,7 @@ def test_it_explains_each_argument_and_its_default(name, thing):
 
 @each(CALLED)
 def test_no_argument_is_hidden(name, thing):
-    """`**options` must be typed with its names, for editors, and those must be in the docstring, for `help`."""
+    """The names in `**options` must be in its type, for editors, and in the docstring, for `help`."""
     for p in parameters(thing):
         if p.kind is p.VAR_KEYWORD and name not in OPEN_ENDED:
             assert typing.get_origin(p.annotation) is typing.Unpack, f"**{p.name} hides its arguments"

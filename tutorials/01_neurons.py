@@ -49,9 +49,10 @@ for price in 10, 20, 30:
 # %% [markdown]
 # ## Is that how a brain works?
 #
-# Hardly. A nerve cell collects pulses from other cells through branches called *dendrites*. When
-# enough arrive, its *cell body* fires a pulse of its own down a long fibre, the *axon*, to the
+# Not really. A nerve cell collects pulses from other cells through branches called *dendrites*.
+# When enough arrive, its *cell body* fires a pulse of its own down a long fibre, the *axon*, to the
 # dendrites of further cells. Our unit borrows that outline, many in and one out, and nothing more.
+# With several inputs, it has a weight for each.
 
 # %% A sketch of a nerve cell, above an artificial unit with three inputs tags=["hide-input"]
 figure, (cell, unit) = plt.subplots(2, 1, figsize=(6.4, 4))
@@ -71,7 +72,7 @@ cell.text(3.5, 0.5, "axon", color="C1")
 for height, i in zip([1.3, 0, -1.3], "123", strict=True):
     unit.plot([-2.3, 0], [height, 0], color="C0")
     unit.text(-2.4, height, f"$x_{i}$", ha="right", va="center", size=13)
-    unit.text(-1.5, 0.65 * height + 0.2, f"$w_{i}$", color="C0", size=12)
+    unit.text(-1.7, 0.65 * height + 0.3, f"$w_{i}$", color="C0", size=12)
 unit.annotate("", (6.8, 0), (0, 0), arrowprops={"color": "C1", "width": 2}, zorder=1)
 unit.text(0.9, 0.4, r"$a = \sigma(w_1x_1 + w_2x_2 + w_3x_3 + b)$", size=12)
 for plot, title in (cell, "A nerve cell"), (unit, "Our unit"):
@@ -84,8 +85,8 @@ figure.savefig(OUT / "01_nerve_cell.png")
 # The real cell has chemistry, timing and thousands of connections, and much about how it learns is
 # unknown. Ours is one line of arithmetic. So what we build is *narrow* AI, which does one job, such
 # as reading digits. *General* AI would do anything that a person can, and piling up more units does
-# not by itself give that: we would be making more copies of a cartoon, without knowing what the
-# original does.
+# not by itself give that: we would be making more copies of a rough sketch, without knowing what
+# the original does.
 #
 # One finding keeps the hope of a general method alive. When the nerves from a newborn ferret's eyes
 # are led to the part of its brain that normally hears, that part learns to respond to what the
@@ -151,7 +152,7 @@ print(f"The product is {min(loop) / min(product):.0f} times as fast here.")
 
 # %%
 layer = nn.Dense(3)  # three units, and no sigmoid yet
-layer.build((None, 2))  # None: any number of rows, each with 2 features
+layer.build((None, 2))  # make W and b, for any number of rows of 2 features
 layer.set_weights([W, b])
 z = layer(x.reshape(1, 2))
 print(type(z).__name__, "of shape", z.shape, "holding", z.numpy())
@@ -159,23 +160,25 @@ print(type(z).__name__, "of shape", z.shape, "holding", z.numpy())
 # %% [markdown]
 # ## A network
 #
-# Shoppers do not weigh up a shirt's price, shipping cost, marketing and material directly. They
-# ask: is it affordable, have I heard of it, and does it seem good? Let a first layer of three units
+# Shoppers do not judge a shirt's price, shipping cost, marketing and material directly. They ask:
+# is it affordable, have I heard of it, and does it seem good? Let a first layer of three units
 # answer those, and let one more unit judge from its answers. The first layer is called *hidden*,
 # because the data tells us the inputs and the right output, but never the values in between. Dense
 # layers in a row like this are also known as a *multilayer perceptron*.
 #
-# A superscript in brackets gives the layer, and a subscript the unit, so $a_2^{(1)}$ is the
-# activation of the second unit of the first layer. Our 4-3-1 network is
+# A raised number in parentheses gives the layer, and a lowered one the unit, so $a_2^{(1)}$ is the
+# activation of the second unit of the first layer. Our network has 4 inputs, 3 hidden units and 1
+# output, or 4-3-1 for short:
 #
 # $$
 # a^{(1)} = \sigma\big(x\,W^{(1)} + b^{(1)}\big), \qquad
 # a^{(2)} = \sigma\big(a^{(1)} W^{(2)} + b^{(2)}\big).
 # $$
 #
-# `tg.Sequential` joins layers in this way. Today we choose its weights by hand. From
-# [lesson 4](04_training.py) on, training finds them, and with them the questions that are worth
-# asking.
+# `tg.Sequential` joins layers in this way. `nn.Input((4,))` says that each example has 4 features,
+# and `"sigmoid"` applies $\sigma$ to each unit's sum. The weights and biases together are the
+# network's *parameters*. Today we choose them by hand. From [lesson 4](04_training.py) on, training
+# finds them, and with them the questions that are worth asking.
 
 # %%
 model = tg.Sequential([nn.Input((4,)), nn.Dense(3, "sigmoid"), nn.Dense(1, "sigmoid")])
@@ -200,9 +203,17 @@ model.set_weights([W1, b1, W2, b2])
 # \end{aligned}
 # $$
 #
-# and the output is $\sigma(4 \cdot 0.88 + 3 \cdot 0.92 + 3 \cdot 0.80 - 6) = \sigma(2.7) = 0.94$.
+# and from those the output unit gives
+#
+# $$
+# \begin{aligned}
+# a^{(2)} &= \sigma(4 \cdot 0.88 + 3 \cdot 0.92 + 3 \cdot 0.80 - 6) \\
+# &= \sigma(2.7) = 0.94.
+# \end{aligned}
+# $$
+#
 # Computing layer after layer like this is the *forward pass*, and `model.predict` does it. The
-# second shirt here is dear and little known.
+# second shirt here is expensive and little known.
 
 # %%
 shirts = np.array([[0.2, 0.1, 0.9, 0.8], [0.9, 0.8, 0.1, 0.3]])
@@ -217,8 +228,9 @@ tg.draw(model, shirts, view="neurons").save(OUT / "01_neurons.svg")
 # Find the four activations that we worked out. Blue lines are positive weights and orange ones
 # negative, so the two orange lines say that price and shipping count against *affordable*.
 #
-# The computer does not go unit by unit, but a matrix at a time. Press **Next** to follow it. Notice
-# that every result has two rows, one for each shirt, and that the shirts never mix.
+# The computer does not go unit by unit, but a matrix at a time, on a whole *batch* of examples.
+# Press **Next** to follow it. Notice that every result has two rows, one for each shirt, and that
+# the shirts never mix.
 
 # %% The forward pass of both shirts, a step at a time
 tg.draw(model, shirts).save(OUT / "01_forward.html").step_through()
@@ -250,7 +262,7 @@ tg.draw(model, shirts).save(OUT / "01_forward.html").step_through()
 # ## Questions
 #
 # **1.** A dense layer has 400 inputs and 25 units. What is the shape of $W$, and how many
-# *parameters* (weights and biases) does it have?
+# parameters does it have?
 #
 # <details><summary>Answer</summary>
 #
@@ -271,7 +283,7 @@ tg.draw(model, shirts).save(OUT / "01_forward.html").step_through()
 #
 # <details><summary>Answer</summary>
 #
-# Yes, with a chance of 0.64. *Affordable* falls to $\sigma(-1.2) = 0.23$, but the shirt is still
+# Yes, with a chance of 0.60. *Affordable* falls to $\sigma(-1.2) = 0.23$, but the shirt is still
 # well known, and *seems good* even rises to 0.90, because its weight for the price is positive. One
 # input can push different units in different directions.
 #

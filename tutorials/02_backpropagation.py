@@ -22,9 +22,10 @@ OUT.mkdir(exist_ok=True)
 # %% [markdown]
 # ## A derivative is the answer to a nudge
 #
-# Take the simplest case: one unit with no sigmoid, and one example, whose input is $x = -2$ and
-# whose right answer, or *target*, is $y = 2$. The *cost* $J$ says how wrong the prediction $wx + b$
-# is. We use half the squared error. With $w = 2$ and $b = 8$,
+# To *nudge* a number is to change it very slightly. Take the simplest case: one unit with no
+# sigmoid, and one example, whose input is $x = -2$ and whose right answer, or *target*, is $y = 2$.
+# The *cost* $J$ says how wrong the prediction $wx + b$ is. We use half the squared error. With
+# $w = 2$ and $b = 8$,
 #
 # $$
 # J = \tfrac12 (wx + b - y)^2 = \tfrac12 (-4 + 8 - 2)^2 = 2.
@@ -64,10 +65,10 @@ figure.savefig(OUT / "02_slope.png")
 # ## The chain rule
 #
 # Nudging needs a whole new run of the model for every weight. To do better, break the formula into
-# steps so small that each one's derivative is obvious. The steps, with arrows from what each uses,
-# make the *computation graph*.
+# steps so small that each one's derivative is easy. We call that the step's *local derivative*. The
+# steps, with arrows from what each uses, make the *computation graph*.
 #
-# | Step | Value | Its own derivative |
+# | Step | Value | Local derivative |
 # | --- | --- | --- |
 # | $v_1 = w \cdot x$ | $-4$ | $\partial v_1 / \partial w = x = -2$ |
 # | $v_2 = v_1 + b$ | $4$ | $\partial v_2 / \partial v_1 = \partial v_2 / \partial b = 1$ |
@@ -75,9 +76,12 @@ figure.savefig(OUT / "02_slope.png")
 # | $v_4 = v_3^2$ | $4$ | $\partial v_4 / \partial v_3 = 2 v_3 = 4$ |
 # | $J = 0.5 \cdot v_4$ | $2$ | $\partial J / \partial v_4 = 0.5$ |
 #
-# Follow a nudge of $w$ down the last column. $v_1$ moves by $-2$ times the nudge. $v_2$ and $v_3$
-# pass that on unchanged, $v_4$ moves 4 times as far as $v_3$, and $J$ half as far as $v_4$. The
-# factors multiply, like the ratios of a row of gears. This is the *chain rule*:
+# You can check any row with a nudge. For the square, $2.001^2 \approx 4.004$, a change of 4 times
+# the nudge.
+#
+# Now follow a nudge of $w$ down the last column. $v_1$ moves by $-2$ times the nudge. $v_2$ and
+# $v_3$ pass that on unchanged, $v_4$ moves 4 times as far as $v_3$, and $J$ half as far as $v_4$.
+# The factors multiply, like the ratios of a row of gears. This is the *chain rule*:
 #
 # $$
 # \begin{aligned}
@@ -89,19 +93,20 @@ figure.savefig(OUT / "02_slope.png")
 # \end{aligned}
 # $$
 #
-# Now the trick. The chain for $b$ begins with the same three factors, whose product is
+# Here is the trick. The chain for $b$ begins with the same three factors, whose product is
 # $\partial J / \partial v_2 = 2$. If we start at $J$ and multiply our way **backwards**, we reach
 # $v_2$ once, and both weights share that work. At every step there is one thing to do:
 #
 # $$
-# \text{gradient of an input} = \text{gradient of the result} \times \text{own derivative}.
+# \text{gradient of an input} = \text{gradient of the result} \times \text{local derivative}.
 # $$
 #
 # That is backpropagation. Tensors record the graph as you compute with them. `requires_grad=True`
 # marks those whose gradient you want, `backward()` walks the graph from the end, and each answer is
 # left in `.grad`.
 #
-# > **Predict.** What is $\partial J / \partial b$?
+# > **Predict.** We know $\partial J / \partial v_2$. What is $\partial J / \partial b$? And if we
+# > asked for $\partial J / \partial x$, what would that be?
 
 # %%
 w = tg.Tensor(2.0, requires_grad=True)
@@ -112,9 +117,11 @@ J.backward()
 print(f"dJ/dw = {w.grad}, dJ/db = {b.grad}")
 
 # %% [markdown]
-# Step through it with **Next**, and say each number before it appears. The values fill in from left
-# to right. Then the gradients, in purple, flow back from right to left, starting from
-# $\partial J / \partial J = 1$.
+# $x$ would get $2 \cdot w = 4$, but it is data, which we cannot change, so we did not ask.
+#
+# In the picture, each value has a box, or *card*. Step through it with **Next**, and say each
+# number before it appears. The values fill in from left to right. Then the gradients, in purple,
+# flow back from right to left, starting from $\partial J / \partial J = 1$.
 
 # %% The cost's graph, forward and then backward, a step at a time
 tg.draw(J).save(OUT / "02_cost.svg").save(OUT / "02_cost.html").step_through()
@@ -142,10 +149,10 @@ tg.draw(f).save(OUT / "02_branches.svg")
 #
 # ## Two layers
 #
-# Nothing changes when the graph gets deeper. Here are two layers of one unit each. In place of the
-# sigmoid they use the *ReLU*, $\operatorname{relu}(z) = \max(z, 0)$, whose derivative is 1 where
-# $z$ is positive and 0 where it is negative. With $x = 1$, $y = 5$, $w_1 = 2$, $b_1 = 0$, $w_2 = 3$
-# and $b_2 = 1$:
+# Nothing changes when the graph gets deeper. Here are two layers of one unit each, so for once we
+# let the lowered number mean the layer. In place of the sigmoid they use the *ReLU*,
+# $\operatorname{relu}(z) = \max(z, 0)$, whose derivative is 1 where $z$ is positive and 0 where it
+# is negative. With $x = 1$, $y = 5$, $w_1 = 2$, $b_1 = 0$, $w_2 = 3$ and $b_2 = 1$:
 #
 # $$
 # \begin{aligned}
@@ -155,8 +162,9 @@ tg.draw(f).save(OUT / "02_branches.svg")
 # \end{aligned}
 # $$
 #
-# Going back, $a_2$ gets the gradient $a_2 - y = 2$, and its ReLU passes that on unchanged. So $b_2$
-# gets $2 \cdot 1 = 2$, $w_2$ gets $2 \cdot a_1 = 4$, and $a_1$ gets $2 \cdot w_2 = 6$.
+# Going back, $a_2$ gets the gradient $0.5 \cdot 2(a_2 - y) = 2$, just as $v_3$ did, and its ReLU
+# passes that on unchanged. So $b_2$ gets $2 \cdot 1 = 2$, $w_2$ gets $2 \cdot a_1 = 4$, and $a_1$
+# gets $2 \cdot w_2 = 6$.
 #
 # > **Predict.** Finish the job. What do $w_1$ and $b_1$ get?
 
@@ -209,12 +217,15 @@ print(f"Their gradients differ by at most {difference:.6f}.")
 # %% [markdown]
 # ## Read the engine
 #
-# Software that finds derivatives in this way is called *autograd*, or automatic differentiation.
-# You now know enough to read ours. In the folder `tinygrad_edu/autograd/`, open these in turn:
+# Software that finds derivatives in this way is called an *autograd engine*, and you now know the
+# whole idea of ours. To see it in code, open these files in the folder `tinygrad_edu/autograd/`.
+# Look only for what we name here, and skip the rest, which is checks and special cases.
 #
 # 1. `graph.py`: a *node* is one card of the picture, and points at the nodes that it came from.
-# 2. `backward.py`: one loop takes the nodes newest first, multiplies, and adds.
-# 3. `ops/arithmetic.py`: each kind of step, or *op*, with its own derivative right under it.
+# 2. `backward.py`: one loop takes the nodes newest first. Its `so_far + share` is the sum over
+#    paths.
+# 3. `ops/arithmetic.py`: each kind of step, or *op*, with a rule right under it. Each rule is `g`,
+#    the gradient of the result, times the local derivative.
 # 4. `tensor.py`: `record` makes a node, and `backward` hands out the gradients.
 #
 # ## In TensorFlow
@@ -253,7 +264,7 @@ print(f"Their gradients differ by at most {difference:.6f}.")
 # <details><summary>Answer</summary>
 #
 # The first weighted sum is now $-1$, so $a_1 = 0$ and its ReLU has derivative 0. Nothing gets past
-# it, so $w_1$ and $b_1$ get 0. So does $w_2$, whose own derivative is $a_1$. Only $b_2$ has a
+# it, so $w_1$ and $b_1$ get 0. So does $w_2$, whose local derivative is $a_1$. Only $b_2$ has a
 # gradient, of $-4$.
 #
 # </details>

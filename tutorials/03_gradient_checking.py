@@ -24,7 +24,7 @@ OUT.mkdir(exist_ok=True)
 #
 # Our example is the bell curve, $f(x) = e^{-x^2}$. Lesson 2 nudged to one side only, by a small
 # amount $h$. It is more accurate to nudge to both sides, because the errors that the curve's bend
-# causes on the left and on the right then cancel. This is the *central difference*:
+# causes on the left and on the right then mostly cancel. This is the *central difference*:
 #
 # $$
 # f'(x) \approx \frac{f(x + h) - f(x - h)}{2h}.
@@ -49,7 +49,7 @@ def f(x):
 
 
 h = np.logspace(-15, -1, 57)  # from 1e-15 to 0.1
-truth = -2 * 0.5 * f(0.5)
+truth = -0.7788007830714049  # the true slope at 0.5
 one_sided_error = np.abs((f(0.5 + h) - f(0.5)) / h - truth)
 central_error = np.abs((f(0.5 + h) - f(0.5 - h)) / (2 * h) - truth)
 
@@ -65,14 +65,16 @@ plt.savefig(OUT / "03_nudges.png")
 # faster for the central difference. Then it turns and climbs. A computer keeps only about 16 digits
 # of a number, and when $h$ is tiny, $f(x + h)$ and $f(x - h)$ agree in nearly all of them. What is
 # left after subtracting is mostly rounding. So a good check uses a central difference with $h$ near
-# $10^{-6}$, and asks that the two answers be close, not equal.
+# $10^{-6}$, and asks that the two answers be close, not equal. (To be quick, layers keep only about
+# 7 digits, which is too few for so small a nudge.)
 #
 # ## Your own op
 #
 # An *op* is one kind of step in the graph, such as a product or a square. The engine needs two
-# things from it: a function that computes its result $y$, and a *rule* that takes a gradient back
-# through it. Call the gradient that has reached the result $g = \partial J / \partial y$. The rule
-# must return the gradient of the input, which by the chain rule is
+# things from it: a function that computes its result $y$ (which here is not a target), and a *rule*
+# that takes a gradient back through it. Call the gradient that has reached the result
+# $g = \partial J / \partial y$. The rule must return the gradient of the input, which by the chain
+# rule is
 #
 # $$
 # \frac{\partial J}{\partial x} = g \cdot \frac{\partial y}{\partial x}.
@@ -106,8 +108,9 @@ except AssertionError as error:
 
 # %% [markdown]
 # `tg.gradcheck` nudges each element of the input in turn, and compares the result with what
-# backpropagation says. Read its two numbers as a clue: one is exactly twice the other. A constant
-# ratio means a lost factor, and a ratio of $-1$ would mean a lost sign.
+# backpropagation says. In its message, *order 1* means the first derivative, and element [0] is our
+# first point, $-1$. Read its two numbers as a clue: one is exactly twice the other. Such a ratio
+# suggests a lost factor, and a ratio of $-1$ would suggest a lost sign.
 #
 # Indeed, the bell is $e^u$ with $u = -x^2$, and the derivative of $-x^2$ is $-2x$, not $-x$:
 #
@@ -125,11 +128,11 @@ def bell_grad(g, y, x):
 print(tg.gradcheck(bell, points))
 
 # %% [markdown]
-# The op now works anywhere in a graph. For $J = 3 \cdot \operatorname{bell}(x)$ at $x = 0.5$, the
-# gradient that reaches it is $g = 3$, so the rule returns
-# $3 \cdot (-2) \cdot 0.5 \cdot 0.7788 = -2.336$.
+# *Finite differences* is the usual name for nudging. The op now works anywhere in a graph. For
+# $J = 3 \cdot \operatorname{bell}(x)$ at $x = 0.5$, the gradient that reaches it is $g = 3$, so the
+# rule returns $3 \cdot (-2) \cdot 0.5 \cdot 0.7788 = -2.336$.
 
-# %% The graph of three times the bell, with the new op's own derivative on its arrow
+# %% The graph of three times the bell, with the new op's derivative on its arrow
 x = tg.Tensor(0.5, requires_grad=True)
 J = 3 * bell(x)
 J.backward()
@@ -146,7 +149,8 @@ tg.draw(J).save(OUT / "03_own_op.svg")
 # here three products, so the engine can record it and go back through it like anything else.
 #
 # `tg.grad` turns a function into its derivative, and can be applied again to what it returns. By
-# hand, $f''(x) = (4x^2 - 2)\,e^{-x^2}$, which is $-2$ at the top of the bell.
+# hand, $f''(x) = (4x^2 - 2)\,e^{-x^2}$, which is $-2$ at the top of the bell. With `order=2`, the
+# check tests second derivatives too.
 
 # %% The bell curve with its first and second derivatives
 slope = tg.grad(bell)
@@ -169,9 +173,9 @@ plt.savefig(OUT / "03_derivatives.png")
 # Notice that the slope crosses zero at the top of the bell, and that the bend crosses zero where
 # the bell is steepest.
 #
-# Knowing the bend tells you how far to step. If the slope is $f'$ and changes at the rate $f''$, it
-# will reach zero after a step of about $-f'/f''$. Taking that step again and again is *Newton's
-# method*:
+# Knowing the bend tells you how far to step. If the slope is $f'$ and changes at the rate $f''$,
+# then after a step $s$ it is about $f' + f'' s$. That is zero for $s = -f'/f''$. Taking that step
+# again and again is *Newton's method*:
 
 # %%
 top = 0.3

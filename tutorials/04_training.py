@@ -2,9 +2,9 @@
 # # Lesson 4. Training
 #
 # **How does a network find its own weights?** We have the two halves: the forward pass makes a
-# prediction, and backpropagation says which way each weight should move. Training is a loop round
-# them. We write that loop by hand, then let the library run it, and then look inside to see what
-# was learnt.
+# prediction, and backpropagation says which way each weight should move. Training is a loop that
+# repeats them. We write that loop by hand, then let the library run it, and then look inside to see
+# what was learnt.
 
 # %%
 from pathlib import Path
@@ -43,13 +43,14 @@ plt.savefig(OUT / "04_roasts.png")
 # Logistic regression separates two classes with one straight line, and no line will do here.
 #
 # > **Predict.** Each hidden unit is a logistic regression, and so draws one line. How many do we
-# > need to fence in the good roasts?
+# > need to surround the good roasts?
 #
 # ## Normalize first
 #
-# Temperatures differ by tens of degrees, and times by a minute or two. A step that suits one
-# feature's weight would be far too large for the other's. So we *normalize* each feature: subtract
-# its mean $\mu$, and divide by its standard deviation $s$, which measures its spread.
+# Temperatures differ by tens of degrees, and times by a minute or two. A weight's gradient is
+# multiplied by its input, as we saw in lesson 2. So a step that suits one feature's weight would be
+# far too large for the other's. We therefore *normalize* each feature: subtract its mean $\mu$, and
+# divide by its standard deviation $s$, which measures its spread.
 #
 # $$
 # x_\text{scaled} = \frac{x - \mu}{s}
@@ -76,7 +77,8 @@ model.summary()
 # %% [markdown]
 # A triangle has three sides, so we took three hidden units. They have $2 \cdot 3$ weights and 3
 # biases, and the output has 3 weights and a bias: 13 parameters. The weights start as small random
-# numbers. In the table, `None` stands for any number of examples.
+# numbers. In the table, `None` stands for any number of examples, and *trainable* means that
+# training may change them.
 #
 # ## The loss
 #
@@ -90,7 +92,7 @@ model.summary()
 #
 # Since $y$ is 0 or 1, only one term counts, and the loss is minus the logarithm of the probability
 # given to what really happened. (Our $\log$ is the natural one.) For a good roast, $\hat y = 0.9$
-# costs $-\log 0.9 = 0.11$, a shrug of $0.5$ costs $0.69$, and a confident mistake of $0.01$ costs
+# costs $-\log 0.9 = 0.11$, an undecided $0.5$ costs $0.69$, and a confident mistake of $0.01$ costs
 # $4.6$. The *cost* $J$ is the mean loss over all $m$ examples:
 #
 # $$
@@ -102,7 +104,7 @@ model.summary()
 # | To predict | Loss of one example | In `nn` |
 # | --- | --- | --- |
 # | Yes or no | as above | `BinaryCrossentropy` |
-# | A quantity | $(\hat y - y)^2$ | `MeanSquaredError` |
+# | A quantity | $(\hat y - y)^2$, with no half | `MeanSquaredError` |
 # | One class of many | see [lesson 6](06_softmax.py) | `SparseCategoricalCrossentropy` |
 #
 # ## The loop, by hand
@@ -115,7 +117,8 @@ model.summary()
 #
 # The arrow means "becomes", and $\alpha$ is the *learning rate*, which sets the size of the step.
 # If $w = 0.5$, its gradient is $-0.02$ and $\alpha = 3$, then $w$ becomes $0.5 + 0.06 = 0.56$. Go
-# forward, measure, go backward, step, and repeat:
+# forward, measure, go backward, step, and repeat. We call `model(X)`, which records the graph, and
+# not `model.predict(X)`, which gives only the numbers.
 
 # %%
 loss = nn.BinaryCrossentropy()
@@ -144,8 +147,9 @@ print(f"Accuracy: {by_hand:.1%}")
 # Every network is trained by that loop, so the library has it built in. `compile` chooses the loss
 # and the *optimizer*, the rule for stepping. `fit` runs the loop, with one difference. Instead of
 # reading all the examples before each step, it shuffles them and steps after each *batch* of 32. A
-# batch gives only a rough gradient, but a much cheaper one. This is *stochastic* (random) gradient
-# descent, or SGD. One pass through all the examples is an *epoch*; ours has 19 steps.
+# batch gives only a rough gradient, but a much cheaper one, so we take more and shorter steps. This
+# is *stochastic* (random) gradient descent, or SGD. One pass through all the examples is an
+# *epoch*; ours has 19 steps.
 
 # %% The loss falls quickly in the first epochs, and then slowly
 model = network()
@@ -153,12 +157,14 @@ model.compile(optimizer=nn.SGD(learning_rate=1.0), loss=nn.BinaryCrossentropy())
 history = model.fit(X_scaled, y, epochs=600, verbose=0)  # verbose=0: print nothing
 by_fit = accuracy(model)
 print(f"Accuracy: {by_fit:.1%}")
-tg.plot(history).savefig(OUT / "04_history.png")
+figure = tg.plot(history)
+figure.axes[0].set_yscale("linear")
+figure.savefig(OUT / "04_history.png")
 
 # %% [markdown]
-# Look at this curve whenever you train. The line marked *guessing* is the cost of ignoring the
-# inputs and giving every roast the same chance. A network that has learnt something ends far below
-# it. The jitter comes from the batches.
+# Look at this curve whenever you train. (Libraries call the cost "the loss" too, and so shall we.)
+# The line marked *guessing* is the cost of ignoring the inputs and giving every roast the same 20 %
+# chance. A network that has learnt something ends far below it.
 #
 # ## What did each unit learn?
 #
@@ -180,10 +186,14 @@ figure.colorbar(shading, ax=plots, label="activation (dots are good roasts)")
 figure.savefig(OUT / "04_units.png")
 
 # %% [markdown]
-# Each hidden unit has found one side of the triangle: too cool, too brief, or overdone. The output
+# Each hidden unit has found one side of the triangle: too brief, overdone, or too cool. The output
 # says "good" where none of the three applies. Nobody told the network that a roast can fail in
 # three ways. It made up those features itself, and that is what sets a network apart from logistic
 # regression.
+#
+# We were a little lucky. From about half of all random starts, this network gets stuck with only
+# two useful lines, at an accuracy near 93 %. Spare units cure that: with six, enough of them start
+# in a good place. So in practice we give a network more units than it strictly needs.
 #
 # ## Why not start from zero?
 #
@@ -205,7 +215,7 @@ print(f"Accuracy: {accuracy(stuck):.1%}")
 # %% [markdown]
 # Units that start alike compute the same thing, get the same gradient, and take the same step, for
 # ever. Three act as one, and one line cannot make a triangle. Random starting weights are there to
-# break the tie.
+# make the units differ.
 #
 # ## In TensorFlow
 #
@@ -225,9 +235,8 @@ print(f"Accuracy: {accuracy(stuck):.1%}")
 #
 # ## Exercises
 #
-# Write the logistic loss in [`c3_losses`](../docs/exercises.md). On the engine track,
-# `e11_activations`, `e13_layer` and `e14_training` end with your own framework learning these
-# roasts.
+# Write the logistic loss in [`c3_losses`](../docs/exercises.md). After lesson 6, the engine track
+# reaches this loop too, and your own framework learns these roasts.
 #
 # ## Questions
 #

@@ -3,8 +3,9 @@
 #
 # **Why bend at all, and which bend?** A layer first computes its weighted sums, $z = xW + b$, and
 # then passes each through an *activation function* to get $a = g(z)$. (In this lesson $g$ is that
-# function, and not a gradient.) So far we have mostly used the sigmoid. It is not the only choice,
-# and for hidden layers it is a poor one.
+# function, and not a gradient.) So far we have mostly used the sigmoid, whose graph is not a
+# straight line: it *bends*. It is not the only choice, and in a network of many layers it is a poor
+# one.
 
 # %%
 from pathlib import Path
@@ -38,7 +39,9 @@ figure, plots = plt.subplots(1, 3, figsize=(8, 2.8))
 for plot, name in zip(plots, ["linear", "sigmoid", "relu"], strict=True):
     z = tg.Tensor(np.linspace(-5, 5, 401), requires_grad=True)
     a = nn.Activation(name)(z)
-    a.sum().backward()  # each z affects only its own a, so z.grad holds the slopes
+    # backward() starts from one number, so we sum. Each z affects only its own a,
+    # so z.grad then holds the slope at each point.
+    a.sum().backward()
     plot.plot(z.numpy(), a.numpy(), label="g(z)")
     plot.plot(z.numpy(), z.grad, "--", color="C3", label="slope")
     plot.set(title=name, xlabel="z")
@@ -61,19 +64,11 @@ figure.savefig(OUT / "05_activations.png")
 # Predicting a class, as in the first row, is called *classification*. Predicting a quantity is
 # *regression*.
 #
-# ## Without a bend, layers collapse
+# ## Why not leave the hidden layers linear?
 #
-# Why not leave the hidden layers linear? Try two layers of one unit. If the first computes
-# $a = 2x + 1$ and the second $3a - 4$, then together they compute $3(2x + 1) - 4 = 6x - 1$, which
-# is a straight line again. The same happens with matrices:
-#
-# $$
-# \big(x W^{(1)} + b^{(1)}\big) W^{(2)} + b^{(2)}
-# = x \underbrace{W^{(1)} W^{(2)}}_{W} + \underbrace{b^{(1)} W^{(2)} + b^{(2)}}_{b}.
-# $$
-#
-# Let us fit a wave with two hidden layers of 40 units, once linear and once with ReLUs. The library
-# warns about the first, which we build on purpose.
+# Let us fit a wave with two hidden layers of 40 units, once linear and once with ReLUs. (With no
+# `nn.Input`, a model takes its size from the first data that it sees.) The library warns about the
+# first, which we build on purpose.
 #
 # > **Predict.** The linear network has 1,761 parameters. What is the best curve that it can draw
 # > through a wave?
@@ -96,8 +91,18 @@ plt.legend(loc="upper left", bbox_to_anchor=(1, 1))
 plt.savefig(OUT / "05_collapse.png")
 
 # %% [markdown]
-# A straight line. To be sure, multiply the linear network's matrices out, as in the formula. One
-# weight and one bias are left, and they give the same predictions.
+# The ReLU network follows the wave with short straight pieces. The linear one can only draw a line.
+# To see why, try two layers of one unit. If the first computes $a = 2x + 1$ and the second
+# $3a - 4$, then together they compute $3(2x + 1) - 4 = 6x - 1$, which is a straight line again.
+# Matrices *collapse* into one in the same way:
+#
+# $$
+# \big(x W^{(1)} + b^{(1)}\big) W^{(2)} + b^{(2)}
+# = x \underbrace{W^{(1)} W^{(2)}}_{W} + \underbrace{b^{(1)} W^{(2)} + b^{(2)}}_{b}.
+# $$
+#
+# Let us multiply the linear network's three matrices out. One weight and one bias are left, and
+# they give the same predictions.
 
 # %%
 W1, b1, W2, b2, W3, b3 = models["linear"].get_weights()
@@ -107,9 +112,9 @@ print(f"The whole network is y = {w.item():.3f} x + {b.item():.3f}")
 print(f"Largest difference from its predictions: {collapse_error:.6f}")
 
 # %% [markdown]
-# ## How can so slight a bend be enough?
+# ## How can one corner be enough?
 #
-# A ReLU unit is silent until its weighted sum passes zero, and then adds a slope. So each unit puts
+# A ReLU unit gives 0 until its weighted sum passes zero, and then adds a slope. So each unit puts
 # one corner in the curve: its bias and weight say where, and the next layer's weight says how
 # sharp. Three units make a tent:
 #
@@ -176,8 +181,9 @@ plt.savefig(OUT / "05_vanishing.png")
 # %% [markdown]
 # Read it from the right, as the gradient travels, and notice that the vertical axis counts in
 # powers of ten. The sigmoid network's early layers get almost nothing, so they hardly learn. This
-# is the problem of *vanishing gradients*. The ReLU also costs less to compute, so the rule is
-# simple: **use ReLU in hidden layers, and choose the output's activation by the target.**
+# is the problem of *vanishing gradients*. With ReLUs, every layer gets about the same. The ReLU
+# also costs less to compute, so the rule is simple: **use ReLU in hidden layers, and choose the
+# output's activation by the target.**
 #
 # ## In TensorFlow
 #

@@ -25,16 +25,16 @@ OUT.mkdir(exist_ok=True)
 #
 # Give the last layer one unit for each class, with no activation. Its weighted sums
 # $z_1, \dots, z_N$ are raw scores, called *logits*: the higher, the likelier. They may be negative,
-# and add up to anything. The *softmax* mends both faults. It raises $e$ to each, which makes them
-# positive and keeps their order, and then divides by the total:
+# and add up to anything. The *softmax* mends both faults. It computes $e^z$ for each, which makes
+# them positive and keeps their order, and then divides by the total:
 #
 # $$
 # p_j = \frac{e^{z_j}}{e^{z_1} + \dots + e^{z_N}}.
 # $$
 #
-# For $z = [1, 2, 3, 4]$, the powers are $2.72$, $7.39$, $20.09$ and $54.60$. Their total is
-# $84.79$, so $p_4 = 54.60 / 84.79 = 0.64$. Unlike the other activations, each output depends on all
-# the sums: one class can gain only what the others lose.
+# For $z = [1, 2, 3, 4]$, the values of $e^z$ are $2.72$, $7.39$, $20.09$ and $54.60$. Their total
+# is $84.8$, so $p_4 = 54.6 / 84.8 = 0.644$. Unlike the other activations, each output depends on
+# all the sums: one class can gain only what the others lose.
 #
 # > **Predict.** If we add 100 to every logit, what happens to the probabilities?
 
@@ -75,7 +75,7 @@ figure.savefig(OUT / "06_softmax.png")
 # L = -\log p_y .
 # $$
 #
-# If the right class in our example is the fourth, $L = -\log 0.64 = 0.44$. If it is the first,
+# If the right class in our example is the fourth, $L = -\log 0.644 = 0.44$. If it is the first,
 # $L = -\log 0.032 = 3.44$. A network that knows nothing gives each of ten digits $0.1$, for a loss
 # of $2.30$. That is a number worth remembering.
 #
@@ -99,7 +99,7 @@ print("largest taken off:", shifted.round(2), " and its loss is", two_steps)
 # %% [markdown]
 # $e^{900}$ *overflows* to infinity, and infinity divided by infinity is `nan`, "not a number",
 # which spoils everything that it touches. Since only differences matter, we may first subtract the
-# largest logit, $M = 900$. Then no power exceeds $e^0 = 1$, and the probabilities come out right.
+# largest logit, $M = 900$. Then no term exceeds $e^0 = 1$, and the probabilities come out right.
 #
 # But the loss is still infinite. The true $p_y$ is $e^{-1431}$, which is too small for a float and
 # rounds to 0. The cure is never to compute it. Put the softmax into the loss, and simplify on
@@ -109,10 +109,19 @@ print("largest taken off:", shifted.round(2), " and its loss is", two_steps)
 # L = -\log \frac{e^{z_y - M}}{\sum_j e^{z_j - M}} = (M - z_y) + \log \sum_j e^{z_j - M}.
 # $$
 #
-# ($\sum_j$ means the sum over all the classes.) Here that is $(900 + 531) + \log 1 = 1431$, with
-# nothing large or small on the way. Doing the two steps as one is called *fusing* them. The
-# gradient comes out simple too: $\partial L / \partial z_j$ is $p_j$ for each wrong class, and
-# $p_j - 1$ for the right one.
+# ($\sum_j$ means the sum over all the classes.) Here that is $(900 + 531) + \log 1 = 1431$. The
+# tiny terms still round to 0, but now harmlessly, because the sum is always at least 1. Doing the
+# two steps as one is called *fusing* them.
+#
+# The gradient is simple too. On paper $M$ cancels, which leaves $L = -z_y + \log \sum_j e^{z_j}$.
+# The derivative of $\log u$ is $1/u$, so by the chain rule the second term gives each $z_j$ the
+# gradient $e^{z_j} / \sum e^z$, which is just $p_j$. The first term adds $-1$, for the right class
+# only:
+#
+# $$
+# \frac{\partial L}{\partial z_j} =
+# \begin{cases} p_j - 1 & \text{for the right class} \\ p_j & \text{for the others.} \end{cases}
+# $$
 
 # %%
 logits = tg.Tensor([z], requires_grad=True)  # one example, so one row
@@ -123,6 +132,8 @@ print("fused loss:", fused.item(), " gradient:", logits.grad.round(2))
 # %% [markdown]
 # Going against that gradient raises the right class's logit, and lowers the one that won wrongly.
 # So the habit to learn is: **leave the last layer linear, and tell the loss `from_logits=True`.**
+# That says to the loss: these are logits, so apply the softmax yourself, fused. A yes-or-no network
+# can leave its last sigmoid to the loss in the same way.
 #
 # ## Handwritten digits
 #
@@ -149,10 +160,11 @@ model.compile(nn.SGD(0.2), nn.SparseCategoricalCrossentropy(from_logits=True))
 history = model.fit(X_train, y_train, epochs=40, verbose=0)
 
 # %% [markdown]
-# Check the count: $(64 \cdot 25 + 25) + (25 \cdot 15 + 15) + (15 \cdot 10 + 10) = 2175$. Since the
-# last layer is linear, `predict` returns logits. Apply `tg.softmax` if you want probabilities. For
-# the class alone you need not, as the largest logit has the largest probability, and `argmax` finds
-# its position.
+# Check the count: the layers have $64 \cdot 25 + 25$, $25 \cdot 15 + 15$ and $15 \cdot 10 + 10$
+# parameters. Most of them are in the first layer, so larger images soon cost more. Since the last
+# layer is linear, `predict` returns logits. Apply `tg.softmax` if you want probabilities. To get
+# only the class, skip that: the largest logit has the largest probability, and `argmax` finds its
+# position.
 
 # %% Handwritten digits with the network's predictions, the wrong ones in red
 scores = model.predict(X_new)
@@ -166,7 +178,10 @@ tg.viz.plot_images(X_new, y_new, scores).savefig(OUT / "06_predictions.png")
 #
 # Here is lesson 2's backpropagation again, on eight images, with a matrix on each card in place of
 # a number. Blue cells are positive and orange ones negative. Notice that each gradient has the same
-# shape as its value: one derivative for each element.
+# shape as its value: one derivative for each element. A large matrix is drawn smaller, by averaging
+# neighbouring cells. The arrows carry the chain rule for whole matrices, in which `g` is the
+# gradient that has arrived and ᵀ swaps rows with columns. You need not follow them yet:
+# [lesson 18](18_from_graph_to_program.py) works them out.
 
 # %% The digits network, forward and backward, a step at a time
 tg.draw(model, X_new[:8], y_new[:8]).save(OUT / "06_network.svg").step_through()
@@ -210,7 +225,8 @@ for i, question in enumerate(questions):
 # ## Exercises
 #
 # Write a softmax that cannot overflow in [`c2_softmax`](../docs/exercises.md), and the fused loss
-# with its rule in `e12_cross_entropy`.
+# with its rule in `e12_cross_entropy`. Then `e13_layer` and `e14_training` give your own framework
+# a layer and a training loop.
 #
 # ## Questions
 #

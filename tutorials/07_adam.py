@@ -79,15 +79,16 @@ figure.savefig(OUT / "07_paths.png")
 # %% [markdown]
 # This is a *contour plot*, like a hiker's map: each grey line joins points of equal cost, and the
 # star is the bottom. The small rate reaches the valley's floor and then crawls along it. The large
-# one jumps from wall to wall for ever. No one rate suits both directions.
+# one jumps from wall to wall for ever. Any rate that is small enough for $w_2$ leaves $w_1$ far
+# from the bottom.
 #
 # The paths themselves say what to do. Where a parameter keeps moving the same way, it could take
 # longer steps. Where it keeps turning back, it should take shorter ones.
 #
 # ## Adam's two averages
 #
-# Adam, short for *adaptive moment estimation*, keeps two numbers for every parameter. Both start
-# at 0. At each step, with $g$ the parameter's gradient,
+# Adam, short for *adaptive moment estimation* (a moment is a kind of average), keeps two numbers
+# for every parameter. Both start at 0. At each step, with $g$ the parameter's gradient,
 #
 # $$
 # \begin{aligned}
@@ -101,9 +102,9 @@ figure.savefig(OUT / "07_paths.png")
 # sign cancel in it. (This $m$ is not the number of examples.) $v$ remembers how large the gradient
 # has been, whichever way it pointed.
 #
-# Because they start at 0, both are too small at first: after one step, $m$ is only a tenth of $g$.
-# Dividing by the right amount at step number $t$ makes up for that, and is called *bias
-# correction*:
+# Because they start at 0, both are too small at first. A steady gradient $g$ gives $m = 0.1\,g$,
+# then $0.19\,g$, and after $t$ steps $(1 - 0.9^t)\,g$. So we divide by that factor. This is called
+# *bias correction*, though it has nothing to do with a unit's bias $b$.
 #
 # $$
 # \hat m = \frac{m}{1 - 0.9^t}, \qquad \hat v = \frac{v}{1 - 0.999^t}.
@@ -115,10 +116,6 @@ figure.savefig(OUT / "07_paths.png")
 # $$
 # w \leftarrow w - \alpha \, \frac{\hat m}{\sqrt{\hat v} + \epsilon}.
 # $$
-#
-# Look at the fraction. It is the gradient's average over its typical size, so the size cancels. A
-# steady gradient, however faint, makes it $\pm 1$, and the parameter moves by the full $\alpha$. A
-# gradient that keeps flipping makes it nearly 0.
 #
 # Work the first step for $w_2$, with $g = 15$. We get $m = 1.5$ and $v = 0.225$. Corrected, they
 # are $\hat m = 1.5 / 0.1 = 15$ and $\hat v = 0.225 / 0.001 = 225$. So the step is
@@ -139,8 +136,12 @@ for t in range(1, 41):
         print(f"after step {t}: w = {w.round(2)}")
 
 # %% [markdown]
-# Just as long. And those few lines are the whole of Adam: they end where `nn.Adam` did. Here is the
-# length of every step that the three runs took.
+# Just as long. Look at the fraction again: it is the gradient's average divided by its typical
+# size, so the size cancels. A steady gradient, however faint, makes it $\pm 1$, and the parameter
+# moves by the full $\alpha$. A gradient that keeps changing its sign makes it nearly 0.
+#
+# Those few lines are the whole of Adam: they end where `nn.Adam` did. Here is the length of every
+# step that the three runs took.
 
 # %% The length of each step, for the gentle and the steep parameter tags=["hide-input"]
 figure, plots = plt.subplots(1, 3, figsize=(8.5, 3), sharey=True)
@@ -153,18 +154,19 @@ figure.savefig(OUT / "07_steps.png")
 
 # %% [markdown]
 # Under gradient descent, the parameter with the furthest to go, in blue, starts with the shortest
-# steps. Under Adam it keeps a long stride, while the steep one's steps, in orange, die down as it
-# swings to and fro.
+# steps. Under Adam its steps stay long, while the steep one's, in orange, die down as it swings
+# back and forth. Each dip is where it turns round.
 #
 # ## On a real network
 #
 # So does the rate choose itself? Only in part: you still pick $\alpha$. But it now has a plain
-# meaning, the furthest that a weight will usually move in one step, and Adam forgives a poor
-# choice. We train the same digits network from the same start, with rates a hundred times apart.
+# meaning, the furthest that a weight will usually move in one step, and Adam forgives a poor choice
+# more often. We train a small digits network eight times from the same start, with four rates for
+# each optimizer.
 
 # %%
 X, y = tg.data.load_digits()
-rates, losses = [0.001, 0.01, 0.1], {}
+rates, losses = [0.001, 0.01, 0.1, 1.0], {}
 for optimizer in nn.SGD, nn.Adam:
     for rate in rates:
         tg.set_seed(0)
@@ -178,9 +180,10 @@ for optimizer in nn.SGD, nn.Adam:
         print(f"{name:13}  loss {losses[name]:.3f}")
 
 # %% [markdown]
-# Recall that guessing scores 2.30. SGD does well at only one of the three rates, and Adam does
-# tolerably at all of them. Start with Adam at its default of 0.001, and then try a few rates on
-# either side, each about three times the last.
+# Recall that guessing scores 2.30. Here SGD does well from 0.1 to 1, and Adam over a wider range,
+# from 0.001 to 0.1. Outside its range, either one fails, and the library warns you when training
+# has achieved nothing. Start with Adam at its default of 0.001, and then try a few rates on either
+# side, each about three times the last.
 #
 # ## In TensorFlow
 #
@@ -197,6 +200,8 @@ for optimizer in nn.SGD, nn.Adam:
 # ## Exercises
 #
 # In [`e16_adam`](../docs/exercises.md) you write Adam, and your own framework reads digits with it.
+# Its recipe includes a penalty from `e15_regularization`, so you may prefer to do both after lesson
+# 10.
 #
 # ## Questions
 #
@@ -213,8 +218,9 @@ for optimizer in nn.SGD, nn.Adam:
 #
 # <details><summary>Answer</summary>
 #
-# Every gradient is 1,000 times as large, so gradient descent acts as if its rate were, and
-# diverges. Adam's $\hat m$ and $\sqrt{\hat v}$ both grow 1,000 times, so its path stays the same.
+# Every gradient is 1,000 times as large, so gradient descent acts as if its rate were 1,000 times
+# as large, and diverges. Adam's $\hat m$ and $\sqrt{\hat v}$ both grow 1,000 times, so its path
+# stays the same.
 #
 # </details>
 #

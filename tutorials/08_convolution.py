@@ -3,7 +3,7 @@
 #
 # **What if each unit sees only a small window?** In a dense layer, every unit sees every input,
 # with a separate weight for each. For a signal or a picture that is wasteful. A spike is a spike
-# wherever it comes, yet a dense layer must learn it afresh in every place. A *convolutional* layer
+# wherever it comes, yet a dense layer must learn it again in every place. A *convolutional* layer
 # makes two changes: each unit sees only a small window of the input, and all the windows share the
 # same weights.
 
@@ -85,14 +85,23 @@ figure.savefig(OUT / "08_sliding.png")
 #
 # ## A heartbeat
 #
-# Each of these made-up recordings has 100 samples, in one channel. In an abnormal beat the spike is
-# wider, and the small bump before it is missing.
+# Each of these made-up recordings is 100 measurements of a heart's voltage, one after another, in
+# one channel. In an abnormal beat the spike is wider, with no dip after it, and the small bump
+# before it is missing. Real signals are noisy, and so are ours.
 
-# %% Eight heartbeats, labelled normal or abnormal
+# %% A normal and an abnormal heartbeat, each with and without its noise
 beats, abnormal = tg.data.make_heartbeats(1500)
-print("examples, samples, channels:", beats.shape)
-names = ["normal", "abnormal"]
-tg.viz.plot_images(beats, abnormal, names=names, most=8).savefig(OUT / "08_beats.png")
+print("examples, measurements, channels:", beats.shape)
+
+clean, _ = tg.data.make_heartbeats(1500, noise=0)
+figure, plots = plt.subplots(1, 2, figsize=(7.5, 2.6), sharey=True)
+for label, name in enumerate(["normal", "abnormal"]):
+    i = list(abnormal).index(label)  # the first of its kind
+    plots[label].plot(beats[i], color="#8896a6", linewidth=1, label="as recorded")
+    plots[label].plot(clean[i], linewidth=2, label="without noise")
+    plots[label].set(title=name, xlabel="time")
+plots[1].legend()
+figure.savefig(OUT / "08_beats.png")
 
 # %% [markdown]
 # We use four filters with a window of 20 and a stride of 10. They fit in $(100 - 20)/10 + 1 = 9$
@@ -119,18 +128,20 @@ _, heart_accuracy = heart.evaluate(beats[1000:], abnormal[1000:])
 print(f"Accuracy on new beats: {heart_accuracy:.1%}")
 
 # %% [markdown]
-# (A *metric* is a figure that is reported but not trained on. `evaluate` returns the cost, and then
-# each metric.)
+# Three places. Each of its filters covers 5 places in all 4 channels, so it happens to have
+# $4 \cdot (5 \cdot 4) + 4 = 84$ parameters as well. (A *metric* is a figure that is reported but
+# not trained on. `evaluate` returns the cost, and then each metric.)
 #
 # ## Images
 #
-# For a picture the window is a small square, which slides both down and across:
+# For a picture the window is a small square, which slides both down and across. At row $r$ and
+# column $c$,
 #
 # $$
 # z_{r,c} = b + \sum_{i} \sum_{j} w_{i,j} \, x_{r+i,\,c+j}.
 # $$
 #
-# One filter's results form a picture too, its *feature map*, which is bright wherever the image
+# One filter's results form a picture too, its *feature map*, which is large wherever the image
 # looks like the filter. Often we care more that something is there than exactly where. *Max
 # pooling* keeps only the largest value in each block of a map:
 # $\left[\begin{smallmatrix} 1 & 0 \\ 7 & 2 \end{smallmatrix}\right]$ becomes $7$. It has no
@@ -145,7 +156,12 @@ X = np.zeros((len(y), 14, 14, 1))  # examples, height, width, channels
 for frame, digit in zip(X, digits, strict=True):
     top, left = rng.integers(7, size=2)
     frame[top : top + 8, left : left + 8, 0] = digit.reshape(8, 8) / 16
-tg.viz.plot_images(X, y, most=8).savefig(OUT / "08_frames.png")
+
+figure, plots = plt.subplots(1, 6, figsize=(7.5, 1.4))
+for plot, frame in zip(plots, X[:6], strict=True):
+    plot.imshow(frame, cmap="Blues")
+    plot.axis("off")
+figure.savefig(OUT / "08_frames.png")
 
 # %% [markdown]
 # > **Predict.** Which reads new digits better: a dense network trained on 1,400 examples, or a
@@ -159,9 +175,9 @@ def dense():
 
 def convolutional():
     return [
-        nn.Conv2D(16, 3, activation="relu"),  # 16 maps of 12 by 12
-        nn.Conv2D(32, 4, activation="relu"),  # 32 maps of 9 by 9
-        nn.MaxPooling2D(9),  # the largest value in each whole map
+        nn.Conv2D(16, 3, activation="relu"),  # 16 filters of 3 by 3; maps of 12 by 12
+        nn.Conv2D(32, 4, activation="relu"),  # 32 filters of 4 by 4; maps of 9 by 9
+        nn.MaxPooling2D(9),  # blocks of 9 by 9, so one number for each map
         nn.Flatten(),
         nn.Dense(10),
     ]
@@ -179,21 +195,24 @@ for layers in dense, convolutional:
         print(f"{name}, {sizes[name]:,} parameters, {m} examples: {accuracy:.1%}")
 
 # %% [markdown]
-# The dense network has to meet every digit in every place. What the convolutional one learns in one
-# place, it knows everywhere, so it needs fewer parameters and far less data.
+# The dense network has to meet every digit in every place. In the convolutional one, a filter finds
+# its pattern anywhere, and the pooling then forgets where. So it needs fewer parameters and far
+# less data.
 #
 # ## Edges, then parts, then wholes
 #
-# Here are the first layer's filters. Blue weights are positive, and orange ones negative.
+# Here are the first layer's filters, from the last network that we trained. Blue weights are
+# positive, and orange ones negative.
 
 # %% The sixteen learnt filters of the first layer
 tg.viz.plot_filters(model).savefig(OUT / "08_filters.png")
 
 # %% [markdown]
 # Many have blue on one side and orange on the other, like our $[-1, 0, 1]$: they find edges, each
-# at its own angle. A second-layer unit sees 4 by 4 of those findings, which between them cover 6 by
-# 6 pixels. So it can respond to edges in a certain arrangement, such as a corner or a curve. To see
-# what excites a unit, search all the images for the patches where it is most active.
+# at its own angle. A second-layer unit sees 4 by 4 of those findings. Four windows of 3, each one
+# pixel further on, span 6, so it sees 6 by 6 pixels. So it can respond to edges in a certain
+# arrangement, such as a corner or a curve. To see what excites a unit, search all the images for
+# the patches where it is most active.
 
 # %% What most excites each layer: edges, then parts, then whole digits tags=["hide-input"]
 first = model.layers[0](X).numpy()
@@ -204,26 +223,24 @@ views = {
     "layer 2 sees 6 × 6": (second, 6),
     "the output sees it all": (outputs, 14),
 }
-figure = plt.figure(figsize=(8.4, 4.3))
-for part, (title, (maps, size)) in zip(
-    figure.subfigures(1, 3), views.items(), strict=True
-):
-    part.suptitle(title)
-    for unit, row in enumerate(part.subplots(6, 4)):
+figure, plots = plt.subplots(1, 3, figsize=(8.4, 4.2))
+figure.get_layout_engine().set(wspace=0.12)
+for plot, (title, (maps, size)) in zip(plots, views.items(), strict=True):
+    for unit in range(6):
         activity = maps[..., unit]
-        best_images = np.argsort(-activity.max(axis=(1, 2)))[:4]
-        for plot, i in zip(row, best_images, strict=True):
+        for rank, i in enumerate(np.argsort(-activity.max(axis=(1, 2)))[:4]):
             top, left = np.unravel_index(activity[i].argmax(), activity[i].shape)
             patch = X[i, top : top + size, left : left + size, 0]
-            plot.imshow(patch, cmap="gray_r", vmin=0, vmax=1)
-            plot.set(xticks=[], yticks=[])
-            plot.spines[:].set(visible=True, color="#c5d0db")
+            place = rank, rank + 0.9, unit + 0.85, unit
+            plot.imshow(patch, cmap="Blues", vmin=-0.1, vmax=1, extent=place)
+    plot.set(title=title, xlim=(0, 3.9), ylim=(5.85, 0))
+    plot.axis("off")
 figure.savefig(OUT / "08_edges_parts_wholes.png")
 
 # %% [markdown]
 # Each row of four belongs to one unit. The first layer likes edges, the second likes parts of
-# digits, and the outputs like whole digits, wherever they are. Nobody designed that ladder. Large
-# networks that are trained on photos of faces climb the same one, from edges through eyes and noses
+# digits, and the outputs like whole digits, wherever they are. Nobody designed that order. Large
+# networks that are trained on photos of faces find the same one, from edges through eyes and noses
 # to faces.
 #
 # Finally, here is one image on its way through. Each small picture is one filter's feature map.
@@ -232,8 +249,9 @@ figure.savefig(OUT / "08_edges_parts_wholes.png")
 tg.viz.plot_feature_maps(model, X[3]).savefig(OUT / "08_feature_maps.png")
 
 # %% [markdown]
-# The first maps still look like the digit, with one side of its strokes lit. The later ones are
-# mostly blank, with a spot where a part was found.
+# Darker blue means larger. The first layer's maps still show the digit, and some trace one side of
+# its strokes. A blue background is only that filter's bias, and an empty map has found nothing. The
+# later ones are mostly blank, with a spot where a part was found.
 #
 # ## In TensorFlow
 #

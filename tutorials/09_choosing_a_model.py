@@ -30,9 +30,9 @@ OUT.mkdir(exist_ok=True)
 # \hat y = w_1 x + w_2 x^2 + \dots + w_d x^d + b.
 # $$
 #
-# This is linear regression, with the powers of $x$ as its features. The *degree* $d$ sets how much
-# it can wiggle: 1 is a straight line, and 2 a parabola. Our made-up data is a curve of degree 3,
-# plus some random *noise*.
+# This is *linear regression*: one unit with no activation, whose features are the powers of $x$.
+# The *degree* $d$ sets how much it can wiggle: 1 is a straight line, and 2 a parabola. Our made-up
+# data is a curve of degree 3, plus some random *noise*.
 #
 # Before fitting anything, we shuffle the examples and split them in three:
 #
@@ -42,7 +42,7 @@ OUT.mkdir(exist_ok=True)
 # | Cross-validation, or *cv* | 20 % | choose between models |
 # | Test | 20 % | report on the chosen one, once |
 #
-# The second is also called the validation set, or the development set. We shall see why it takes
+# The second is also called the validation set, or the development set. We shall see why we need
 # three.
 
 
@@ -53,7 +53,7 @@ def noisy_curve(m, seed):
     return x, x**3 - 2 * x + rng.normal(0, 0.6, m)
 
 
-data = evaluation.split(*noisy_curve(40, seed=1))
+data = evaluation.split(*noisy_curve(40, seed=19))
 print(data)
 x_train, y_train = data.train
 x_cv, y_cv = data.cv
@@ -61,7 +61,7 @@ x_cv, y_cv = data.cv
 # %% [markdown]
 # ## Measuring the error
 #
-# For a quantity, the *error* on a set of $m$ examples is half the mean squared miss:
+# For a quantity, the *error* on a set of $m$ examples is half the mean of the squared differences:
 #
 # $$
 # J = \frac{1}{2m} \sum_{i=1}^m (\hat y_i - y_i)^2 .
@@ -69,9 +69,9 @@ x_cv, y_cv = data.cv
 #
 # If the targets are $[1, 2, 3]$ and the predictions $[1, 3, 5]$, it is $(0 + 1 + 4)/6 = 0.83$. The
 # half is only a custom, which `eval_mse` follows and `nn.MeanSquaredError` does not. We write
-# $J_\text{train}$, $J_\text{cv}$ and $J_\text{test}$ for the error on each set. The next lesson
-# adds a penalty to the cost that training lowers; these errors always leave it out, because they
-# are meant to judge the predictions alone.
+# $J_\text{train}$, $J_\text{cv}$ and $J_\text{test}$ for the error on each set. They judge the
+# predictions alone. If training adds anything else to its cost, as it will in the next lesson, the
+# errors leave that out.
 #
 # > **Predict.** Of the degrees 1, 3 and 12, which has the lowest $J_\text{train}$? Which has the
 # > lowest $J_\text{cv}$?
@@ -103,8 +103,8 @@ figure.savefig(OUT / "09_three_fits.png")
 # it down. Notice that it has the best training error of the three. So the training error cannot be
 # trusted to choose.
 #
-# With one feature you can see all this. With 64 you cannot draw the curve, and the two errors are
-# all that you have.
+# With one feature you can see all this. With 64 features, as the digits have, you cannot draw the
+# curve, and the two errors are all that you have.
 #
 # ## Choosing a degree
 #
@@ -125,7 +125,8 @@ tg.plot(degrees, xlabel="degree").savefig(OUT / "09_degree.png")
 # ## Choosing a network
 #
 # It works in just the same way. For a classifier, the error is the share of the examples that it
-# gets wrong: 9 wrong out of 360 is 0.025. Each candidate here lists the sizes of its hidden layers.
+# gets wrong: 9 wrong out of 360 is 0.025. Each candidate here lists the sizes of its hidden layers,
+# and `fit_options` are passed on to `fit`.
 
 
 # %% The errors of four networks on handwritten digits
@@ -142,51 +143,56 @@ architectures = evaluation.select_model(
     network, candidates, digits, fit_options={"epochs": 40}, verbose=0
 )
 print(architectures)
-tg.plot(architectures, xlabel="hidden layers").savefig(OUT / "09_architecture.png")
+figure = tg.plot(architectures, xlabel="hidden layers")
+figure.axes[0].set_yscale("linear")
+figure.savefig(OUT / "09_architecture.png")
 
 # %% [markdown]
-# Three units are too few to tell ten digits apart. Among the others, the gaps are only a handful of
-# images, so do not read much into their order. When two candidates are about level, take the
-# simpler.
+# Three units underfit: even their training error is high. Among the others, remember that one image
+# moves the cv error by 0.003. A gap of an image or two is luck, and when two candidates are that
+# close, take the simpler.
 #
 # ## Why a third set?
 #
-# The winner never trained on the cv set, so why not report its cv error? Because we *chose* it for
-# that error. Every measured error is partly luck, and the lowest of several is likely to have had
-# the best luck. Choosing is a kind of fitting, and a set that was used to fit anything flatters the
-# result.
+# The winner never trained on the cv set, so why not report its cv error? Take an extreme case, in
+# which we know the truth. Every candidate is a "model" that answers yes or no by tossing a coin, so
+# its real error is one half. We choose the best of them on a cv set of 20 examples, and then
+# measure that winner on a test set of 20 more. We repeat the whole contest 300 times, and average.
 #
-# We can measure the flattery, since made-up data is free. Two hundred times over, we choose among
-# eight degrees using a small set, and then try the winner on plenty of new examples.
-#
-# > **Predict.** Will the winner's error on the new examples typically be lower than on the small
-# > set, about the same, or higher?
+# > **Predict.** With 100 such candidates, what cv error will the winner show? And what test error?
 
-# %% The winners' errors are lower on the set that chose them than on new data
-reported, really = [], []
-x_new, y_new = noisy_curve(2000, seed=1000)
-for seed in range(200):
-    train, (x_small, y_small) = noisy_curve(60, seed), noisy_curve(8, seed + 500)
-    models = [PolynomialRegression(degree).fit(*train) for degree in range(1, 9)]
-    errors = [eval_mse(y_small, model.predict(x_small)) for model in models]
-    winner = models[np.argmin(errors)]
-    reported.append(min(errors))
-    really.append(eval_mse(y_new, winner.predict(x_new)))
-print(f"Median error on the set that chose it: {np.median(reported):.3f}")
-print(f"Median error on new data:              {np.median(really):.3f}")
+# %% The more candidates, the lower the winner's cv error, while its test error stays at a half
+rng = np.random.default_rng(0)
+counts, reported, really = [1, 3, 10, 30, 100], [], []
+for count in counts:
+    winners = []
+    for _ in range(300):
+        is_wrong = rng.random((count, 40)) < 0.5  # a row for each candidate
+        cv_errors, test_errors = is_wrong[:, :20].mean(1), is_wrong[:, 20:].mean(1)
+        best = cv_errors.argmin()
+        winners.append([cv_errors[best], test_errors[best]])
+    cv_error, test_error = np.mean(winners, axis=0)
+    reported.append(cv_error)
+    really.append(test_error)
+    print(f"best of {count:3}: cv error {cv_error:.2f}, test error {test_error:.2f}")
 
-plt.figure(figsize=(6, 3))
-bins = np.linspace(0, 0.5, 26)
-plt.hist(reported, bins, alpha=0.7, color="C1", label="on the set that chose it")
-plt.hist(really, bins, alpha=0.7, color="C0", label="on new data")
-plt.gca().set(xlabel="the winner's error", ylabel="experiments")
-plt.legend()
+plt.figure(figsize=(5.5, 3.2))
+plt.semilogx(counts, really, "o-", color="C2", label="on the test set")
+plt.semilogx(counts, reported, "s-", color="C1", label="on the cv set, which chose it")
+plt.xticks(counts, counts)
+plt.gca().set(xlabel="candidates tried", ylabel="the winner's error", ylim=(0, 0.6))
+plt.legend(loc="lower left")
 plt.savefig(OUT / "09_flattery.png")
 
 # %% [markdown]
-# The noise alone causes an error of $0.6^2 / 2 = 0.18$, which no model can truly beat. Yet many
-# winners claim to. So make every decision with the training and cv sets, and open the test set
-# once, at the very end. That is the "test error of the best" in the tables above.
+# By the cv set, the best of 100 coins is right three times in four. Every measured error is partly
+# luck, and the lowest of many is likely to have had the best luck. Choosing is a kind of fitting,
+# and a set that was used to fit anything *flatters* the result: it makes it look better than it is.
+# With real models and larger sets the effect is smaller, but it is always there. The test set took
+# no part in the choice, and so it tells the truth.
+#
+# So make every decision with the training and cv sets, and open the test set once, at the very end.
+# That is the "test error of the best" in the tables above.
 #
 # ## In scikit-learn
 #

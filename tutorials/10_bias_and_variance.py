@@ -35,13 +35,14 @@ OUT.mkdir(exist_ok=True)
 # different model. We can see both by fitting eight different samples of the same wave.
 
 
-# %% Eight lines agree and are all wrong, while eight wiggles all disagree tags=["hide-input"]
+# %%
 def wave(m, seed):
     rng = np.random.default_rng(seed)
     x = rng.uniform(-2, 2, m)
-    return x, np.sin(2 * x) + rng.normal(0, 0.3, m)
+    return x, np.sin(2 * x) + rng.normal(0, 0.3, m)  # noise with a spread of 0.3
 
 
+# %% Eight lines all miss the wave, while eight wiggles all disagree tags=["hide-input"]
 xs = np.linspace(-2, 2, 300)
 titles = {1: "degree 1: high bias", 5: "degree 5", 12: "degree 12: high variance"}
 figure, plots = plt.subplots(1, 3, figsize=(8.5, 3), sharey=True)
@@ -55,12 +56,12 @@ plots[0].legend()
 figure.savefig(OUT / "10_bias_and_variance.png")
 
 # %% [markdown]
-# On the left the fits roughly agree, and are all wrong in the same way. On the right they follow
-# the wave on the whole, but each goes wrong in a way of its own.
+# On the left, the fits are all wrong in the same way. On the right they follow the wave on the
+# whole, but each goes wrong in a way of its own.
 #
 # ## Start from a baseline
 #
-# Is a training error of 10.8 % high? For transcribing noisy speech, perhaps not, if people get
+# Is a training error of 10.8 % high? For writing down noisy speech, perhaps not, if people get
 # 10.6 % wrong. So first settle on a *baseline*, the error that you can reasonably hope for. Take it
 # from what people achieve, from a rival method, or from experience. Then look at two gaps:
 #
@@ -82,10 +83,13 @@ for (train, cv), diagnosis in zip(cases, diagnoses, strict=True):
     print(f"train {train}, cv {cv}: {diagnosis.verdict}")
 
 # %% [markdown]
+# `diagnose` calls a gap high if it is more than a tenth of the largest of the three errors. Its
+# argument `tolerance` changes that share.
+#
 # ## Regularization
 #
 # A wiggle needs large weights that pull against each other. So we can discourage wiggles by
-# charging for large weights. *L2 regularization* adds a penalty to the cost that training lowers:
+# penalizing large weights. *L2 regularization* adds a penalty to the cost that training lowers:
 #
 # $$
 # J = \frac{1}{2m} \sum_{i=1}^m (\hat y_i - y_i)^2 + \frac{\lambda}{2m} \sum_j w_j^2 .
@@ -94,14 +98,18 @@ for (train, cv), diagnosis in zip(cases, diagnoses, strict=True):
 # The hyperparameter $\lambda$ (lambda) sets the price. With $\lambda = 2$ and $m = 10$, the weights
 # $[3, -4]$ add $0.1 \cdot (9 + 16) = 2.5$, while $[0.3, -0.4]$ add only $0.025$. The penalty's
 # derivative is $\lambda w_j / m$, so every step also shrinks each weight a little towards 0. A
-# weight stays large only if it earns its keep. The bias $b$ is not charged for.
-#
+# weight stays large only if it lowers the error enough to be worth it. The bias $b$ is not
+# penalized.
+
+# %%
+few = evaluation.split(*wave(1000, seed=2), (0.02, 0.49, 0.49))  # train, cv and test
+print(few)
+
+# %% [markdown]
 # > **Predict.** We fit degree 12 to twenty examples. What does the curve become when $\lambda$ is
 # > huge?
 
 # %% With no penalty the curve is wild, with a little it fits, and with a lot it is flat tags=["hide-input"]
-x, y = wave(1000, seed=2)
-few = evaluation.split(x, y, (0.02, 0.49, 0.49))  # 20 to train on
 figure, plots = plt.subplots(1, 3, figsize=(8.5, 3), sharey=True)
 for plot, lambda_ in zip(plots, [0, 0.01, 1000], strict=True):
     model = PolynomialRegression(12, lambda_).fit(*few.train)
@@ -113,7 +121,7 @@ figure.savefig(OUT / "10_three_lambdas.png")
 # %% [markdown]
 # All the weights go to 0, and only $b$ is left. So $\lambda$ is a dial between variance and bias,
 # and we set it as we set the degree, by the cv error. For made-up data we even know the baseline,
-# as the noise alone causes an error of $0.3^2/2$.
+# as our noise alone causes an error of $0.3^2/2$.
 
 # %% The errors against the degree, and against lambda
 baseline = 0.3**2 / 2
@@ -131,19 +139,21 @@ print(f"The best degree is {by_degree.best}.")
 print(f"At degree 12, the best lambda is {by_lambda.best:g}.")
 
 # %% [markdown]
-# The two plots are mirror images. Where both errors are high, that is bias: a low degree, or a
-# large $\lambda$. Where they are far apart, that is variance: a high degree, or a small $\lambda$.
+# The vertical axes count in powers of ten. The two plots are roughly mirror images. Where both
+# errors are high, that is bias: a low degree, or a large $\lambda$. Where they are far apart, that
+# is variance: a high degree, or a small $\lambda$.
 #
 # ## Would more data help?
 #
 # A *learning curve* shows both errors against the size of the training set. A single small sample
-# can be lucky or unlucky, so we average over 200 samples of each size.
+# can be lucky or unlucky, so we average over 200 samples of each size. The shading shows how much
+# they differ.
 #
 # > **Predict.** As the training set grows, does the *training* error rise or fall?
 
 # %% Learning curves of a line and of a polynomial of degree 5
 plenty = evaluation.split(*wave(20_000, seed=0), (0.5, 0.5, 0))
-sizes, options = [20, 30, 45, 70, 100, 150], {"repeats": 200, "verbose": 0}
+sizes, options = [40, 55, 70, 100, 150, 250], {"repeats": 200, "verbose": 0}
 line = learning_curve(lambda: PolynomialRegression(1), plenty, sizes, **options)
 wiggle = learning_curve(lambda: PolynomialRegression(5), plenty, sizes, **options)
 
@@ -163,7 +173,7 @@ for name, curve in ("degree 1", line), ("degree 5", wiggle):
 # | Remedy | Cures | Because |
 # | --- | --- | --- |
 # | More examples | Variance | Noise cancels out, and there are fewer gaps to wiggle in |
-# | Fewer features | Variance | There are fewer chance patterns to seize on |
+# | Fewer features | Variance | There are fewer chance patterns to learn |
 # | A larger $\lambda$ | Variance | Wiggles cost more |
 # | More features | Bias | The answer may depend on something that the model cannot see |
 # | Polynomial features | Bias | The model can bend |
@@ -177,9 +187,9 @@ for name, curve in ("degree 1", line), ("degree 5", wiggle):
 # 1. Is the training error near the baseline? If not, make the network larger, and ask again.
 # 2. Is the cv error near the training error? If not, get more data or regularize, and go back to 1.
 #
-# To regularize a layer, give it `kernel_regularizer=nn.L2(factor)`. The factor multiplies
-# $\sum w^2$ directly, so it is our $\lambda / 2m$, and $\lambda$ is $2m$ times the factor.
-# `nn.L2.from_lambda` converts. We try it on six overlapping clouds of points.
+# To regularize a layer, give it `kernel_regularizer=nn.L2(factor)`, where *kernel* means the
+# weights $W$. The factor multiplies $\sum w^2$ directly, so it is our $\lambda / 2m$.
+# `nn.L2.from_lambda` works it out for you. We try it on six overlapping clouds of points.
 #
 # > **Predict.** Will a large network with a penalty do worse than a small one that is just big
 # > enough?
@@ -195,9 +205,11 @@ def network(hidden, penalty=None):
 
 X, labels = tg.data.make_blobs(3000, classes=6, spread=0.35)
 blobs = evaluation.split(X, labels, (0.13, 0.87, 0))
-# The best possible rule picks the nearest of the six centres, which lie on a circle.
+# The best possible rule picks the nearest of the six centres, which lie on a circle:
+# that is the point's angle, rounded to a sixth of a turn.
 nearest = np.rint(np.arctan2(X[:, 1], X[:, 0]) / (np.pi / 3)) % 6
-best_possible, m = evaluation.eval_cat_err(labels, nearest), len(blobs.train[1])
+best_possible = evaluation.eval_cat_err(labels, nearest)  # the share that is wrong
+m = len(blobs.train[1])
 penalty = nn.L2.from_lambda(3.0, m)
 print(
     f"Baseline {best_possible:.3f}. With m = {m}, lambda 3 is the factor {penalty.l2:.4f}"
@@ -220,6 +232,10 @@ for name, model in networks.items():
     )
     print(result.verdict)
 
+# %% [markdown]
+# Hardly at all: their cv errors are both close to the baseline. Without the penalty, the large
+# network's training error is far *below* the baseline, which means that it has memorized noise.
+
 # %% The regions that each network gives to each class tags=["hide-input"]
 across = np.linspace(-2.1, 2.1, 250)
 plane = np.stack(np.meshgrid(across, across), axis=-1).reshape(-1, 2)
@@ -236,8 +252,10 @@ figure.savefig(OUT / "10_boundaries.png")
 
 # %% [markdown]
 # Each shade is where a network predicts one class, and the borders are its *decision boundaries*.
-# The large network's are ragged, reaching out for single stray points. With the penalty they are as
-# clean as the small one's. So when in doubt, go large and regularize. It costs only computing time.
+# The tiny network's one hidden unit can draw only parallel borders, which is high bias. The large
+# network's are ragged, reaching out for single stray points. With the penalty they are as clean as
+# the small one's. So when in doubt, go large and regularize. It costs only computing time, and a
+# search for $\lambda$.
 #
 # ## In TensorFlow
 #

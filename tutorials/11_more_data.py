@@ -2,9 +2,9 @@
 # # Lesson 11. Error analysis and more data
 #
 # **Which data should you get more of?** Lesson 10 may tell you that you need more data. But "more
-# of everything" is slow and dear. Usually the errors bunch together in a few kinds of example, and
-# if you find out which, a little data of the right kind goes a long way. Some of it you can even
-# make yourself.
+# of everything" is slow and expensive. Usually the errors bunch together in a few kinds of example,
+# and if you find out which, a little data of the right kind goes a long way. Some of it you can
+# even make yourself.
 
 # %%
 from pathlib import Path
@@ -56,7 +56,7 @@ figure.savefig(OUT / "11_loop.png")
 # improves the model, as we have done so far. The *data-centric* way keeps the model fixed and
 # improves the data: it adds the kinds of example that are missing, and corrects wrong labels.
 # Standard models are now good enough that the second often pays better. In this lesson the network
-# never changes.
+# always keeps the same design.
 #
 # ## Group the errors, and count
 #
@@ -70,10 +70,12 @@ figure.savefig(OUT / "11_loop.png")
 #
 # Suppose that a spam filter gets 100 of 500 emails wrong. You find that 21 of those sell medicines,
 # and 3 use deliberate misspellings. A clever detector of misspellings could gain at most $3/500$,
-# or 0.6 points. Medicines offer 4.2. An hour of counting has saved you weeks on the wrong problem.
+# or 0.6 percentage points. Medicines offer 4.2. An hour of counting has saved you weeks on the
+# wrong problem.
 #
-# Let us stage such a case. Our training digits are tidy. In real use, we pretend, some arrive
-# shifted by a pixel, and some are faint. We know the tags because we do the damage ourselves.
+# Let us set up such a case. Our training digits are tidy. In real use, we pretend, some arrive
+# shifted diagonally by a pixel, and some are faint. We know the tags because we do the damage
+# ourselves.
 
 # %%
 pixels, y = data.load_digits()
@@ -109,9 +111,11 @@ print(errors)
 tg.plot(errors).savefig(OUT / "11_errors.png")
 
 # %% [markdown]
-# Read the last table first. Shifted digits make up nearly all of the errors. Faint ones go wrong
-# only about as often as digits in general do, mostly because some of them are shifted too. So we
-# should work on shifts.
+# (*Confidence* is the probability that the model gave to its wrong answer, which stands above each
+# picture.) Read the last table first. Shifted digits make up nearly all of the errors: each weight
+# belongs to one pixel, so ink that has moved meets the wrong weights. Faint ones go wrong only
+# about as often as digits in general do, mostly because some of them are shifted too. So we should
+# work on shifts.
 #
 # Notice that you can read most of these digits yourself. Error analysis depends on that. Where
 # people cannot judge the task, as in guessing which advertisement will be clicked, there is little
@@ -120,9 +124,10 @@ tg.plot(errors).savefig(OUT / "11_errors.png")
 # ## Augment: new examples from old
 #
 # A 3 that is moved, turned a little or stretched is still a 3. So from one labelled example we can
-# make many, for nothing. This is *data augmentation*. An augmentation layer distorts each image
-# afresh every time that it is trained on, and does nothing when the model predicts. `training=True`
-# lets us see it at work.
+# make many, at no cost. This is *data augmentation*. An augmentation layer distorts each image
+# differently every time that it is trained on, and does nothing when the model predicts.
+# `training=True` lets us see it at work. A *warp* bends the image like a sheet of rubber; too much,
+# and it is no longer a 3.
 
 # %% One digit shifted, turned, zoomed and warped at random
 kinds = {
@@ -139,12 +144,12 @@ tg.viz.plot_images(samples, np.repeat(list(kinds), 8)).savefig(OUT / "11_augment
 
 # %% [markdown]
 # > **Predict.** We train with random shifts, with mirror flips, or with random specks on the
-# > pixels. Which of the three will help on our cv set?
+# > pixels. The shifts should help. Will the other two, since they also make more examples?
 
 # %%
 distortions = {
     "shifts": nn.RandomTranslation(0.12, 0.12),
-    "flips": nn.RandomFlip(),
+    "flips": nn.RandomFlip("horizontal"),
     "pixel noise": nn.GaussianNoise(0.1),
 }
 accuracies = {"nothing": plain.evaluate(X_cv, y_cv)[1]}
@@ -160,9 +165,9 @@ for name, accuracy in accuracies.items():
 # ## Sound, likewise
 #
 # To give a sound to a network, cut it into short slices, and measure how loud each pitch is in each
-# slice. The result is a picture, called a *spectrogram*. Our clips are made-up vowels, recorded in
-# silence, but the model is to be used on a bad phone line in a noisy room. So we add just that
-# damage to copies of the training clips.
+# slice. The result is a picture, called a *spectrogram*. Our clips are five made-up vowels,
+# recorded in silence, but the model is to be used on a bad phone line in a noisy room. So we add
+# just that damage to copies of the training clips.
 
 # %% The spectrogram of a vowel, clean and then damaged
 RECORDINGS = None  # or a folder of your own, with a folder of sound files for each word
@@ -170,17 +175,19 @@ if RECORDINGS is None:
     clips, words = data.make_vowels(400)
 else:
     clips, words, _ = data.load_sound_folder(RECORDINGS)
+# stratify gives each set its share of each vowel.
 sounds = evaluation.split(clips, words, (0.5, 0.5, 0), stratify=True)
 (clean, said), (clips_cv, said_cv) = sounds.train, sounds.cv
 
 
 def on_the_phone(clips):
-    noisy = data.add_background_noise(clips, snr_db=0)  # as loud as the voice
+    noisy = data.add_background_noise(clips, snr_db=0)  # 0 means as loud as the voice
     return data.bad_phone_line(noisy)
 
 
 heard, damaged = data.spectrogram(on_the_phone(clips_cv)), on_the_phone(clean)
 hearing = {}
+# The first model gets the clean clips twice, so that both have as many examples.
 for name, extra in ("clean clips", clean), ("damaged clips too", damaged):
     pictures = data.spectrogram(np.vstack([clean, extra]))
     model = trained(pictures, np.tile(said, 2), epochs=20)
@@ -189,15 +196,16 @@ for name, extra in ("clean clips", clean), ("damaged clips too", damaged):
 
 figure, plots = plt.subplots(1, 2, figsize=(6.5, 2.8), sharey=True)
 for plot, title, clips in (plots[0], "clean", clean), (plots[1], "damaged", damaged):
-    picture = data.spectrogram(clips)[0].squeeze()
+    picture = data.spectrogram(clips)[0].T
     plot.imshow(picture, origin="lower", aspect="auto", cmap="Blues")
     plot.set(title=title, xlabel="time", xticks=[], yticks=[])
 plots[0].set_ylabel("pitch")
 figure.savefig(OUT / "11_spectrograms.png")
 
 # %% [markdown]
-# The dark bands are the vowel. A model that has seen only the left picture has never had to find
-# them in the right one.
+# The dark bands are the vowel, and the white stripe is a moment that the line lost. A model that
+# has seen only the left picture has never had to find the bands in the right one, and does little
+# better than the 20 % of guessing. The damaged copies about double its accuracy.
 #
 # ## Synthesize: examples from nothing
 #
@@ -209,7 +217,7 @@ figure.savefig(OUT / "11_spectrograms.png")
 printed, labels = data.make_characters(3000, size=8)
 printed /= printed.max(axis=(1, 2), keepdims=True)  # ink as dark as the handwriting's
 tg.viz.plot_images(printed, labels, most=16).savefig(OUT / "11_synthetic.png")
-wobble = nn.RandomWarp(0.15, fill_mode="constant")
+wobble = nn.RandomWarp(0.15, fill_mode="constant")  # blank at the edges
 reader = trained(printed, labels, epochs=20, first=[wobble])
 _, from_fonts = reader.evaluate(pixels.reshape(-1, 8, 8, 1) / 16, y)
 print(f"Trained on fonts alone, it reads {from_fonts:.0%} of real handwritten digits.")
@@ -231,7 +239,7 @@ print(f"Trained on fonts alone, it reads {from_fonts:.0%} of real handwritten di
 # ## Exercises
 #
 # In [`c3_losses`](../docs/exercises.md) you count a classifier's errors. In `e15_regularization`
-# you write dropout, which, like augmentation, must act in training and stand aside in prediction.
+# you write dropout, which, like augmentation, must act in training and do nothing in prediction.
 # Then record yourself saying a few words, ten times each, and set `RECORDINGS` above.
 #
 # ## Questions
@@ -260,6 +268,6 @@ print(f"Trained on fonts alone, it reads {from_fonts:.0%} of real handwritten di
 # <details><summary>Answer</summary>
 #
 # Otherwise distorted copies of one image land in both the training and the cv set. The model is
-# then tested on what it has all but seen, and the cv error flatters it.
+# then tested on what it has almost seen, and the cv error flatters it.
 #
 # </details>

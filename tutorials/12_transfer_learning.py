@@ -44,14 +44,13 @@ OUT.mkdir(exist_ok=True)
 #
 # Our body will have 13,312 parameters, and give 64 features. A head for ten digits has
 # $64 \cdot 10 + 10 = 650$. With twenty examples, training everything means fitting some 700
-# parameters for each example, and training the head about 30. Lesson 10 says which of those risks
-# high variance, and which high bias.
+# parameters for each example, and training the head about 30. In lesson 10's words, the first risks
+# high variance, and the second high bias.
 #
 # ## Pre-train on letters
 #
 # Our plentiful task is to read 33 letters. We synthesize them from fonts, as in lesson 11, and
-# shake them to look handwritten. We leave out those that look like digits, such as O and S, so that
-# the test will be fair.
+# distort them to look handwritten. We leave out those most like digits, such as O and S.
 
 
 # %% Some of the letters for pre-training
@@ -68,7 +67,7 @@ def scrawled(m, characters, seed):
 
 
 letters = "ABCDEFGHJKLMNPQRTUVWXYabdefhkmnrt"
-X_letters, y_letters = scrawled(12_000, letters, seed=0)
+X_letters, y_letters = scrawled(8000, letters, seed=0)
 figure = tg.viz.plot_images(X_letters, y_letters, names=list(letters), most=16)
 figure.savefig(OUT / "12_letters.png")
 
@@ -93,54 +92,50 @@ def trained(layers, X, y, epochs):
     return model
 
 
-reader = trained([*body(), nn.Dense(len(letters))], X_letters, y_letters, epochs=6)
+reader = trained([*body(), nn.Dense(len(letters))], X_letters, y_letters, epochs=8)
 tg.viz.plot_filters(reader).savefig(OUT / "12_filters.png")
 
 # %% [markdown]
-# Look for a letter among the first layer's filters: there is none. There are bands of blue beside
-# bands of orange, which find edges and strokes at various angles. Digits are made of those too, and
-# that is why this can work.
+# The first layer's filters show bands of blue beside bands of orange, which find edges and strokes
+# at various angles. Digits are made of those too, and that is why this can work.
 #
 # ## Fine-tune on digits
 #
-# The network has never seen a digit. `without_head()` gives a copy of its body, and setting
-# `trainable = False` freezes that. A model can be used as a layer of another, so the new network is
-# just that body followed by a new `Dense(10)`. We compare both ways of fine-tuning with starting
-# from scratch, which means from random weights.
+# The network has never seen a digit. Ours come from the same fonts as the letters, which makes this
+# an easy case. `without_head()` gives a copy of its body, and setting `trainable = False` freezes
+# that. A model can be used as a layer of another, so the new network is just that body followed by
+# a new `Dense(10)`. We compare both ways of fine-tuning with starting from scratch, which means
+# from random weights. A run on so few examples is partly luck, so for those we average several,
+# each on different examples.
 #
 # > **Predict.** Which of the three wins with only 2 examples of each digit? Which wins with 150?
 
 # %%
-X, y = scrawled(3000, "0123456789", seed=1)
-X_cv, y_cv = X[2000:], y[2000:]
+X, y = scrawled(2800, "0123456789", seed=1)  # the last 800 are the cv set
 
 
-def three_ways(X, y, X_cv, epochs):
-    frozen = reader.without_head()
-    frozen.trainable = False
-    starts = {
-        "from scratch": body(),
-        "head only": [frozen],
-        "everything": [reader.without_head()],
-    }
-    accuracies = {}
-    for name, start in starts.items():
-        model = trained([*start, nn.Dense(10)], X, y, epochs)
-        accuracies[name] = model.evaluate(X_cv, y_cv)[1]
-    print(", ".join(f"{name} {share:.1%}" for name, share in accuracies.items()))
+def three_ways(X, each, epochs, runs):
+    """Each way's mean accuracy, when it learns from `each` examples of each digit."""
+    accuracies = {"from scratch": 0, "head only": 0, "everything": 0}
+    for run in range(runs):
+        part = slice(run * each, (run + 1) * each)
+        rows = np.concatenate([np.flatnonzero(y == digit)[part] for digit in range(10)])
+        frozen = reader.without_head()
+        frozen.trainable = False
+        starts = body(), [frozen], [reader.without_head()]
+        for name, start in zip(accuracies, starts, strict=True):
+            model = trained([*start, nn.Dense(10)], X[rows], y[rows], epochs)
+            accuracies[name] += model.evaluate(X[-800:], y[-800:])[1] / runs
+    shares = (f"{name} {share:.1%}" for name, share in accuracies.items())
+    print(f"{each:3} of each digit:", ", ".join(shares))
     return accuracies
 
 
-def first_rows(each):
-    """The positions of the first few examples of each digit."""
-    return np.concatenate([np.flatnonzero(y[:2000] == d)[:each] for d in range(10)])
-
-
-results = {}
-for each, epochs in (2, 100), (10, 40), (150, 8):
-    rows = first_rows(each)
-    print(f"{each:3} of each digit:", end=" ")
-    results[each] = three_ways(X[rows], y[rows], X_cv, epochs)
+results = {
+    2: three_ways(X, each=2, epochs=100, runs=6),
+    10: three_ways(X, each=10, epochs=30, runs=2),
+    150: three_ways(X, each=150, epochs=8, runs=1),
+}
 
 # %% Accuracy against the number of examples, for the three ways tags=["hide-input"]
 figure, plot = plt.subplots()
@@ -155,10 +150,11 @@ plot.legend()
 figure.savefig(OUT / "12_three_ways.png")
 
 # %% [markdown]
-# Notice where the lines cross. With very little data, the frozen body wins: training everything
-# lets twenty examples spoil what twelve thousand had taught. With more data, the frozen body holds
-# the network back, since its features were made for letters, and it is better to let them adapt.
-# And the more data you have of your own, the less a head start matters.
+# Notice where the lines cross. With very little data, pre-training helps, and freezing the body is
+# usually a little better than training everything: twenty examples can teach the body little, and
+# may spoil what eight thousand taught it. With more data, the frozen body holds the network back,
+# since its features were made for letters, and it is better to let them adapt. And with plenty of
+# your own, starting from scratch nearly catches up.
 #
 # ## Only for the same kind of input
 #
@@ -170,8 +166,7 @@ figure.savefig(OUT / "12_three_ways.png")
 # %%
 order = np.random.default_rng(0).permutation(256)
 shuffled = X.reshape(-1, 256)[:, order].reshape(X.shape)
-rows = first_rows(10)
-unrelated = three_ways(shuffled[rows], y[rows], shuffled[2000:], epochs=40)
+unrelated = three_ways(shuffled, each=10, epochs=30, runs=1)
 
 # %% [markdown]
 # It does harm. The body is looking for things that are not there. A network that was pre-trained on
@@ -201,7 +196,7 @@ if PHOTOS is not None:
     head = trained([nn.Dense(len(names))], *train, epochs=100)
     print(f"{head.evaluate(*cv)[1]:.0%} right on new photos of {names}")
     whole = tg.Sequential([nn.Input((224, 224, 3)), base, head])
-    whole.save(OUT / "12_photos.safetensors")
+    whole.save(OUT / "12_photos.safetensors")  # a file, for lesson 16
 
 # %% [markdown]
 # ## In TensorFlow
@@ -221,8 +216,8 @@ if PHOTOS is not None:
 #
 # ## Exercises
 #
-# In [`e13_layer`](../docs/exercises.md) you write a network that hands out its list of parameters,
-# and in `e14_training` the step that moves them. Freezing is no more than leaving some off that
+# In [`e13_layer`](../docs/exercises.md) your network keeps a list of its parameters, and in
+# `e14_training` you write the step that moves them. Freezing is no more than leaving some off that
 # list. Then take twenty photos each of three things on your desk, and set `PHOTOS` above.
 #
 # ## Questions

@@ -2,7 +2,7 @@
 # # Lesson 13. Skewed classes
 #
 # **Is 99.5 % accuracy good?** It sounds splendid. But suppose that the task is to find an illness
-# that only one patient in two hundred has. When one class is much rarer than the other, we say that
+# that only one person in two hundred has. When one class is much rarer than the other, we say that
 # the classes are *skewed*, and accuracy stops telling us anything. We need measures that look at
 # the rare class, which by custom is called *positive* and labelled 1.
 
@@ -61,8 +61,9 @@ print(f"Patients found: {np.sum(always_no[ill == 1])} of {ill.sum()}")
 # \end{aligned}
 # $$
 #
-# Neither uses the true negatives, so the healthy crowd cannot pad the score. The model that always
-# says no has a recall of 0, and is exposed at once.
+# Neither uses the true negatives, so the healthy crowd cannot raise the score. The model that
+# always says no is exposed at once: its recall is 0, and its precision is $0/0$, which we count
+# as 0. (In this lesson, a *patient* is someone who really is ill.)
 
 # %%
 counts = [15, 5, 10, 70]  # TP, FP, FN, TN
@@ -82,23 +83,28 @@ print(f"precision {precision(y, yhat)}, recall {recall(y, yhat)}")
 # | C | 0.02 | 1.0 |
 #
 # > **Predict.** Which has the best plain average of the two? Is it the one that you would want?
-#
-# C wins that, with 0.51. Yet C is what you get by telling *everyone* that they are ill, when 2 %
-# are. We want a mean that is high only if both numbers are. The *F1 score* averages their
-# reciprocals, and turns the result back over. This is known as the *harmonic mean*:
+
+# %%
+candidates = {"A": (0.5, 0.4), "B": (0.7, 0.1), "C": (0.02, 1.0)}
+for name, (P, R) in candidates.items():
+    print(f"{name}: average {(P + R) / 2:.2f}")
+
+# %% [markdown]
+# C wins. Yet C is what you get by telling *everyone* that they are ill, when 2 % are. We want a
+# mean that is high only if both numbers are. The *F1 score* averages $1/P$ and $1/R$, and takes 1
+# over the result. This is known as the *harmonic mean*:
 #
 # $$
 # F_1 = \frac{1}{\frac12 \left( \frac1P + \frac1R \right)} = \frac{2PR}{P + R}.
 # $$
 #
-# A small number has a huge reciprocal, which swamps the other. For C the reciprocals are 50 and 1,
-# their average is 25.5, and $F_1 = 1/25.5 = 0.039$.
+# 1 over a small number is huge, and outweighs the other. For C the two are 50 and 1, their average
+# is 25.5, and $F_1 = 1/25.5 = 0.039$.
 
 # %%
-candidates = {"A": (0.5, 0.4), "B": (0.7, 0.1), "C": (0.02, 1.0)}
 f1_scores = {name: 2 * P * R / (P + R) for name, (P, R) in candidates.items()}
-for name, (P, R) in candidates.items():
-    print(f"{name}: average {(P + R) / 2:.3f}, F1 {f1_scores[name]:.4f}")
+for name, score in f1_scores.items():
+    print(f"{name}: F1 {score:.4f}")
 
 # %% The plain average and the F1 score, for every precision and recall tags=["hide-input"]
 P, R = np.meshgrid(np.linspace(0.001, 1, 200), np.linspace(0.001, 1, 200))
@@ -121,7 +127,7 @@ figure.savefig(OUT / "13_means.png")
 # ## Move the threshold
 #
 # A network gives a probability, and so far we have said yes from 0.5 up. Nothing forces that
-# *threshold* on us. Say that five patients get the probabilities below.
+# *threshold* on us. Say that five people get the probabilities below.
 #
 # | Probability | 0.9 | 0.7 | 0.6 | 0.4 | 0.2 |
 # | --- | --- | --- | --- | --- | --- |
@@ -129,10 +135,11 @@ figure.savefig(OUT / "13_means.png")
 #
 # A threshold of 0.65 picks the first two. Both are ill, so $P = 1$, but one patient is missed, so
 # $R = 2/3$. A threshold of 0.3 picks four, and gives $P = 3/4$ and $R = 1$. Raising the threshold
-# usually buys precision with recall, and lowering it does the opposite. No retraining is needed.
+# usually raises the precision and lowers the recall, and lowering it does the opposite. No
+# retraining is needed.
 #
-# Let us train a real detector. With only 100 ill patients, a random split could leave one set with
-# too few of them, so `stratify=True` gives each set its fair share.
+# Let us train a real detector. With only 100 patients, a random split could leave one set with too
+# few of them, so `stratify=True` gives each set its fair share.
 
 # %%
 sets = evaluation.split(beats, ill, (0.5, 0.25, 0.25), stratify=True)
@@ -140,9 +147,9 @@ sets = evaluation.split(beats, ill, (0.5, 0.25, 0.25), stratify=True)
 model = tg.Sequential(
     [
         nn.Conv1D(8, 12, strides=2, activation="relu"),
-        nn.MaxPooling1D(45),  # each filter's strongest response, wherever it was
+        nn.MaxPooling1D(45),  # a filter's strongest response in all its 45 places
         nn.Flatten(),
-        nn.Dense(1, "sigmoid"),
+        nn.Dense(1, "sigmoid"),  # so that predict gives probabilities
     ]
 )
 model.compile(nn.Adam(0.01), nn.BinaryCrossentropy())
@@ -152,7 +159,8 @@ history = model.fit(*sets.train, batch_size=64, epochs=30, verbose=0)
 # `best_threshold` tries every threshold on the cv set. By default it picks the one with the best
 # F1. Or you can say what you need, such as finding 95 % of the patients.
 #
-# > **Predict.** To reach that recall, will the threshold go up or down? What will it cost?
+# > **Predict.** That takes a low threshold. Of those who are then called ill, what share will
+# > really be?
 
 # %% Precision, recall and F1 as the threshold moves
 scores = model.predict(X_cv)
@@ -163,14 +171,17 @@ print(f"To miss very few: {cautious!r}")
 tg.plot(balanced).savefig(OUT / "13_threshold.png")
 
 # %% [markdown]
-# Notice that recall can only fall as the threshold rises, while precision climbs, unevenly. The
-# last few patients are very dear: to catch them, we must raise a great many false alarms.
+# On the left, notice that recall can only fall as the threshold rises, while precision climbs,
+# unevenly. On the right, each point of the curve is one threshold, and a better model would bend
+# further towards the top right corner. Guessing, along the bottom, has a precision of 0.005. The
+# last few patients are very costly to find: for each one, we raise a great many false alarms.
 #
 # Which threshold is right is not a question of mathematics. If a positive only leads to a second,
 # harmless test, choose a low one. If it leads to a risky operation, choose a high one. Either way
 # it is a choice, so make it on the cv set, and report on the test set.
 
 # %% The confusion matrix on the test set
+# The result of best_threshold also works as a plain number.
 said_ill = (model.predict(X_test) >= balanced).astype(int)
 test_f1 = f1_score(y_test, said_ill)
 print(f"precision {precision(y_test, said_ill):.2f}", end=", ")
@@ -214,7 +225,7 @@ tg.plot(evaluation.confusion_matrix(y_test, said_ill)).savefig(OUT / "13_confusi
 #
 # <details><summary>Answer</summary>
 #
-# A false positive hides a real letter, while a false negative only lets a nuisance through. So
+# A false positive hides a real email, while a false negative only lets a nuisance through. So
 # favour precision, and raise the threshold.
 #
 # </details>

@@ -2,10 +2,10 @@
 # # Lesson 14. Decision trees
 #
 # **Which question should you ask first?** We now leave networks for two lessons. A *decision tree*
-# has no weights and no gradients. It classifies as you would play twenty questions: it asks one
-# thing about an example, and the answer decides what it asks next. Each question is a *node*, the
-# first is the *root*, and each final answer is a *leaf*. To learn a tree is to choose good
-# questions.
+# has no weights and no gradients. It classifies as you would play a guessing game: it asks one
+# thing about an example, and the answer decides what it asks next. Each question or final answer is
+# a *node*. The first node is the *root*, and the final answers are the *leaves*. To learn a tree is
+# to choose good questions.
 
 # %%
 from pathlib import Path
@@ -22,7 +22,8 @@ OUT = Path("output")  # a copy of each picture is saved in this folder
 OUT.mkdir(exist_ok=True)
 
 # %% [markdown]
-# Here are ten animals, five cats and five dogs. In each feature, 1 means yes.
+# Here are ten animals, five cats and five dogs. In each feature, 1 means yes. `split_dataset`
+# divides a group of them into those that say yes to feature `j`, and those that say no.
 
 # %%
 features = ["pointy ears", "round face", "whiskers"]
@@ -34,7 +35,9 @@ X = np.column_stack(
     ]
 )
 is_cat = np.array([1, 1, 0, 0, 1, 1, 0, 1, 0, 0])
-weight = np.array([7.2, 8.8, 15, 9.2, 8.4, 7.6, 11, 10.2, 18, 20])  # for later
+weight = np.array(
+    [7.2, 8.8, 15, 9.2, 8.4, 7.6, 11, 10.2, 18, 20]
+)  # body weight, for later
 
 everyone = list(range(10))  # a group of animals is a list of their row numbers
 for j, name in enumerate(features):
@@ -58,7 +61,8 @@ for j, name in enumerate(features):
 #
 # $\log_2$ is the logarithm to base 2, so $\log_2 0.5 = -1$. You can read $-\log_2 p$ as your
 # surprise at meeting something of probability $p$, and the entropy as your average surprise. For
-# half and half, it is $0.5 + 0.5 = 1$. For four cats in five,
+# half and half, it is $0.5 \cdot 1 + 0.5 \cdot 1 = 1$. For four cats in five, $-\log_2 0.8 = 0.322$
+# and $-\log_2 0.2 = 2.322$, so
 #
 # $$
 # H(0.8) = 0.8 \cdot 0.322 + 0.2 \cdot 2.322 = 0.72.
@@ -92,8 +96,8 @@ plt.savefig(OUT / "14_entropy.png")
 # \text{gain} = H(p) - \big( s_\text{yes} \, H(p_\text{yes}) + s_\text{no} \, H(p_\text{no}) \big).
 # $$
 #
-# Pointy ears give five animals with four cats, and five with one. Whiskers give four with three
-# cats, and six with two. So
+# Pointy ears give five animals with four cats, and five with one, and $H(4/5) = H(1/5) = 0.72$.
+# Whiskers give four with three cats and six with two, where $H(3/4) = 0.81$ and $H(2/6) = 0.92$. So
 #
 # $$
 # \begin{aligned}
@@ -110,9 +114,9 @@ for name, gain in zip(features, gains, strict=True):
 # %% [markdown]
 # ## Growing the tree
 #
-# Ask the question with the highest gain. That leaves two smaller groups, and each is the same
-# problem over again. So the function that grows a tree calls itself, once for each side, which is
-# called *recursion*. This is the whole algorithm:
+# The ears win, and the face is nearly useless. So we ask about the ears first. That leaves two
+# smaller groups, and each is the same problem over again. So the function that grows a tree calls
+# itself, once for each side, which is called *recursion*. This is the whole algorithm:
 
 
 # %%
@@ -128,8 +132,7 @@ print(grow(everyone))
 
 # %% [markdown]
 # The library's tree does the same. It needs no `compile`, only `fit`. We give it a table with named
-# columns, so that it can use the names. A pandas DataFrame would do as well as this NumPy *record
-# array*.
+# columns, so that it can use the names. In NumPy that is a *record array*.
 
 # %% The tree for the ten animals
 animals = np.rec.fromarrays(X.T, names=features)
@@ -138,13 +141,13 @@ tree = trees.DecisionTreeClassifier().fit(animals, kinds)
 tg.draw(tree).save(OUT / "14_animals.svg")
 
 # %% [markdown]
-# Follow an animal with floppy ears and whiskers from the top: it ends in a leaf that says cat.
+# Follow an animal with whiskers but no pointy ears from the top: it ends in a leaf that says cat.
 # Notice that the two sides ask different second questions, and that the entropy falls to 0 in every
 # leaf.
 #
 # ## Features that are not yes or no
 #
-# A feature with several values, such as an ear that is pointy, floppy or oval, can become one
+# A feature with several values, such as an ear that is pointy, hanging or oval, can become one
 # yes-or-no feature for each value. That is *one-hot encoding*. A number becomes a question through
 # a *threshold*: is the weight at most 9? The tree tries a threshold between every two neighbouring
 # values, and keeps the best.
@@ -166,8 +169,8 @@ for threshold in 8, 9, 13:
 #
 # ## When to stop
 #
-# Left alone, a tree asks until every leaf is pure, even if that takes a leaf for one odd example.
-# That is overfitting. So a node becomes a leaf under any of four rules:
+# Left alone, a tree asks until every leaf is pure, even if that takes a leaf for one unusual
+# example. That is overfitting. So a node becomes a leaf under any of four rules:
 #
 # 1. It is pure.
 # 2. It is already `max_depth` questions from the root.
@@ -175,8 +178,9 @@ for threshold in 8, 9, 13:
 # 4. It holds fewer than `min_samples_split` examples.
 #
 # We try them on real penguins, of three species. (With more classes, the entropy has one term
-# $-p \log_2 p$ for each.) The table has columns of text and some gaps, which a tree takes as they
-# are. `score` gives the accuracy.
+# $-p \log_2 p$ for each.) The table gives each one's island and sex, its weight, and the sizes of
+# its bill (the beak) and flipper (the wing). So it has columns of text, and some values are
+# missing. Our library's tree handles both for you. `score` gives the accuracy.
 
 # %%
 penguins = evaluation.split(*tg.data.load_penguins(), (0.6, 0.4, 0))
@@ -189,8 +193,8 @@ for rule in {}, {"max_depth": 2}, {"min_gain": 0.3}, {"min_samples_split": 80}:
     print(f"training {model.score(*penguins.train):.1%}, cv {cv_scores[-1]:.1%}")
 
 # %% [markdown]
-# The full tree is perfect on its training set, but its extra nodes buy nothing on the cv set. And a
-# small tree can do what no network can: give its reasons.
+# The full tree is perfect on its training set, but its extra nodes do not help on the cv set. And a
+# small tree's reasons are easy to read.
 
 # %% A tree of depth 2 for the penguins
 model = trees.DecisionTreeClassifier(max_depth=2).fit(*penguins.train)
@@ -199,21 +203,25 @@ print(tg.explain(model, X_cv[0]))
 tg.draw(model).save(OUT / "14_penguins.svg")
 
 # %% [markdown]
+# With three species, the entropy can be more than 1. Biscoe is one of the islands, and *or missing*
+# marks where a penguin goes if that value is unknown. Two questions sort nearly all of them.
+#
 # ## Predicting a quantity
 #
 # A *regression tree* predicts a number, here the animal's weight. Each leaf answers with the mean
 # of its examples, so a good group is one whose values lie close together. In place of the entropy
-# we use the *variance* of statistics, the mean squared distance from the mean $\bar y$:
+# we use the *variance*. This is not lesson 10's high variance, but simply the mean squared distance
+# from the mean $\bar y$:
 #
 # $$
-# \operatorname{var} = \frac{1}{n} \sum_{i=1}^n (y_i - \bar y)^2 .
+# \operatorname{var} = \frac{1}{m} \sum_{i=1}^m (y_i - \bar y)^2 .
 # $$
 #
 # All ten weights have a variance of 18.46. Those with pointy ears have 1.18, and the others 17.49.
 # So that question's gain is $18.46 - (0.5 \cdot 1.18 + 0.5 \cdot 17.49) = 9.12$.
 #
-# Many courses divide by $n - 1$ instead, which NumPy calls `ddof=1`. The numbers differ, but here
-# the winner is the same. The library divides by $n$, which works for a leaf of one example too.
+# Many courses divide by $m - 1$ instead, which NumPy calls `ddof=1`. The numbers differ, but here
+# the winner is the same. The library divides by $m$, which works for a leaf of one example too.
 
 
 # %% A regression tree, whose leaves hold mean weights
@@ -224,8 +232,8 @@ def variance_reduction(j, ddof):
 
 
 reductions = {ddof: [variance_reduction(j, ddof) for j in range(3)] for ddof in (0, 1)}
-print("Ears, face and whiskers, dividing by n:", np.round(reductions[0], 2))
-print("Dividing by n - 1:                     ", np.round(reductions[1], 2))
+print("Ears, face and whiskers, dividing by m:", np.round(reductions[0], 2))
+print("Dividing by m - 1:                     ", np.round(reductions[1], 2))
 regressor = trees.DecisionTreeRegressor(max_depth=2).fit(animals, weight)
 tg.draw(regressor).save(OUT / "14_weights.svg")
 
@@ -235,7 +243,7 @@ tg.draw(regressor).save(OUT / "14_weights.svg")
 # ## In scikit-learn
 #
 # Courses that use TensorFlow for networks take their trees from scikit-learn. Its default measure
-# of mixing is a close cousin of the entropy, named Gini.
+# of mixing is named Gini, and is much like the entropy.
 #
 # ```python
 # from sklearn.tree import DecisionTreeClassifier
@@ -269,11 +277,12 @@ tg.draw(regressor).save(OUT / "14_weights.svg")
 #
 # </details>
 #
-# **3.** Give the first animal floppy ears, with `X[0] = [0, 1, 1]`. Does the first question change?
+# **3.** Give the sixth animal hanging ears and whiskers, with `X[5] = [0, 1, 1]`. Does the first
+# question change?
 #
 # <details><summary>Answer</summary>
 #
-# Yes, to whiskers, as the ears now gain no more than they do. One changed animal gives a different
-# tree. The next lesson turns that weakness into a strength.
+# Yes, to whiskers, which now gain 0.28, against 0.12 for the ears. One changed animal gives a
+# different tree. The next lesson turns that weakness into a strength.
 #
 # </details>

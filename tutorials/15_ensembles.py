@@ -3,7 +3,7 @@
 #
 # **Are many trees better than one?** One tree is unsteady. Change a few examples, and it may pick
 # another first question, and then everything below that changes too. In the words of lesson 10, it
-# has high variance. An *ensemble* is a group of models that answer together. There are two great
+# has high variance. An *ensemble* is a group of models that answer together. There are two main
 # ways to build one from trees: let many vote, or let each correct the ones before it.
 
 # %%
@@ -32,9 +32,9 @@ OUT.mkdir(exist_ok=True)
 # 0.7^3 + 3 \cdot 0.7^2 \cdot 0.3 = 0.343 + 0.441 = 0.784.
 # $$
 #
-# With 25 such trees it would be 98 %. The catch is in the word *independently*. Three copies of one
-# tree are wrong together, and their vote is no better than one. We need trees that are each fairly
-# good, but different, and we have only one training set to grow them from.
+# With 25 such trees it would be 98 %. The difficulty is in the word *independently*. Three copies
+# of one tree are wrong together, and their vote is no better than one. We need trees that are each
+# fairly good, but different, and we have only one training set to grow them from.
 #
 # ## Sampling with replacement
 #
@@ -51,26 +51,33 @@ print(f"A sample from 10,000 holds {share_drawn:.0%} of them.")
 
 # %% [markdown]
 # One draw misses a given example with probability $1 - 1/m$. So all $m$ draws miss it with
-# probability $(1 - 1/m)^m$, which is close to $1/e = 0.37$. Each sample lacks a different third of
-# the data, and so grows a different tree.
+# probability $(1 - 1/m)^m$, which for any large $m$ is about $0.37$. So 63 % are drawn. Each sample
+# lacks a different third of the data, and so grows a different tree.
 #
 # ## A random forest
 #
-# Growing a tree on each of many samples, and letting them vote, is called *bagging*. The trees
-# still tend to begin with the same strong question. So a *random forest* adds one more twist: at
-# each node, the tree may choose only among a few of the $n$ features, drawn at random, usually
-# $\sqrt n$ of them.
+# Growing a tree on each of many samples, and letting them vote, is called *bagging*. (To predict a
+# quantity, average their answers.) The trees still tend to begin with the same strong question. So
+# a *random forest* adds one more change: at each node, the tree may choose only among a few of the
+# $n$ features, drawn at random, usually $\sqrt n$ of them. In the library, each tree is called an
+# *estimator*.
 
 # %%
 X, species = tg.data.load_penguins()
-forest = trees.RandomForestClassifier(n_estimators=100).fit(X, species)  # 100 trees
-roots = [X.dtype.names[tree.tree_.feature[0]] for tree in forest.estimators_]
-first_questions = Counter(roots)
-for name, count in first_questions.most_common():
-    print(f"{count} trees ask first about {name}")
+first_questions = {}
+for name, choices in ("bagging", None), ("random forest", "sqrt"):
+    forest = trees.RandomForestClassifier(n_estimators=100, max_features=choices)
+    forest.fit(X, species)
+    roots = [tree.tree_.feature[0] for tree in forest.estimators_]  # node 0 is the root
+    first_questions[name] = Counter(X.dtype.names[j] for j in roots)
+    print(f"With {name}, the first question is about")
+    for feature, count in first_questions[name].most_common():
+        print(f"    {feature} in {count} trees")
 
 # %% [markdown]
-# The trees do differ. Now let us watch the vote at work, on the handwritten digits.
+# With bagging alone, most of the trees begin alike, and in the forest they differ. Each of them is
+# a little worse than an ordinary tree, since it sees only a sample and is not always allowed the
+# best question. But let us watch their vote, on the handwritten digits.
 #
 # > **Predict.** As we add trees, will the cv error at some point start to rise, as it did when we
 # > raised a polynomial's degree?
@@ -95,7 +102,7 @@ plt.savefig(OUT / "15_forest.png")
 #
 # ## Boosting
 #
-# A good pianist does not play the whole piece over and over, but practises the bars that go wrong.
+# A good pianist does not play the whole piece over and over, but practises the parts that go wrong.
 # *Boosting* grows small trees one after another, each on what the ensemble still gets wrong.
 #
 # To predict a quantity, start with a prediction $F$ that is just the mean. What is left over for
@@ -109,7 +116,7 @@ plt.savefig(OUT / "15_forest.png")
 # Say that two examples have $y = 2$ and $y = 10$. We start at 6 for both, so the residuals are $-4$
 # and $4$. A tree learns those, and with $\alpha = 0.5$ the predictions become 4 and 8. The next
 # tree learns $-2$ and $2$, and they become 3 and 9. Each round closes half of the gap. Here it is
-# on a noisy wave, with trees only two questions deep:
+# on a noisy wave, with $\alpha = 0.3$, and trees only two questions deep:
 
 # %%
 x = rng.uniform(-3, 3, (400, 1))
@@ -137,33 +144,39 @@ figure.savefig(OUT / "15_rounds.png")
 # Each tree adds a few steps, and together they take the shape of the wave. If $\alpha$ reminds you
 # of a learning rate, it should. For the loss $\frac12 (F - y)^2$, the gradient with respect to the
 # prediction is $F - y$, which is minus the residual. So this is gradient descent, with a tree for
-# each step, and its full name is *gradient boosting*. With another loss, the trees fit minus that
-# loss's gradient instead, and so it can classify too.
+# each step, and its full name is *gradient boosting*. To classify, let $F$ be a logit, and use the
+# logistic loss. The residual is then $y - \sigma(F)$, and the rest is the same.
 #
 # Unlike a forest, boosting does overfit if it goes on, because in the end the residuals are only
-# noise. Give it the cv set, and it stops when that no longer improves. This is *early stopping*.
+# noise. Give it the cv set, and it stops after ten rounds without improvement, and keeps the trees
+# up to the best round. This is *early stopping*.
 
 # %% The training loss keeps falling, while the cv loss reaches a floor
 booster = trees.GradientBoostingRegressor(n_estimators=500)
 booster.fit(*wave.train, validation_data=wave.cv)
-print(f"It kept {booster.n_estimators_} of the 500 trees that it was allowed.")
+unstopped = trees.GradientBoostingRegressor(n_estimators=500).fit(*wave.train)
+
+x_cv, y_cv = wave.cv
+wave_errors = [evaluation.eval_mse(y_cv, m.predict(x_cv)) for m in (booster, unstopped)]
+print(f"Stopped at {booster.n_estimators_} trees: cv error {wave_errors[0]:.3f}")
+print(f"With all 500 trees:  cv error {wave_errors[1]:.3f}")
 tg.plot(booster.history_).savefig(OUT / "15_boosting.png")
 
 # %% [markdown]
 # Notice that the training loss is still falling at the end, when the cv loss, labelled
-# *validation*, has stopped.
+# *validation*, has stopped. Going on to 500 trees makes it clearly worse.
 #
 # ## Trees or networks?
 #
 # We hold a contest on two tasks. One is the digits. The other is a made-up table of loan
-# applications, in which approval depends on thresholds in three columns, and nine more columns are
-# irrelevant.
+# applications, in which approval depends on three columns, and nine more columns are irrelevant.
 #
 # > **Predict.** Which kind of model wins each?
 
 # %%
 table = rng.normal(size=(900, 12))
-approved = (table[:, 0] > 0.3) ^ (table[:, 1] > -0.5) | (table[:, 2] > 1.2)
+first, second, third = table[:, 0] > 0.3, table[:, 1] > -0.5, table[:, 2] > 1.2
+approved = (first != second) | third  # exactly one of the first two tests, or the third
 loans = evaluation.split(table, approved.astype(int), (0.6, 0.4, 0))
 
 errors = {}
@@ -185,14 +198,14 @@ for task, sets, classes in ("table", loans, 2), ("images", images, 10):
     )
 
 # %% [markdown]
-# We built that table to suit trees, but real tables are often like it: each column means something
-# by itself, and some mean nothing. A tree looks at one column at a time, and ignores the rest. In
-# an image, no single pixel means much, and it is combinations of many that count, which is what a
-# layer computes.
+# Trees win on the table, and the network on the images. We built that table to suit trees, but real
+# tables are often like it: each column means something by itself, and some mean nothing. A tree
+# looks at one column at a time, and ignores the rest. In an image, no single pixel means much, and
+# it is combinations of many that count, which is what a layer computes.
 #
-# So for a table, try a forest or boosting first. They need no scaling and little tuning. For
-# images, sound and text, use a network, which can also be pre-trained, and joined to other networks
-# and trained as one.
+# So for a table, try a forest or boosting first. They need no scaling, and their default settings
+# usually work. For images, sound and text, use a network, which can also be pre-trained, and joined
+# to other networks and trained as one.
 #
 # ## In scikit-learn and XGBoost
 #
@@ -211,8 +224,9 @@ for task, sets, classes in ("table", loans, 2), ("images", images, 10):
 #
 # ## Exercises
 #
-# If you have not yet written your own tree in [`c7_tree`](../docs/exercises.md), do so now. Then
-# make a forest of it: grow it on 25 samples drawn with replacement, and let them vote.
+# If you have not yet written your own tree in [`c7_tree`](../docs/exercises.md), do so now. Then,
+# on your own, write a function that follows such a tree to its answer. Grow 25 trees on samples of
+# lesson 14's animals, and let them vote.
 #
 # ## Questions
 #

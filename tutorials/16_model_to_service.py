@@ -3,8 +3,8 @@
 #
 # **What happens after training?** A model in a notebook helps nobody. Someone's program has to be
 # able to ask it questions, day after day, in a world that keeps changing. Putting it to work is
-# called *deployment*. In this lesson we take lesson 4's coffee roaster all the way: we save it,
-# serve it, watch it go wrong, and mend it.
+# called *deployment*. In this lesson we take lesson 4's coffee model all the way: we save it, serve
+# it, watch it go wrong, and fix it.
 #
 # The server needs two more packages. Run `pip install ".[serve]"` in the project's folder first.
 
@@ -49,24 +49,24 @@ plot.axis("off")
 figure.savefig(OUT / "16_cycle.png")
 
 # %% [markdown]
-# 1. **Scope.** Decide what the model is for, and how good it must be. Ours is to tell a roaster
-#    whether a roast will be good. Ask too whom a wrong answer could harm. If the examples are
-#    people, plan to measure the errors for each group of them, since a good average can hide a
-#    group that the model fails.
-# 2. **Collect** examples and labels, as like the real use as you can get them.
+# 1. **Scope.** Decide what the model is for, and how good it must be. Ours is to tell the staff of
+#    a coffee shop whether a roast will be good. Ask too whom a wrong answer could harm. If the
+#    examples are people, plan to measure the errors for each group of them, since a good average
+#    can hide a group that the model fails.
+# 2. **Collect** examples and labels, as close to the real use as possible.
 # 3. **Train**, going round lesson 11's loop of choosing, training and diagnosing. This often sends
 #    you back for more data.
 # 4. **Deploy** the model, so that other programs can use it.
-# 5. **Watch** it, and when it slips, collect and train again.
+# 5. **Watch** it, and when it gets worse, collect and train again.
 #
 # Notice the orange arrows. This is a cycle, and a model that is in use is never finished.
 #
 # ## Train and save
 #
-# The commonest bug in deployment is to prepare the inputs in one way for training, and in another
-# way in use. So we make the normalization the model's first layer. It is then saved with the
-# weights, and nobody can forget it. The file holds only numbers and a description of the layers, so
-# opening it runs no code.
+# A common bug in deployment is to prepare the inputs in one way for training, and in another way in
+# use. So we make the normalization the model's first layer. It is then saved with the weights, and
+# nobody can forget it. A `.safetensors` file holds only numbers and a description of the layers.
+# Opening one runs no code, so you can share it, and open other people's.
 
 
 # %%
@@ -88,9 +88,11 @@ print(old_model.predict([[200, 13.0]]).round(2))  # plain degrees and minutes
 # ## Serve
 #
 # A *server* is a program that waits for requests and answers them, as a web site does. This one
-# holds the model, so the roaster's app needs no Python, and we can replace the model without
-# touching the app. Requests and answers are written in *JSON*, a text format that looks much like
-# Python's lists and dicts.
+# holds the model, so the shop's app needs no Python, and we can replace the model without touching
+# the app. Requests and answers are written in *JSON*, a text format that looks much like Python's
+# lists and dicts. The server has an *address*, like a web site. Send `{"instances": [[200, 13.0]]}`
+# to its page `/predict`, and it answers with a prediction for each row. Its page `/monitor` reports
+# on recent requests.
 #
 # In a terminal you would run `tinygrad-edu serve output/16_coffee.safetensors`, and could then try
 # it in a browser. The next cell starts the same command from Python, and defines `ask`, which sends
@@ -132,7 +134,7 @@ print(ask(f"{address}/predict", [[200, "long"]]))
 # %% [markdown]
 # ## Watch
 #
-# Suppose that the roaster fits a new thermometer, which reads 30 degrees too high. No request
+# Suppose that the shop installs a new thermometer, which reads 30 degrees too high. No request
 # fails, and every answer looks as confident as before. In use there are no labels, or not until the
 # customers complain, so you cannot see the accuracy fall.
 #
@@ -146,9 +148,10 @@ print(ask(f"{address}/predict", [[200, "long"]]))
 # $$
 #
 # With only the bins cool, medium and hot, shares of $[0.3, 0.4, 0.3]$ that become $[0.1, 0.4, 0.5]$
-# have moved by $\frac12 (0.2 + 0 + 0.2) = 0.2$. A few requests differ from the training set by
-# chance alone. So the server speaks up only when the distance is both large and more than chance
-# would explain.
+# have moved by $\frac12 (0.2 + 0 + 0.2) = 0.2$. The half is there because whatever moves is counted
+# twice, leaving one bin and entering another. A few requests differ from the training set by chance
+# alone. So the server warns only when the distance is above 0.1, and also more than chance would
+# explain.
 #
 # > **Predict.** What will the fault do to the accuracy? Which of the two features will the server
 # > name?
@@ -164,30 +167,31 @@ X_misread = X_new + np.array([30, 0])
 accuracies, moved = {}, {}
 for name, roasts in ("before", X_new), ("after", X_misread):
     accuracies[name] = served_accuracy(address, roasts, y_new)
-    moved[name] = list(ask(f"{address}/monitor")["drift"]["features"])
-    print(
-        f"{name}: accuracy {accuracies[name]:.1%}, features that moved: {moved[name]}"
-    )
+    moved[name] = ask(f"{address}/monitor")["drift"]["features"]
+    print(f"{name}: accuracy {accuracies[name]:.1%}")
+    for feature, distance in moved[name].items():
+        print(f"    {feature} has moved, by a distance of {distance:.2f}")
 stop(server)
 
 # %% [markdown]
-# `x[0]` is the temperature. We could work out the accuracy only because our data is made up. The
-# server found the fault without any labels.
+# `x[0]` is the temperature. The model is now no better than calling every roast bad. We could work
+# out that accuracy only because our data is made up. The server found the fault without any labels.
 
 # %% The old model's good region lies to the left of the misread good roasts
-figure = tg.viz.plot_decision_boundary(old_model, X_misread, y_new)
+figure = tg.viz.plot_decision_boundary(old_model, X_misread[:400], y_new[:400])
 figure.axes[0].set(xlabel="temperature as read, °C", ylabel="minutes")
 figure.savefig(OUT / "16_drift.png")
 
 # %% [markdown]
-# The shaded triangle is where the old model expects good roasts. The good roasts, class 1, now lie
-# 30 degrees to its right. The model has not changed at all: the world has moved from under it.
+# The orange triangle is where the old model expects good roasts. The good roasts, class 1, have
+# shifted 30 degrees to the right, so many now fall outside it. The model has not changed at all,
+# but its inputs have.
 #
 # ## Retrain
 #
 # An alarm says that something changed, and a person must find out what. Here the best cure would be
-# to mend the thermometer. When the change is here to stay, collect and label new examples, train
-# again, and replace the model.
+# to fix the thermometer. When the change is permanent, collect and label new examples, train again,
+# and replace the model.
 
 # %%
 X_recent, y_recent = tg.data.make_coffee_roasting(1000, seed=2)
@@ -233,19 +237,20 @@ if PHOTO is not None:
 # tf.keras.models.load_model("coffee.keras")   # tg.load("coffee.safetensors")
 # ```
 #
-# Its server is a separate program, TensorFlow Serving. To run one of our models where there is no
-# Python, [export it](../docs/deployment.md) in the ONNX format, which many languages can read.
+# TensorFlow's server is a separate program, TensorFlow Serving. To run one of our models where
+# there is no Python, [export it](../docs/deployment.md) in the ONNX format, which many languages
+# can read.
 #
 # ## Exercises
 #
-# In [`c4_choosing`](../docs/exercises.md) you scale new examples with the training set's numbers,
-# which is the habit that deployment depends on. Then serve a model of your own from a terminal, and
-# open its address in a browser.
+# In lesson 9's [`c4_choosing`](../docs/exercises.md) you scaled new examples with the training
+# set's numbers, which is the habit that deployment depends on. Then serve a model of your own from
+# a terminal, and open its address in a browser.
 #
 # ## Questions
 #
-# **1.** The roaster changes to a bean that burns sooner, but keeps to the same temperatures and
-# times. Will the server notice?
+# **1.** The shop changes to a bean that burns sooner, but keeps to the same temperatures and times.
+# Will the server notice?
 #
 # <details><summary>Answer</summary>
 #

@@ -46,29 +46,35 @@ report = tg.checkup(healthy, X, y)
 print(report)
 
 # %% [markdown]
-# `tg.checkup` works on copies, and leaves your model as it was. It takes three kinds of
-# measurement, and you could take each by hand.
+# `tg.checkup` works on copies, and leaves your model as it was. It takes four kinds of measurement,
+# and you could take each by hand.
 #
 # **Is it better than guessing?** With ten equally common classes, a model that ignores its input
 # scores $-\log \frac{1}{10} = 2.30$. A loss that settles there has learnt nothing.
 #
-# **Can it memorize eight examples?** Any sound network can. If it cannot, the fault is in the
-# network or its training, and more data will not help.
+# **Can it memorize eight examples?** This is tried on a new copy, at the best learning rate that
+# was found. Any working network can do it. If yours cannot, the fault is in its design, and neither
+# more data nor another rate will help.
 #
-# **Is every layer alive?** In the first table, *activations* is the typical size of a layer's
-# outputs, and should be neither tiny nor huge. *Dead* is the share of ReLU units that give 0 for
-# every example. *Saturated* is the share of a sigmoid's outputs that lie on its flat ends.
-# *Gradient* is the size of the gradient that reaches the layer. The last column is the size of one
-# step beside the size of the weights:
+# **Is every layer alive?** The first table names the layers `dense`, `dense_1` and `dense_2`.
+# *Activations* is the typical size of a layer's outputs, and anything from about 0.1 to 10 is fine.
+# *Dead* is the share of ReLU units that give 0 for every example, and a few do no harm. *Saturated*
+# is the share of a sigmoid's outputs that lie on its flat ends. *Gradient* is the size of the
+# gradient that one example sends back to the layer's weighted sums, and should be similar in all
+# the layers. The last column is the size of one step beside the size of the weights:
 #
 # $$
 # \frac{\text{update}}{\text{weight}}
 # = \frac{\alpha \cdot \text{size of } \partial J / \partial W}{\text{size of } W}.
 # $$
 #
-# With a rate $\alpha$ of 0.1, gradients of about 0.003 and weights of about 0.2, that is 0.0015.
-# Around a thousandth is healthy. At a millionth the layer is standing still, and near 1 it is being
-# torn up at every step.
+# A single weight's gradient, averaged over the examples, is far smaller than the table's: say
+# 0.003. With a rate $\alpha$ of 0.1 and weights of about 0.2, the ratio is then 0.0015. Around a
+# thousandth is healthy. At a millionth the layer is standing still, and near 1 it is being
+# overwritten at every step.
+#
+# **Would another rate do better?** The second table trains a new copy at each rate, for a short
+# while.
 #
 # ## Five patients
 #
@@ -98,8 +104,8 @@ plt.legend(loc="upper left", bbox_to_anchor=(1, 1))
 plt.savefig(OUT / "17_five_faults.png")
 
 # %% [markdown]
-# Hardly. After the first epoch, all five lie on top of one another at 2.3. The loss curve says
-# *that* something is wrong, but not what. So we look inside.
+# No. After the first epoch, all five lie on top of one another at 2.3. The loss curve says *that*
+# something is wrong, but not what. So we look inside.
 
 # %%
 reports = {name[0]: tg.checkup(*patient) for name, patient in patients.items()}
@@ -118,9 +124,10 @@ tg.plot(reports["A"]).savefig(OUT / "17_rate.png")
 
 # %% [markdown]
 # The dead units are only a *symptom*, and the report says so. It knows because it made a *trial*:
-# it trained a copy with the cure, and saw both troubles go. In the plot, find the loss against the
-# learning rate. It is a valley, with too slow on its left and too wild on its right, and this
-# patient is far up the right side.
+# it trained a copy with the cure, and saw both troubles go. The left of the plot shows the layers,
+# with the one that the report names in pink. The hidden ones are dead, so nothing moves any more.
+# The right shows the loss against the learning rate. It is a valley, between rates that are too low
+# and too high, and this patient is far up its right side.
 #
 # ## B: the inputs are too large
 #
@@ -132,7 +139,8 @@ print(*reports["B"].findings, sep="\n\n")
 # %% [markdown]
 # A first-layer weight's gradient is its input times the gradient of its unit, so inputs that are
 # 255 times as large make its steps at least 255 times as long. The symptom is the same as A's, but
-# the cause differs, and so does the cure.
+# the cause differs, and so does the cure. (To *standardize* is to normalize, as in lesson 4. With
+# `axis=None`, all the pixels share one mean and one spread.)
 #
 # ## C: the gradient vanishes
 
@@ -141,13 +149,14 @@ print(*reports["C"].findings, sep="\n\n")
 tg.plot(reports["C"]).savefig(OUT / "17_vanishing.png")
 
 # %% [markdown]
-# This is lesson 5's vanishing gradient. Notice the staircase in the gradient's size, from the last
-# layer down to the first. Notice too that the curve of learning rates has no valley. When no rate
-# helps, stop tuning the rate.
+# This is lesson 5's vanishing gradient. Notice the steady fall in the gradient's size, from the
+# last layer down to the first. Notice too that no learning rate gets clearly below guessing. When
+# no rate helps, stop adjusting the rate. (In the cure, `"he_normal"` draws starting weights of a
+# size that suits ReLUs.)
 #
 # ## D: the penalty is too strong
 #
-# Our hidden layers start with $\sum w^2 \approx 52$, so a factor of 0.5 adds 26 to the cost.
+# Our hidden layers start with a $\sum w^2$ of over 50, so a factor of 0.5 adds over 25 to the cost.
 # Reading every digit perfectly would save only 2.3.
 #
 # > **Predict.** What is the cheapest thing for the network to do?
@@ -157,7 +166,7 @@ print(*reports["D"].findings, sep="\n\n")
 
 # %% [markdown]
 # It sets its weights to zero and ignores the data. The optimizer has done just what we asked of it.
-# This often comes of passing a textbook's $\lambda$ where the factor $\lambda / 2m$ was meant.
+# This often happens when you pass a textbook's $\lambda$ where the factor $\lambda / 2m$ was meant.
 #
 # ## E: there is nothing to learn
 
@@ -167,9 +176,13 @@ for name, found in reports.items():
     print(f"Can {name} memorize eight examples?", found.memorizes_a_batch)
 
 # %% [markdown]
-# This network is in perfect health: its units are alive, and it can memorize. But the labels no
-# longer belong to their images, as happens when `X` is shuffled or sorted without `y`. No setting
-# can cure that. Before you blame a model, look at a few of its examples beside their labels.
+# Only C and D cannot memorize, since their faults are in the design. A and B can, given a new start
+# and a better rate.
+#
+# E's network is in perfect health, and even simple tests, such as comparing each image with those
+# most like it, find no pattern. The labels no longer belong to their images, as happens when `X` is
+# shuffled or sorted without `y`. No setting can cure that. Before you blame a model, look at a few
+# of its examples beside their labels.
 #
 # ## Try the cure
 #
@@ -191,7 +204,7 @@ print(f"Training accuracy with sigmoids {before:.0%}, and with ReLUs {after:.0%}
 # ## In TensorFlow
 #
 # Keras has no check-up, but you can take its measurements yourself. These are the sizes of the
-# gradients:
+# weights' gradients:
 #
 # ```python
 # import numpy as np
@@ -208,9 +221,9 @@ print(f"Training accuracy with sigmoids {before:.0%}, and with ReLUs {after:.0%}
 #
 # ## Exercises
 #
-# In [`e13_layer`](../docs/exercises.md) you choose starting weights that keep the activations at a
-# steady size from layer to layer. In `e14_training`, break your own training loop in the ways shown
-# here.
+# In [`e13_layer`](../docs/exercises.md) you draw starting weights that keep the activations at a
+# steady size from layer to layer. After `e14_training`, try breaking your own training loop in the
+# ways shown here.
 #
 # ## Questions
 #

@@ -65,7 +65,9 @@ print(tg.to_python(J))
 # $$
 #
 # That sum is itself a matrix product, of $X^\top$ with $G$. (The *transpose* $X^\top$, or `X.T`, is
-# $X$ with its rows turned into columns.) The same reasoning gives the other two:
+# $X$ with its rows turned into columns.) Likewise $X_{ik}$ feeds every unit $j$, where it is
+# multiplied by $W_{kj}$, so its gradient is $\sum_j G_{ij} W_{kj}$. And $b_j$ is added once for
+# each example. Altogether:
 #
 # $$
 # \frac{\partial J}{\partial W} = X^\top G, \qquad
@@ -116,10 +118,10 @@ program.save(OUT / "18_step.py")
 print(program.source.split("\n\n\n")[1])  # the main function, without its helpers
 
 # %% [markdown]
-# You know every line. `dz2` is lesson 6's gradient of the fused loss: the probabilities, less 1 at
-# the right class, which `one_hot` marks. `dz1` is lesson 5's slope of the ReLU. The rest are the
-# three rules above. Before autograd, people derived and typed these lines by hand for every new
-# network.
+# You know every line. `dz2` is lesson 6's gradient of the fused loss: the probabilities, minus 1 at
+# the right class, which `one_hot` marks. It is divided by the number of examples, as the cost is
+# their mean. `dz1` is lesson 5's slope of the ReLU. The rest are the three rules above. Before
+# autograd, people derived and typed these lines by hand for every new network.
 #
 # The saved file needs only NumPy. Let us train with it, with no library at all, and compare the
 # result with `fit`.
@@ -128,6 +130,7 @@ print(program.source.split("\n\n\n")[1])  # the main function, without its helpe
 # > their weights be after 250 steps?
 
 # %%
+# run_path runs a file, and returns what it defines.
 forward_and_backward = runpy.run_path(str(OUT / "18_step.py"))["forward_and_backward"]
 weights = dict(zip(["W1", "b1", "W2", "b2"], model.get_weights(), strict=True))
 for _ in range(5):
@@ -159,11 +162,13 @@ print(f"The largest difference in any weight is {difference:.7f}")
 # fast. If the arithmetic took 2,500, we would hardly notice the saving.
 #
 # So `fit` does what we just did. It runs one step while noting each operation, which is called
-# *tracing*. It *compiles* the notes into a program, improving it on the way: it drops results that
-# nothing uses, and writes new results into old arrays. Then it *replays* that program for all the
-# other steps. `jit_compile=False` turns this off.
+# *tracing*. It turns the notes into a program, which is called *compiling* them (and is not what
+# `model.compile` means), improving it on the way: it drops results that nothing uses, and writes
+# new results into old arrays. Then it *replays* that program for all the other steps.
+# `compile(..., jit_compile=False)` turns this off.
 #
-# > **Predict.** Will replaying gain more with batches of 8, or with batches of 512?
+# > **Predict.** Replaying is some number of times as fast. Is that number larger for batches of 8,
+# > or of 512?
 
 
 # %% The time of a step, plain and replayed, for three sizes of batch
@@ -189,12 +194,13 @@ plt.legend()
 plt.savefig(OUT / "18_times.png")
 
 # %% [markdown]
-# The times depend on your computer. But notice how much of the plain step is still there when the
-# batch is tiny, and there is next to no arithmetic to do. That is the bookkeeping.
+# The times depend on your computer, but small batches gain by the larger factor. Notice how much of
+# the plain step is still there when the batch is tiny, and there is almost no arithmetic to do.
+# That is the bookkeeping.
 #
 # ## What a trace cannot see
 #
-# A trace holds the operations that ran, and none of the Python round them. An `if` leaves no mark:
+# A trace holds the operations that ran, and none of the Python around them. An `if` leaves no mark:
 # only the branch that was taken is recorded.
 #
 # > **Predict.** We trace this function at $x = 3$, and run the program at $x = -3$. What does it
@@ -203,25 +209,28 @@ plt.savefig(OUT / "18_times.png")
 
 # %%
 def absolute(x):
+    # 1 * x, and not just x, so that there is a step to record.
     return 1 * x if x > 0 else -1 * x
 
 
 x = tg.Tensor(3.0, requires_grad=True)
 tg.to_python(absolute(x)).save(OUT / "18_absolute.py")
 traced = runpy.run_path(str(OUT / "18_absolute.py"))["forward_and_backward"]
-print(f"The function gives {absolute(-3.0)}, and its trace gives {traced(-3.0)[0]}")
+value, gradients = traced(-3.0)
+print(f"The function gives {absolute(-3.0)}, and its trace gives {value}")
 
 # %% [markdown]
-# The cure is to make the choice an operation, as `np.where(x > 0, x, -x)` does. This is why `fit`
-# replays by itself only when the model is made of the library's own parts. With a layer of your own
-# it runs plainly, unless you vouch for the layer with `jit_compile=True`.
+# The cure is to make the choice part of an operation, such as `np.abs(x)` or `np.maximum(x, -x)`.
+# This is why `fit` replays by itself only when the model is made of the library's own parts. With a
+# layer of your own it runs without replay, unless you promise with `jit_compile=True` that the
+# layer does the same every time.
 #
 # ## In TensorFlow
 #
 # Larger frameworks call this *just-in-time* compilation, or *jit*, as it happens when the function
 # is first called. It is `tf.function` in TensorFlow, `jax.jit` in JAX and `torch.compile` in
-# PyTorch. They can go further than we do, to machine code, and merge several operations into one
-# pass over memory. Keras's `fit` traces its step too.
+# PyTorch. They can go further than we do, and compile to the processor's own instructions. Keras's
+# `fit` traces its step too.
 #
 # ```python
 # import tensorflow as tf

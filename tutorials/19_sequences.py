@@ -34,8 +34,8 @@ OUT.mkdir(exist_ok=True)
 # | --- | --- | --- | --- | --- | --- |
 # | Target | `l` | `o` | `o` | `p` | `.` |
 #
-# So each place, or *step*, is a choice among 27 classes, the full stop and the letters, with the
-# softmax and the loss of lesson 6. Nobody has to label anything.
+# So each place, or *step* (not a step of training), is a choice among 27 classes, the full stop and
+# the letters, with the softmax and the loss of lesson 6. Nobody has to label anything.
 
 # %%
 letters, steps = ".abcdefghijklmnopqrstuvwxyz^", 11  # so "." has id 0, and "^" 27
@@ -65,6 +65,11 @@ print(f"{len(words):,} words. 'loop' is {to_ids('loop')}")
 # then come to have similar rows. Our first model is an embedding and a dense layer, applied to each
 # step by itself. So it knows only the latest letter.
 #
+# Follow the shapes. The ids are `(words, 11)`. There are 28 different ids, and we give each 16
+# numbers, so the embedding makes `(words, 11, 16)`. `Dense` acts on the last axis only, and gives
+# 27 logits at every step, as `^` is never a target. The cost is the mean loss over all the steps of
+# all the words.
+#
 # To write a word, we start from the `^`, draw a letter at random with the probabilities that the
 # model gives, add it to the word, and ask again.
 #
@@ -76,7 +81,9 @@ print(f"{len(words):,} words. 'loop' is {to_ids('loop')}")
 def invent(model, rng):
     ids = [letters.index("^")]
     for _ in range(steps):
-        chances = model.predict_proba([ids])[0, -1]  # those of the last step
+        chances = model.predict_proba([ids])[
+            0, -1
+        ]  # predict and softmax; the last step
         ids.append(rng.choice(27, p=chances))
         if ids[-1] == 0:
             break
@@ -92,8 +99,8 @@ def train_and_show(name, model, rate, epochs):
     model.fit(*train, epochs=epochs, verbose=0)
 
     X_cv, y_cv = cv
-    counts = X_cv != 0  # the filling after a word is too easy to count
-    losses[name] = float(loss(y_cv[counts], model.predict(X_cv)[counts]))
+    real = X_cv != 0  # the filling after a word is easy to guess, so leave it out
+    losses[name] = float(loss(y_cv[real], model.predict(X_cv)[real]))
     rng = np.random.default_rng(0)
     print(f"cv loss {losses[name]:.2f}:", *(invent(model, rng) for _ in range(10)))
 
@@ -102,8 +109,8 @@ one_back = tg.Sequential([nn.Embedding(28, 16), nn.Dense(27)])
 train_and_show("one letter back", one_back, rate=0.01, epochs=10)
 
 # %% [markdown]
-# Each pair of neighbouring letters is plausible, but the words wander, and often stop too soon or
-# too late. The model cannot even know how long its word is. It needs a memory.
+# Each pair of neighbouring letters is plausible, but the words make no sense as a whole, and often
+# stop too soon or too late. The model cannot even know how long its word is. It needs a memory.
 #
 # ## A recurrent layer carries a memory
 #
@@ -131,8 +138,20 @@ states = unit([[[1], [0], [0]]]).numpy().ravel()
 print(states.round(2))
 
 # %% [markdown]
-# It fades. On the way back the gradient fades likewise, for this is a deep network with one layer
-# for each step. The *LSTM*, `nn.LSTM`, is a recurrent layer that learns what to keep and what to
+# It fades. Here is the same unit *unrolled*, with a card for each thing that it computes. It is a
+# deep network, with one layer for each step. Follow the gradients from right to left, and see them
+# fade too, by about half at every step.
+
+# %% A recurrent unit unrolled over three steps, whose gradient shrinks on its way back
+x1 = tg.Tensor(1.0, requires_grad=True)
+h1 = np.tanh(x1)
+h2 = np.tanh(0.5 * h1)  # the later inputs are 0, and add nothing
+h3 = np.tanh(0.5 * h2)
+h3.backward()
+tg.draw(h3).save(OUT / "19_unrolled.svg")
+
+# %% [markdown]
+# The *long short-term memory*, `nn.LSTM`, is a recurrent layer that learns what to keep and what to
 # forget, and so remembers for longer. For short words, the simple one will do.
 
 # %%
@@ -179,27 +198,31 @@ shares = tg.softmax(np.where(allowed, scores, -np.inf))
 print(shares.round(2), "gives", (shares @ v).round(1))
 
 # %% [markdown]
+# It is 10, as the first step can see only itself.
+#
 # ## A small transformer
 #
-# A *transformer* is attention with a few helpers round it:
+# A *transformer* is attention with a few extra parts around it:
 #
 # - A blend takes no notice of order. So we add to each letter's embedding a learnt row for its
 #   *place* in the word. That needs a layer of our own: `build` makes its weights, and `call`
 #   computes its output.
-# - Several attentions, called *heads*, run side by side, so that a step can look for several
-#   things.
+# - Several attentions, called *heads* (unrelated to lesson 12's), run side by side, so that a step
+#   can look for several things. Their results are joined, and a dense layer mixes them.
 # - Two dense layers then work on what each step has gathered.
 # - Each part's result is *added* to its input, which gives the gradient a short way back. And
-#   `LayerNormalization` scales each step's numbers, much as lesson 4 scaled features.
+#   `LayerNormalization` shifts and scales each step's own numbers to a mean of 0 and a spread of 1,
+#   which keeps training steady.
 #
 # Because of those additions, the layers no longer form a simple row. So we call each one on a
-# stand-in for the data, `nn.Input`, and `tg.Model` joins up whatever lies between that and the
-# output.
+# placeholder for the data, `nn.Input`, and `tg.Model` joins up whatever lies between that and the
+# output. Writing `nn.Dense(32)(h)` makes a layer, and calls it on `h` at once.
 
 
 # %%
 class Places(nn.Layer):
     def build(self, input_shape):
+        # A learnt table with a row for each place, random at first.
         self.rows = self.add_weight((steps, input_shape[-1]), "random_normal")
 
     def call(self, x):
@@ -207,14 +230,21 @@ class Places(nn.Layer):
 
 
 so_far = nn.Input((None,), dtype="int32")  # ids, for any number of steps
-x = Places()(nn.Embedding(28, 32)(so_far))
+x = nn.Embedding(28, 32)(so_far)
+x = Places()(x)
+
 h = nn.LayerNormalization()(x)
 attention = nn.MultiHeadAttention(num_heads=4, key_dim=8)  # d is 8
 # h is given twice: it supplies the queries, and also the keys and values.
 gathered, looks = attention(h, h, use_causal_mask=True, return_attention_scores=True)
 x = x + gathered
-x = x + nn.Dense(32)(nn.Dense(128, "relu")(nn.LayerNormalization()(x)))
-transformer = tg.Model(so_far, nn.Dense(27)(nn.LayerNormalization()(x)))
+
+h = nn.LayerNormalization()(x)
+h = nn.Dense(128, "relu")(h)
+x = x + nn.Dense(32)(h)
+
+h = nn.LayerNormalization()(x)
+transformer = tg.Model(so_far, nn.Dense(27)(h))
 train_and_show("transformer", transformer, rate=0.003, epochs=20)
 
 # %% [markdown]
@@ -228,19 +258,20 @@ for head, plot in enumerate(plots.flat):
     shading = plot.imshow(looked[head], cmap="Blues", vmin=0, vmax=1)
     plot.set_xticks(range(len(word)), list(word))
     plot.set_yticks(range(len(word)), list(word))
-    plot.set(title=f"head {head + 1}", xlabel="looks at", ylabel="the step at")
+    plot.set(title=f"head {head + 1}", xlabel="looks at", ylabel="current letter")
 figure.colorbar(shading, ax=plots, label="share", shrink=0.6)
 figure.savefig(OUT / "19_attention.png")
 
 # %% [markdown]
 # Each row is one step's shares, and adds up to 1. Notice the blank triangle, which is the causal
-# mask, and that the heads have learnt to look in different places.
+# mask. Then compare the heads along the row of the last `n`. To guess the `g` of *ing*, it helps to
+# know that an `i` came just before, and a head may have learnt to look there.
 #
-# On short words, the transformer and the recurrent layer are about level. The transformer wins on
-# long texts, because any step can reach any other in one move, and because all the steps can be
-# trained at once. Stack dozens of these blocks, train them on a large part of the web, and you have
-# a large language model. It is still a graph of simple ops, a cross-entropy, `backward()` and Adam.
-# You know them all.
+# On short words, the transformer and the recurrent layer are about equally good. The transformer
+# wins on long texts, because any step can reach any other in one move, and because all the steps
+# can be trained at once. Stack dozens of these pairs of attention and dense layers, train them on a
+# large part of the web, and you have a large language model. It is still a graph of simple ops, a
+# cross-entropy, `backward()` and Adam. You know them all.
 #
 # ## In TensorFlow
 #
@@ -265,8 +296,8 @@ figure.savefig(OUT / "19_attention.png")
 # <details><summary>Answer</summary>
 #
 # The loss falls nearly to 0, as each step learns to copy its target from the next input. But when
-# the model writes, there is no next input yet, so the words are nonsense. A loss that is too good
-# to be true usually means that the answer has leaked in.
+# the model writes, there is no next input yet, so the words are empty, or nonsense. A loss that is
+# too good to be true usually means that the answer has leaked in.
 #
 # </details>
 #

@@ -1,4 +1,4 @@
-"""The built manual, in a real browser, at a laptop's width and a phone's. `python run.py manual` builds it."""
+"""The manual that `python run.py manual` builds, in a real browser, at a laptop's width and a phone's."""
 
 import functools
 import re
@@ -25,11 +25,11 @@ RAW_MARKUP = re.compile(
 # What a reader would see outside code and mathematics.
 PROSE = """() => {
   const article = document.querySelector("article").cloneNode(true);
-  article.querySelectorAll("pre, code, dt.sig, mjx-container, script, .headerlink").forEach((part) => part.remove());
+  for (const part of article.querySelectorAll("pre, code, dt.sig, mjx-container, .headerlink")) part.remove();
   return article.textContent;
 }"""
 # Whatever sticks out of the text's column, or out of something that would hide part of it.
-CUT_OFF = """() => [...document.querySelectorAll("article :is(img, iframe, mjx-container > svg)")].filter((part) => {
+CUT_OFF = """() => [...document.querySelectorAll("article :is(img, iframe, .math svg)")].filter((part) => {
   const box = part.getBoundingClientRect();
   const room = (part.closest("table") ?? document.querySelector("article")).getBoundingClientRect();
   return box.left < room.left - 1 || box.right > room.right + 1 || part.naturalWidth === 0;
@@ -39,14 +39,15 @@ CUT_OFF = """() => [...document.querySelectorAll("article :is(img, iframe, mjx-c
 @pytest.fixture(scope="module")
 def browser():
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+        yield driver.chromium.launch(executable_path=shutil.which("chromium")).new_context()
 
 
 @pytest.fixture
 def tab(browser):
-    tab, trouble = browser.new_page(viewport={"width": 1366, "height": 768}), []
+    tab, trouble = browser.new_page(), []
+    tab.set_viewport_size({"width": 1366, "height": 768})
     tab.on("pageerror", lambda error: trouble.append(error))
-    tab.on("requestfailed", lambda request: request.resource_type == "fetch" or trouble.append(request.url))
+    tab.on("requestfailed", lambda request: trouble.append(request.url))
     tab.on("request", lambda request: request.url.startswith(SITE.as_uri()) or trouble.append(request.url))
     yield tab
     tab.close()
@@ -101,6 +102,8 @@ def test_the_menu_leads_to_each_lesson_and_a_lesson_works(tab):
     tab.goto((SITE / "index.html").as_uri())
     assert tab.locator(".sidebar-tree a", has_text=re.compile(r"^Lesson \d")).count() == 19
     tab.click(".sidebar-tree >> text=Lesson 2.")
+    tab.wait_for_url("**/02_backpropagation.html")
+    tab.evaluate("MathJax.startup.promise")
 
     result, answer = tab.get_by_text("dJ/dw = -4.0"), tab.get_by_text("The faulty engine would say 1.")
     assert not result.is_visible() and not answer.is_visible()
