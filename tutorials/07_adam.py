@@ -166,14 +166,13 @@ figure.savefig(OUT / "07_steps.png")
 
 # %%
 X, y = tg.data.load_digits()
+loss = nn.SparseCategoricalCrossentropy(from_logits=True)
 rates, losses = [0.001, 0.01, 0.1, 1.0], {}
 for optimizer in nn.SGD, nn.Adam:
     for rate in rates:
         tg.set_seed(0)
         model = tg.Sequential([nn.Dense(25, "relu"), nn.Dense(10)])
-        model.compile(
-            optimizer(rate), nn.SparseCategoricalCrossentropy(from_logits=True)
-        )
+        model.compile(optimizer(rate), loss)
         history = model.fit(X / 16, y, epochs=10, verbose=0)
         name = f"{optimizer.__name__} at {rate}"
         losses[name] = history.history["loss"][-1]  # the last epoch's

@@ -211,9 +211,8 @@ nearest = np.rint(np.arctan2(X[:, 1], X[:, 0]) / (np.pi / 3)) % 6
 best_possible = evaluation.eval_cat_err(labels, nearest)  # the share that is wrong
 m = len(blobs.train[1])
 penalty = nn.L2.from_lambda(3.0, m)
-print(
-    f"Baseline {best_possible:.3f}. With m = {m}, lambda 3 is the factor {penalty.l2:.4f}"
-)
+print(f"The baseline is {best_possible:.3f}")
+print(f"With m = {m}, lambda 3 is the factor {penalty.l2:.4f}")
 
 networks = {
     "tiny": network([1]),
@@ -227,10 +226,8 @@ for name, model in networks.items():
     # An error measured on so few examples is rough, so only a wide gap should count.
     result = evaluation.diagnose_model(model, blobs, best_possible, tolerance=0.3)
     results[name] = result
-    print(
-        f"{name:13} train {result.train_error:.3f}, cv {result.cv_error:.3f}:", end=" "
-    )
-    print(result.verdict)
+    errors = f"train {result.train_error:.3f}, cv {result.cv_error:.3f}"
+    print(f"{name:13} {errors}: {result.verdict}")
 
 # %% [markdown]
 # Hardly at all: their cv errors are both close to the baseline. Without the penalty, the large

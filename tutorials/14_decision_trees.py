@@ -35,17 +35,14 @@ X = np.column_stack(
     ]
 )
 is_cat = np.array([1, 1, 0, 0, 1, 1, 0, 1, 0, 0])
-weight = np.array(
-    [7.2, 8.8, 15, 9.2, 8.4, 7.6, 11, 10.2, 18, 20]
-)  # body weight, for later
+weight = np.array([7.2, 8.8, 15, 9.2, 8.4, 7.6, 11, 10.2, 18, 20])  # of the body
 
 everyone = list(range(10))  # a group of animals is a list of their row numbers
 for j, name in enumerate(features):
     yes, no = trees.split_dataset(X, everyone, j)
-    print(
-        f"{name + '?':12} cats among yes: {is_cat[yes].sum()} of {len(yes)}", end=", "
-    )
-    print(f"among no: {is_cat[no].sum()} of {len(no)}")
+    print(f"{name}?")
+    print(f"    yes: {len(yes)} animals, with {is_cat[yes].sum()} cats among them")
+    print(f"    no:  {len(no)} animals, with {is_cat[no].sum()}")
 
 # %% [markdown]
 # > **Predict.** Going by those counts, which question would you ask first? Which is nearly useless?
@@ -159,10 +156,9 @@ tg.draw(tree).save(OUT / "14_animals.svg")
 weight_gains = {}
 for threshold in 8, 9, 13:
     is_light = (weight <= threshold).reshape(-1, 1)
-    weight_gains[threshold] = trees.compute_information_gain(
-        is_light, is_cat, everyone, 0
-    )
-    print(f"weight <= {threshold}? gain {weight_gains[threshold]:.2f}")
+    gain = trees.compute_information_gain(is_light, is_cat, everyone, 0)
+    weight_gains[threshold] = gain
+    print(f"weight <= {threshold}? gain {gain:.2f}")
 
 # %% [markdown]
 # The best of these beats the ears, so a tree that knew the weights would ask about them first.

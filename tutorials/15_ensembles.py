@@ -193,9 +193,8 @@ for task, sets, classes in ("table", loans, 2), ("images", images, 10):
     }
     errors[task] = {name: 1 - model.score(*sets.cv) for name, model in models.items()}
     print(f"Errors on the {task}:")
-    print(
-        "   ", ", ".join(f"{name} {error:.1%}" for name, error in errors[task].items())
-    )
+    for name, error in errors[task].items():
+        print(f"    {name:8} {error:6.1%}")
 
 # %% [markdown]
 # Trees win on the table, and the network on the images. We built that table to suit trees, but real

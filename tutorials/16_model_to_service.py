@@ -201,9 +201,8 @@ server, address = start_server(OUT / "16_coffee_2.safetensors")
 accuracies["retrained"] = served_accuracy(address, X_misread, y_new)
 moved["retrained"] = list(ask(f"{address}/monitor")["drift"]["features"])
 stop(server)
-print(
-    f"accuracy {accuracies['retrained']:.1%}, features that moved: {moved['retrained']}"
-)
+print(f"Accuracy: {accuracies['retrained']:.1%}")
+print("Features that have moved:", moved["retrained"])
 
 # %% [markdown]
 # Keep the old file, so that you can go back if the new model turns out worse. The craft of running

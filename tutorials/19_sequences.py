@@ -81,9 +81,8 @@ print(f"{len(words):,} words. 'loop' is {to_ids('loop')}")
 def invent(model, rng):
     ids = [letters.index("^")]
     for _ in range(steps):
-        chances = model.predict_proba([ids])[
-            0, -1
-        ]  # predict and softmax; the last step
+        # predict_proba is predict and then softmax. We want only the last step.
+        chances = model.predict_proba([ids])[0, -1]
         ids.append(rng.choice(27, p=chances))
         if ids[-1] == 0:
             break
