@@ -33,7 +33,7 @@ if __name__ == "__main__":
     if not sys.argv[1:]:
         sys.exit(__doc__)
     name, *arguments = sys.argv[1:]
-    install({"test": "test", "serve": "serve", "manual": "docs"}.get(name, ""))
+    install({"test": "test", "serve": "serve", "notebooks": "serve", "manual": "docs"}.get(name, ""))
     if name == "test":
         sys.exit(
             subprocess.run([PYTHON, "-m", "pytest", "-q", "-n", "auto", *arguments], cwd=ROOT).returncode

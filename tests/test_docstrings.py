@@ -84,7 +84,7 @@ def sections(thing):
 def parameters(thing):
     if inspect.isclass(thing) and issubclass(thing, Warning):
         return []
-    return [p for p in inspect.signature(thing).parameters.values() if p.name not in ("self", "unknown")]
+    return [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
 
 
 EXPORTED, MEMBERS = exported(), members()
@@ -128,8 +128,9 @@ def test_no_argument_is_hidden(name, thing):
     """The names in `**options` must be in its type, for editors, and in the docstring, for `help`."""
     for p in parameters(thing):
         if p.kind is p.VAR_KEYWORD and name not in OPEN_ENDED:
-            assert typing.get_origin(p.annotation) is typing.Unpack, f"**{p.name} hides its arguments"
-            (options,) = typing.get_args(p.annotation)
+            annotation = (thing.__init__ if inspect.isclass(thing) else thing).__annotations__[p.name]
+            assert typing.get_origin(annotation) is typing.Unpack, f"**{p.name} hides its arguments"
+            (options,) = typing.get_args(annotation)
             text = dict(ENTRY.findall(sections(thing)["Args"]))[p.name]
             assert [key for key in options.__annotations__ if f"`{key}`" not in text] == []
 

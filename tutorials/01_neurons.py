@@ -6,8 +6,9 @@
 # feed their answers to another. By the end you will have computed a network's prediction with a
 # pencil, and watched the library do the same.
 #
-# Every lesson begins with a cell like this one. `tg` is the library, and `nn` holds the parts of
-# networks.
+# Code that only draws a picture is folded away, and you can skip it, though in a notebook you must
+# still run it. Every lesson begins with a cell like this one. `tg` is the library, and `nn` holds
+# the parts of networks.
 
 # %%
 import timeit

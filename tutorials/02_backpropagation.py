@@ -218,8 +218,9 @@ print(f"Their gradients differ by at most {difference:.6f}.")
 # ## Read the engine
 #
 # Software that finds derivatives in this way is called an *autograd engine*, and you now know the
-# whole idea of ours. To see it in code, open these files in the folder `tinygrad_edu/autograd/`.
-# Look only for what we name here, and skip the rest, which is checks and special cases.
+# whole idea of ours. To see it in code, open these files in the folder `tinygrad_edu/autograd/`,
+# which `print(tg.autograd)` will help you to find. Look only for what we name here, and skip the
+# rest, which is checks and special cases.
 #
 # 1. `graph.py`: a *node* is one card of the picture, and points at the nodes that it came from.
 # 2. `backward.py`: one loop takes the nodes newest first. Its `so_far + share` is the sum over

@@ -118,9 +118,9 @@ tg.plot(degrees, xlabel="degree").savefig(OUT / "09_degree.png")
 
 # %% [markdown]
 # The training error only ever falls, since each polynomial can do all that the one before it could.
-# The cv error makes a U, with underfitting on its left and overfitting on its right. A setting like
-# the degree, which you choose and training does not, is a *hyperparameter*. The learning rate and
-# the number of units are others.
+# The cv error makes a U, with *underfitting* on its left and *overfitting* on its right. A setting
+# like the degree, which you choose and training does not, is a *hyperparameter*. The learning rate
+# and the number of units are others.
 #
 # ## Choosing a network
 #

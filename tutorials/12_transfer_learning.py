@@ -178,8 +178,8 @@ unrelated = three_ways(shuffled, each=10, epochs=30, runs=1)
 # In practice you seldom do step 1 yourself. Others have trained networks for days on huge
 # collections, and published the weights. *ResNet-18* is one, which learnt from over a million
 # photos. To use it, make a folder that holds one folder of photos for each class, and set `PHOTOS`
-# to its path. It needs `pip install ".[pretrained]"` in the project's folder, and a download of 47
-# MB.
+# to its path. It downloads 47 MB, for which you must first run `%pip install huggingface_hub` in a
+# cell of the notebook.
 #
 # A frozen body gives the same features for a photo in every epoch. So we compute them once, and
 # train the head on those, which takes only moments.

@@ -6,7 +6,8 @@
 # called *deployment*. In this lesson we take lesson 4's coffee model all the way: we save it, serve
 # it, watch it go wrong, and fix it.
 #
-# The server needs two more packages. Run `pip install ".[serve]"` in the project's folder first.
+# The server needs two more packages. If they are missing, run `%pip install starlette uvicorn` in a
+# cell of the notebook first.
 
 # %%
 import json
@@ -104,6 +105,8 @@ def start_server(path):
     command = [sys.executable, "-m", "tinygrad_edu", "serve", str(path), "--port", "0"]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
     greeting = server.stdout.readline().split()
+    if not greeting:
+        raise RuntimeError("No server started. Are starlette and uvicorn installed?")
     (address,) = (word for word in greeting if word.startswith("http://"))
     return server, address
 

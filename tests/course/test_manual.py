@@ -67,6 +67,7 @@ def test_a_page_is_whole(tab, path):
     if path.stem != "search":
         assert RAW_MARKUP.findall(tab.evaluate(PROSE)) == []
     assert not re.search(r"<BLANKLINE>|doctest:|ipykernel|Traceback \(.*\n.*File", tab.inner_text("article"))
+    assert tab.locator("dt", has_text=re.compile("^(Return type|Type):")).count() == 0  # a misread colon
     assert tab.locator(".math").count() == tab.locator(".math mjx-container > svg").count()
     assert tab.locator("[data-mjx-error], mjx-container [fill=red], img:not([alt])").count() == 0
 
@@ -96,6 +97,12 @@ def test_the_search_finds_it(tab, word, expected):
     tab.keyboard.press("Enter")
     for title in expected:
         tab.locator("#search-results a", has_text=title).first.wait_for()
+
+
+@pytest.mark.parametrize(("term", "lesson"), [("overfitting", "Lesson 9. "), ("learning rate", "Lesson 4. ")])
+def test_a_search_for_a_term_leads_first_to_the_lesson_that_explains_it(tab, term, lesson):
+    tab.goto((SITE / "search.html").as_uri() + f"?q={term}")
+    assert tab.inner_text("#search-results li a >> nth=0").startswith(lesson)
 
 
 def test_the_menu_leads_to_each_lesson_and_a_lesson_works(tab):

@@ -238,3 +238,8 @@ def test_a_recording_whose_sound_is_all_cut_off_is_pointed_out(tmp_path):
     with pytest.warns(MistakeWarning, match="silent for its first 1 s"):
         data.load_sound_folder(tmp_path)
     assert data.load_sound_folder(tmp_path, seconds=2)[0].any()
+
+
+def test_a_spectrogram_runs_from_exactly_0_to_1():
+    picture = data.spectrogram(data.make_vowels(3)[0])
+    assert (picture.min(), picture.max()) == (0, 1)

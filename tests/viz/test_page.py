@@ -106,6 +106,8 @@ def test_two_pages_in_one_notebook_step_apart_and_let_it_scroll(browser, width):
     assert [frame.inner_text("#position")[:4] for frame in (first, second)] == ["1 of", "0 of"]
     for _ in range(10):  # to the last step, whose gradient is at the far end of the picture
         first.click("#next")
+        card = first.locator(".current").bounding_box()
+        assert 0 < card["x"] < card["x"] + card["width"] < width
     gradient = first.get_by_text("∂J/∂w = −4", exact=True).bounding_box()
     assert 0 < gradient["x"] < gradient["x"] + gradient["width"] < width
     assert gradient["height"] >= 9

@@ -77,6 +77,7 @@ def as_method(function: Any) -> Callable[..., Any]:
 
 def given(**options: Any) -> Options:
     """Those that are not at NumPy's default. Passing the rest on is slower, and CuPy refuses some."""
+    # With ==, an array would be compared element by element.
     return {name: value for name, value in options.items() if value is not METHOD_DEFAULTS.get(name)}
 
 

@@ -28,6 +28,9 @@ def as_notebook(lesson: Path, manual_link: str = r"\1") -> Any:
     script = LINK_TO_A_LESSON.sub(r"\1.ipynb)", lesson.read_text(encoding="utf-8"))
     notebook = jupytext.reads(LINK_TO_THE_MANUAL.sub(manual_link, script), fmt="py:percent")
     notebook.metadata = {"kernelspec": KERNEL}
+    for cell in notebook.cells:
+        if "hide-input" in cell.metadata.get("tags", []):  # code that only draws, which Jupyter can fold too
+            cell.metadata["jupyter"] = {"source_hidden": True}
     return notebook
 
 
@@ -52,6 +55,6 @@ def write_notebooks(folder: Path) -> None:
         f"Wrote {len(missing)} of the {len(paths)} lessons to {folder}.{kept if missing != paths else ''}\n"
         "To open them, install Jupyter in this same Python, and start it:\n"
         f"    {command_line([sys.executable, '-m', 'pip', 'install', 'notebook'])}\n"
-        f"    {command_line([sys.executable, '-m', 'notebook', str(folder)])}"
+        f"    {command_line([sys.executable, '-m', 'notebook', str(folder.resolve())])}"
     )
     print(printable(report))

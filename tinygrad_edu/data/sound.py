@@ -150,4 +150,4 @@ def spectrogram(clips: Any, window: int = 128, hop: int = 128) -> Array:
     frames = np.lib.stride_tricks.sliding_window_view(X, window, -1)[..., :: whole_number("hop", hop), :]
     loudness = np.abs(np.fft.rfft(frames * np.hanning(window).astype(np.float32)))
     loudness /= np.maximum(loudness.max((-2, -1), keepdims=True), 1e-30)
-    return 1 + np.log10(np.maximum(loudness, 1e-3)) / 3
+    return np.maximum(1 + np.log10(np.maximum(loudness, 1e-3)) / 3, 0)  # rounding can dip below 0

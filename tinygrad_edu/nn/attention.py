@@ -46,10 +46,11 @@ class MultiHeadAttention(Layer):
     takes two inputs, it cannot be in a `Sequential`: use it in a graph of layers given to `tg.Model`, or in
     the `call` of a layer of your own.
 
-    Dense weights make three vectors. Each step that looks gets a query `Q`, for what it is looking for. Each
-    step that is looked at gets a key `K`, for what it can be found by, and a value `V`, for what it hands
-    over. A query's dot product with a key says how much that step matters to it. The softmax turns those
-    scores into shares that add up to 1, by which the values are averaged.
+    Three sets of weights, each like an `nn.Dense` layer's, make three vectors. Each step that looks gets a
+    query `Q`, for what it is looking for. Each step that is looked at gets a key `K`, for what it can be
+    found by, and a value `V`, for what it hands over. Multiplying a query and a key element by element and
+    adding up, their dot product, says how much that step matters to it. The softmax turns those scores into
+    shares that add up to 1, by which the values are averaged.
 
     All this is one head. There are `num_heads` of them side by side, each with weights of its own, so that
     each can look for something else. A last dense step mixes their results. The weights are kept as

@@ -32,9 +32,15 @@ class Conv(Weighted):
         bias_regularizer: Function | str | None = None,
         **layer_options: Unpack[LayerOptions],
     ) -> None:
-        initializers = kernel_initializer, bias_initializer
-        regularizers = kernel_regularizer, bias_regularizer
-        super().__init__(activation, use_bias, *initializers, *regularizers, **layer_options)
+        super().__init__(
+            activation=activation,
+            use_bias=use_bias,
+            kernel_initializer=kernel_initializer,
+            bias_initializer=bias_initializer,
+            kernel_regularizer=kernel_regularizer,
+            bias_regularizer=bias_regularizer,
+            **layer_options,
+        )
         self.filters = whole_number("filters", filters)
         self.kernel_size = windows.per_axis("kernel_size", kernel_size, self.rank)
         self.strides = windows.per_axis("strides", strides, self.rank)

@@ -63,11 +63,15 @@ class Dense(Weighted):
         bias_regularizer: Function | str | None = None,
         **layer_options: Unpack[LayerOptions],
     ) -> None:
-        initializers, regularizers = (
-            (kernel_initializer, bias_initializer),
-            (kernel_regularizer, bias_regularizer),
+        super().__init__(
+            activation=activation,
+            use_bias=use_bias,
+            kernel_initializer=kernel_initializer,
+            bias_initializer=bias_initializer,
+            kernel_regularizer=kernel_regularizer,
+            bias_regularizer=bias_regularizer,
+            **layer_options,
         )
-        super().__init__(activation, use_bias, *initializers, *regularizers, **layer_options)
         self.units = whole_number("units", units)
 
     def build(self, input_shape: Sequence[Any]) -> None:

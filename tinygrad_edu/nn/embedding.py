@@ -28,8 +28,8 @@ class Embedding(Layer):
     Lesson 19 is about sequences, such as sentences.
 
     No id is special. If you pad sequences to one length with an id such as 0, that is a word like any other.
-    For a recurrent layer, put the padding first, so that the real words come last. For attention, hide it
-    with `attention_mask`.
+    If an `nn.LSTM` or `nn.SimpleRNN` follows, put the padding first, so that the real words come last. If
+    an `nn.MultiHeadAttention` follows, hide the padding with that layer's `attention_mask`.
 
     Formula:
         output = embeddings[ids]
@@ -68,7 +68,7 @@ class Embedding(Layer):
         embeddings_regularizer: Function | str | None = None,
         **layer_options: Unpack[LayerOptions],
     ) -> None:
-        if cast(dict[str, Any], layer_options).pop("mask_zero", False):
+        if cast(dict[str, Any], layer_options).pop("mask_zero", False):  # the cast is only for mypy
             raise TypeError(
                 "There is no mask_zero here: padding is a word like any other. For a recurrent layer, put it "
                 "before each sequence, so that the real words come last. For attention, give attention_mask."

@@ -19,12 +19,12 @@ class L2(Settings):
     `model.penalty()` to the loss yourself. Lesson 10 shows what it cures.
 
     Formula:
-        penalty = l2 · Σ w²        the sum is over every weight w in the layer's kernel
+        penalty = l2 · Σ w²        the sum is over every weight w in the layer's matrix W
 
     Args:
         l2: How strong the penalty is. Too little leaves overfitting, and too much keeps the network from
-            fitting at all, so try several powers of ten. Textbooks write the factor as λ / (2m): for that,
-            use `L2.from_lambda`. Default: `0.01`.
+            fitting at all, so try several powers of ten. Textbooks call the strength λ, and write the
+            factor as λ / (2m) for m training examples. For that, use `L2.from_lambda`. Default: `0.01`.
 
     Example:
         With the weights 1 and 2, the penalty is 0.1 · (1 + 4).
@@ -79,7 +79,7 @@ class L1(Settings):
     training loop of your own, add `model.penalty()` to the loss yourself.
 
     Formula:
-        penalty = l1 · Σ |w|      over every weight w in the layer's kernel
+        penalty = l1 · Σ |w|      over every weight w in the layer's matrix W
 
     Args:
         l1: How strong the penalty is: a number of at least 0. Too much pushes the useful weights to zero as
@@ -112,7 +112,7 @@ class L1L2(Settings):
     Formula:
         penalty = l1 · Σ |w| + l2 · Σ w²
 
-        The sums are over every weight w in the layer's kernel.
+        The sums are over every weight w in the layer's matrix W.
 
     Args:
         l1: How strong the L1 part is: a number of at least 0. Default: `0.0`, which leaves it out.

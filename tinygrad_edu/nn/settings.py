@@ -8,11 +8,16 @@ from typing import Any, ClassVar, Self
 class _ConstructorSignature:
     """Makes `help` and `inspect.signature` show a class's `__init__`, and not the `*args` of its `__new__`.
 
+    It leaves out the types, which the docstring gives in words, and `**unknown`, which only refuses.
     An instance gets None, so that its signature is still that of its `__call__`.
     """
 
     def __get__(self, instance: Any, owner: Any) -> inspect.Signature | None:
-        return inspect.signature(MethodType(owner.__init__, owner)) if instance is None else None
+        if instance is not None:
+            return None
+        parameters = inspect.signature(MethodType(owner.__init__, owner)).parameters.values()
+        shown = (p for p in parameters if (p.name, p.kind) != ("unknown", p.VAR_KEYWORD))
+        return inspect.Signature([p.replace(annotation=p.empty) for p in shown])
 
 
 class Settings:

@@ -302,7 +302,7 @@ class EarlyStopping(Monitor):
             from one epoch to the next, so allow several. Default: `0`, which, like 1, stops at the first
             epoch that is no better.
         mode: Which way is better: `"min"` for lower, and `"max"` for higher. Default: `"auto"`, which knows
-            that of losses, errors, accuracy, precision and recall. For any other figure, say which it is.
+            that of losses, errors, accuracy, precision, recall and auc. For any other figure, say which.
         restore_best_weights: Whether to go back to the weights of the best epoch when training ends, early or
             not. Default: `False`, which keeps those of the last epoch.
 
@@ -375,7 +375,7 @@ class ModelCheckpoint(Monitor):
         save_best_only: Whether to save only when that figure is the best that this callback has seen, in this
             `fit` or an earlier one. Default: `False`, which saves after every epoch.
         mode: Which way is better: `"min"` for lower, and `"max"` for higher. Default: `"auto"`, which knows
-            that of losses, errors, accuracy, precision and recall. For any other figure, say which it is.
+            that of losses, errors, accuracy, precision, recall and auc. For any other figure, say which.
 
     Example:
         >>> import os, tempfile

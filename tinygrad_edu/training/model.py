@@ -203,10 +203,10 @@ class Model(Answering):
 
         - To predict a quantity, use `"mse"`, the mean squared error, or `"mae"`, the mean absolute error.
         - For yes or no, use `"binary_crossentropy"`, the loss of logistic regression, and end the model with
-          a sigmoid.
-        - For one class of many, use `"sparse_categorical_crossentropy"`, and end the model with a softmax
-          over a unit for each class. If each target is a one-hot row, with a 1 for its class and a 0 for
-          every other, use `"categorical_crossentropy"`.
+          `nn.Dense(1, "sigmoid")`, which gives a probability.
+        - For one class of many, use `"sparse_categorical_crossentropy"`, and end the model with
+          `nn.Dense(classes, "softmax")`, which gives a probability for each class. If each target is a
+          one-hot row, with a 1 for its class and a 0 for every other, use `"categorical_crossentropy"`.
         - A classifier may also end with no activation. Its outputs are then logits, raw scores of any size,
           and the loss must be told so, as in `nn.BinaryCrossentropy(from_logits=True)`.
 
@@ -482,8 +482,8 @@ class Model(Answering):
         function that you attached after creating the model.
 
         Args:
-            path: Where to write, such as `"model.safetensors"`, after the file's format. Any name will do,
-                and a file that is already there is replaced.
+            path: Where to write, such as `"model.safetensors"`. A file that is already there is replaced.
+                The format is safetensors whatever the name; for ONNX, use `tg.deploy.export_onnx`.
 
         Raises:
             RuntimeError: If the model has no weights yet. Build it or fit it first.

@@ -319,6 +319,8 @@ class GradientBoostingRegressor(GradientBoosting, Regressor):
     Formula:
         ŷ = ŷ₀ + learning_rate · (tree₁(x) + tree₂(x) + …)
 
+        The trees in estimators_ are kept already multiplied by the rate.
+
     Args:
         n_estimators: The most rounds to run, at least 1. Each adds one tree. Default: `100`.
         learning_rate: The factor by which each tree's correction is shrunk, usually from 0.01 to 1. A smaller

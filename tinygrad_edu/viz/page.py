@@ -32,7 +32,7 @@ class Page:
 
     @for_printing
     def __repr__(self) -> str:
-        return f'<Steps through {self.title}; outside a notebook, write the picture with .save("page.html")>'
+        return f'<Steps through {self.title}; outside a notebook, use picture.save("page.html") instead>'
 
 
 def _read(name: str) -> str:

@@ -44,7 +44,8 @@ class Totals(ArrayMethods[Result]):
                 Default: `False`.
             **options: NumPy's rarer ones. `dtype` is the type of float to compute in. Only where no gradient
                 is needed, you can give `out`, an array to write into; `where`, a mask of the elements to
-                count; and `initial`, a value to start from.
+                count; and `initial`, a value to start from. With one of those, but not `dtype`, the result is
+                plain NumPy data.
 
         Returns:
             A tensor. Each sum's gradient flows back, unchanged, to every element that went into it.
@@ -66,7 +67,7 @@ class Totals(ArrayMethods[Result]):
                 Default: `False`.
             **options: NumPy's rarer ones. `dtype` is the type of float to compute in. Only where no gradient
                 is needed, you can give `out`, an array to write into, and `where`, a mask of the elements to
-                count.
+                count. With one of those, but not `dtype`, the result is plain NumPy data.
 
         Returns:
             A tensor. Each mean's gradient is shared equally among the elements that went into it.
@@ -90,6 +91,7 @@ class Totals(ArrayMethods[Result]):
                 Default: `False`.
             **options: NumPy's rarer ones. Only where no gradient is needed, you can give `out`, an array to
                 write into; `where`, a mask of the elements to count; and `initial`, a value to start from.
+                With one of those, the result is plain NumPy data. `where` needs `initial` too.
 
         Returns:
             A tensor. The gradient flows back to the largest element alone, and equals share it.
@@ -113,6 +115,7 @@ class Totals(ArrayMethods[Result]):
                 Default: `False`.
             **options: NumPy's rarer ones. Only where no gradient is needed, you can give `out`, an array to
                 write into; `where`, a mask of the elements to count; and `initial`, a value to start from.
+                With one of those, the result is plain NumPy data. `where` needs `initial` too.
 
         Returns:
             A tensor. The gradient flows back to the smallest element alone, and equals share it.
@@ -133,7 +136,8 @@ class Totals(ArrayMethods[Result]):
                 Default: `False`.
             **options: NumPy's rarer ones. `dtype` is the type of float to compute in. Only where no gradient
                 is needed, you can give `out`, an array to write into; `where`, a mask of the elements to
-                count; and `initial`, a value to start from.
+                count; and `initial`, a value to start from. With one of those, but not `dtype`, the result is
+                plain NumPy data.
 
         Returns:
             A tensor. The gradient flows back to each element multiplied by the product of the others.
@@ -167,7 +171,7 @@ class Totals(ArrayMethods[Result]):
                 Default: `False`.
             **options: NumPy's rarer ones. `dtype` is the type of float to compute in. Only where no gradient
                 is needed, you can give `out`, an array to write into, and `where`, a mask of the elements to
-                count.
+                count. With one of those, but not `dtype`, the result is plain NumPy data.
 
         Returns:
             A tensor. The gradient flows back to each element `x` multiplied by 2 · (x − mean) / (n − ddof).
@@ -195,7 +199,7 @@ class Totals(ArrayMethods[Result]):
                 Default: `False`.
             **options: NumPy's rarer ones. `dtype` is the type of float to compute in. Only where no gradient
                 is needed, you can give `out`, an array to write into, and `where`, a mask of the elements to
-                count.
+                count. With one of those, but not `dtype`, the result is plain NumPy data.
 
         Returns:
             A tensor. The gradient flows back to each element in proportion to how far it is above the mean,

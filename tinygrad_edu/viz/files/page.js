@@ -77,13 +77,22 @@ function bringIntoView(element) {
   }
 }
 
-// A frame is small. It shows the whole picture at the start, and then zooms in on what each step reveals.
+// A frame is small. It shows the whole picture at the start, and then the cards that each step is about.
 function frameTheStep() {
-  const revealed = steps[position].reveals.filter((name) => parts.has(name));
-  if (!revealed.length) return Object.assign(box, whole);
+  Object.assign(box, whole);
+  const { card, reveals } = steps[position];
+  const readable = 0.6, largest = 1, margin = 24;
   const scale = svg.getScreenCTM().a;
-  if (scale < 0.6) zoom(0.9 / scale);
-  for (const name of revealed) bringIntoView(parts.get(name));
+  if (!parts.has(card) || scale >= readable) return;
+
+  const shown = [card, ...reveals].filter((name) => parts.has(name)).map((name) => parts.get(name));
+  const boxes = shown.map((part) => (part.closest(".node") ?? part).getBoundingClientRect());
+  const sides = (side) => boxes.map((each) => each[side]);
+  const from = inPicture(Math.min(...sides("left")), Math.min(...sides("top")));
+  const to = inPicture(Math.max(...sides("right")), Math.max(...sides("bottom")));
+  box.width = Math.max(to.x - from.x + margin, svg.clientWidth / largest);
+  box.height = Math.max(to.y - from.y + margin, svg.clientHeight / largest);
+  Object.assign(box, { x: (from.x + to.x - box.width) / 2, y: (from.y + to.y - box.height) / 2 });
 }
 
 let dragged = 0;
