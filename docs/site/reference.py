@@ -111,7 +111,7 @@ def mark_verbatim_text(app: Any, what: str, name: str, thing: Any, options: Any,
 
 
 def give_no_types(app: Any, what: str, name: str, thing: Any, options: Any, lines: list[str]) -> None:
-    """In these places, Sphinx takes whatever precedes the first colon for a type. So let nothing precede it."""
+    """Here Sphinx takes whatever precedes the first colon for a type. So let nothing precede it."""
     if what in ("property", "attribute") and lines:
         lines[0] = f": {lines[0]}"
     if "Returns:" in lines:

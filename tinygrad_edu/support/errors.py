@@ -117,7 +117,7 @@ def import_extra(module: str, extra: str) -> Any:
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             f"This needs {module}, which comes with the extra {extra!r}. In the project's folder, run: "
-            f'pip install ".[{extra}]"'
+            f'pip install ".[{extra}]". If you were given a wheel file, write its name in place of the dot.'
         ) from error
 
 
