@@ -169,9 +169,9 @@ shuffled = X.reshape(-1, 256)[:, order].reshape(X.shape)
 unrelated = three_ways(shuffled, each=10, epochs=30, runs=1)
 
 # %% [markdown]
-# It does harm. The body is looking for things that are not there. A network that was pre-trained on
-# images helps with images, one pre-trained on sound helps with sound, and one pre-trained on text
-# helps with text.
+# No. The body is looking for things that are not there, so freezing it does real harm, and training
+# it is no better than starting from scratch. A network that was pre-trained on images helps with
+# images, one pre-trained on sound helps with sound, and one pre-trained on text helps with text.
 #
 # ## Your own photos
 #

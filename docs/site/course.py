@@ -4,11 +4,13 @@ import itertools
 import os
 import re
 import shutil
+import tempfile
 import zipfile
 from pathlib import Path
 
 import nbclient
 import nbformat
+from traitlets.config import Config
 
 from tinygrad_edu.cli.notebooks import PACKAGE, as_notebook, lessons, write_notebook
 
@@ -51,11 +53,21 @@ def run(lesson: Path, folder: Path) -> nbformat.NotebookNode:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         notebook = as_notebook(lesson, manual_link=r"[\1](../\2)")
-        sharp = ["--InlineBackend.figure_formats=retina", "--log-level=ERROR"]
-        inline = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
-        nbclient.NotebookClient(notebook, extra_arguments=sharp).execute(cwd=folder, env=inline)
+        execute(notebook, folder)
         nbformat.write(notebook, done)
     return nbformat.read(done, as_version=4)
+
+
+def execute(notebook: nbformat.NotebookNode, folder: Path) -> None:
+    sharp = ["--InlineBackend.figure_formats=retina", "--log-level=ERROR"]
+    inline = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    with tempfile.TemporaryDirectory() as sockets:
+        # Jupyter picks free ports before it takes them, and now and then loses one. Files cannot clash.
+        by_files = {} if os.name == "nt" else {"transport": "ipc", "ip": f"{sockets}/kernel"}
+        client = nbclient.NotebookClient(
+            notebook, extra_arguments=sharp, config=Config(KernelManager=by_files)
+        )
+        client.execute(cwd=folder, env=inline)
 
 
 def as_page(notebook: nbformat.NotebookNode, name: str) -> nbformat.NotebookNode:
@@ -83,9 +95,8 @@ def as_page(notebook: nbformat.NotebookNode, name: str) -> nbformat.NotebookNode
 
 def with_its_terms_indexed(paragraph: str) -> str:
     """A lesson puts a term in italics where it explains it, so that is where a search for it should lead."""
-    terms = [" ".join(term.split()) for term in TERM.findall(paragraph)]
-    entries = "".join(f"! {term}\n" for term in terms)
-    return f"```{{index}}\n{entries}```\n\n{paragraph}" if terms else paragraph
+    terms = (" ".join(term.split()) for term in TERM.findall(paragraph))
+    return "".join(f"```{{index}} ! {term}\n```\n\n" for term in terms) + paragraph
 
 
 def gallery(pictures: list[Path], notebook: nbformat.NotebookNode) -> str:

@@ -45,7 +45,7 @@ def test_lesson(lesson, tmp_path, monkeypatch):
     def says(*phrases):
         assert [phrase for phrase in phrases if phrase not in " ".join(prose(lesson).split())] == []
 
-    globals()[f"check_{number}"](SimpleNamespace(**variables, says=says, printed=printed))
+    globals()[f"check_{number}"](SimpleNamespace(**variables, says=says, stdout=printed))
     if number not in BEYOND_COMPAT:
         run_other_libraries_spelling(lesson, variables, monkeypatch)
 
@@ -294,7 +294,7 @@ def check_17(t):
 
 
 def check_18(t):
-    assert "dw = dv1 * x" in t.printed
+    assert "dw = dv1 * x" in t.stdout
     assert t.W.grad.tolist() == [[13], [24]]
     assert (
         all(f"{name} = " in t.program.source for name in ("dz2", "dz1", "da1"))
