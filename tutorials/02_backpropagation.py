@@ -168,16 +168,11 @@ tg.draw(f).save(OUT / "02_branches.svg")
 #
 # > **Predict.** Finish the job. What do $w_1$ and $b_1$ get?
 
-
 # %%
-def two_layers(w1, b1, w2, b2, x=1.0, y=5.0):
-    a1 = tg.relu(w1 * x + b1)
-    a2 = tg.relu(w2 * a1 + b2)
-    return 0.5 * (a2 - y) ** 2
-
-
 w1, b1, w2, b2 = (tg.Tensor(start, requires_grad=True) for start in (2, 0, 3, 1))
-J2 = two_layers(w1, b1, w2, b2)
+a1 = tg.relu(w1 * 1 + b1)  # x is 1
+a2 = tg.relu(w2 * a1 + b2)
+J2 = (0.5 * (a2 - 5) ** 2).named("J")  # its name in the picture
 J2.backward()
 print(f"J = {J2.item()}")  # item() gives a tensor's one number
 print(f"w1 gets {w1.grad}, b1 {b1.grad}, w2 {w2.grad} and b2 {b2.grad}")

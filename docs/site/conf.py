@@ -34,6 +34,7 @@ python_use_unqualified_type_names = True
 python_maximum_signature_line_length = 80
 toc_object_entries_show_parents = "hide"
 napoleon_custom_sections = ["Formula", "Shapes"]
+napoleon_numpy_docstring = False
 napoleon_use_ivar = True
 strip_signature_backslash = True  # or the argument lambda_ loses its underscore
 

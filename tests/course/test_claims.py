@@ -86,7 +86,9 @@ def check_02(t):
     assert (t.nudging_runs, t.runs) == (1001, 1)
     assert t.difference < 1e-5
     assert t.cost(2.4, 7.8) == pytest.approx(0.5)
-    assert [tg.grad(t.two_layers, i)(2.0, -3.0, 3.0, 1.0) for i in range(4)] == [0, 0, 0, -4]
+    p = tg.Tensor([2, -3, 3, 1], requires_grad=True)
+    (0.5 * (tg.relu(p[2] * tg.relu(p[0] + p[1]) + p[3]) - 5) ** 2).backward()
+    assert p.grad.tolist() == [0, 0, 0, -4]
     assert "so_far + share" in (ROOT / "tinygrad_edu/autograd/backward.py").read_text("utf-8")
 
 
