@@ -5,6 +5,7 @@ is checked up before training and after it. A cure helps if a whole new training
 takes a tenth off the validation loss. `lessons` checks up every network that the tutorials and docs train.
 """
 
+import functools
 import importlib
 import io
 import re
@@ -104,12 +105,13 @@ def lessons() -> None:
     """Each `fit` is followed by a check-up, and any finding is printed with the line that trained it."""
     fit, root, counts = tg.Model.fit, Path(__file__).resolve().parents[1], Counter[str]()
 
+    @functools.wraps(fit)  # compat reads its signature
     def fit_and_check(
-        model: tg.Model, X: object, y: object = None, *more: object, **options: object
+        model: tg.Model, x: object, y: object = None, *more: object, **options: object
     ) -> object:
-        history = fit(model, X, y, *more, **options)
-        if y is not None and model.loss:
-            findings = [finding.kind for finding in tg.checkup(model, X, y).findings]
+        history = fit(model, x, y, *more, **options)
+        if y is not None and model.loss and not isinstance(y, dict | tuple | list):  # of one output
+            findings = [finding.kind for finding in tg.checkup(model, x, y).findings]
             counts["with a finding" if findings else "with none"] += 1
             if findings:
                 frame = users_frame_above(sys._getframe(1))
