@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if options.command == "demo":
             run_demo(options.out)
         elif options.command == "draw":
-            _draw(options.formula, options.values, options.out)
+            _draw(options)
         elif options.command == "learn":
             learn.run(options)
         elif options.command == "notebooks":
@@ -67,6 +67,11 @@ def _parser() -> argparse.ArgumentParser:
         default="graph.svg",
         help="a picture (.svg, .png, .pdf, .dot), a page (.html) or a program (.py); graph.svg by default",
     )
+    draw.add_argument("--direction", choices=["right", "down"], help="the way in which the picture runs")
+    draw.add_argument("--size", nargs=2, type=float, metavar=("WIDTH", "HEIGHT"), help="to fit, in inches")
+    draw.add_argument("--dpi", type=float, help="pixels to an inch, for a .png (110)")
+    draw.add_argument("--blank", choices=["gradients", "all"], help="make a worksheet, with these left out")
+    draw.add_argument("--slides", action="store_true", help="write a .pdf with a slide for each step")
 
     serve = commands.add_parser("serve", help="answer predictions over HTTP")
     serve.add_argument("model", metavar="MODEL", help="a file written by model.save()")
@@ -75,12 +80,16 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _draw(formula: str, assignments: Sequence[str], out: Path) -> None:
-    inputs = read_values(assignments)
+def _draw(options: argparse.Namespace) -> None:
+    inputs, out = read_values(options.values), options.out
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # the picture marks a NaN
-        result = evaluate(formula, inputs)
+        result = evaluate(options.formula, inputs)
         result.backward(retain_graph=True)
-    (viz.to_python if out.suffix == ".py" else viz.draw)(result).save(out)
+    if out.suffix == ".py":
+        viz.to_python(result).save(out)
+    else:
+        picture = viz.draw(result, direction=options.direction, size=options.size, blank=options.blank)
+        picture.save_slides(out) if options.slides else picture.save(out, options.dpi)
     print(viz.explain(result, next(iter(inputs.values()))))
     slopes = (f"∂{result.name}/∂{x.name} = {figure(x.grad)}" for x in inputs.values())
     print(printable(f"\nAll the derivatives: {', '.join(slopes)}\nWrote {out}"))

@@ -56,7 +56,8 @@ def table(model: Any) -> str:
     )
 
 
-def _layers_of(model: Any) -> tuple[list[str], list[list[str]]]:
+def output_shapes(model: Any) -> dict[Layer, Any]:
+    """The shape that each of its layers gives."""
     with set_recording(True):
         outputs = model(model._as_tensor(blank_example(model.input_shape)))
     shapes = {}  # of the last value computed inside each layer
@@ -64,11 +65,16 @@ def _layers_of(model: Any) -> tuple[list[str], list[list[str]]]:
         call = node.scope if node.op else None
         while call:
             shapes[call.layer], call = (None, *node.shape[1:]), call.outer
+    # A layer such as Dropout computed nothing.
+    return {layer: shapes.get(layer, layer.input_shape) for layer in model.layers}
 
-    rows = []
-    for name, layer in layers_by_name(model.layers).items():
-        shape = shapes.get(layer, layer.input_shape)  # a layer such as Dropout computed nothing
-        rows.append([f"{name} ({type(layer).__name__})", str(shape), f"{layer.count_params():,}"])
+
+def _layers_of(model: Any) -> tuple[list[str], list[list[str]]]:
+    shapes = output_shapes(model)
+    rows = [
+        [f"{name} ({type(layer).__name__})", str(shapes[layer]), f"{layer.count_params():,}"]
+        for name, layer in layers_by_name(model.layers).items()
+    ]
     return ["Layer", "Output shape"], rows
 
 

@@ -1,6 +1,6 @@
 """`draw` and `explain`, which choose what to show by the type of what they are given."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from tinygrad_edu.autograd.tensor import Tensor
@@ -10,23 +10,20 @@ from tinygrad_edu.support.errors import look_up, whole_number
 from tinygrad_edu.trees import working
 from tinygrad_edu.trees.estimator import Estimator
 from tinygrad_edu.trees.tree import DecisionTree
-from tinygrad_edu.viz import style
-from tinygrad_edu.viz.graphs import captions
-from tinygrad_edu.viz.graphs.branching import branching_layout
-from tinygrad_edu.viz.graphs.chain import chain_labels, chain_layout
-from tinygrad_edu.viz.graphs.diagram import Diagram
+from tinygrad_edu.viz.architecture import draw_architecture
+from tinygrad_edu.viz.graphs.composing import Wishes, draw_graph
 from tinygrad_edu.viz.graphs.explanation import ChainRule, Derivative, Explanation
+from tinygrad_edu.viz.graphs.folding import MOST_CARDS
 from tinygrad_edu.viz.graphs.model_pass import run_model
 from tinygrad_edu.viz.graphs.names import caller_variables
-from tinygrad_edu.viz.graphs.steps import script
 from tinygrad_edu.viz.graphs.trace import Trace
-from tinygrad_edu.viz.markup import heading, text
+from tinygrad_edu.viz.layout.frame import Frame
 from tinygrad_edu.viz.neurons import draw_neurons
 from tinygrad_edu.viz.picture import Picture
-from tinygrad_edu.viz.rendering import measure
 from tinygrad_edu.viz.tree_drawing import draw_tree
 
-MOST_CARDS = 2_000  # beyond this, Graphviz takes minutes and nobody could read the result
+VIEWS = {view: view for view in ("graph", "neurons", "operations")}
+BLANKS = {"gradients": frozenset({"gradient"}), "all": frozenset({"value", "gradient"})}
 
 
 def draw(
@@ -39,6 +36,9 @@ def draw(
     max_cards: int = 50,
     unfold: Iterable[Layer] | Layer = (),
     max_depth: int = 3,
+    direction: str | None = None,
+    size: tuple[float, float] | None = None,
+    blank: str | None = None,
 ) -> Picture:
     """Draw how a tensor was computed, what a network does to some examples, or a decision tree.
 
@@ -50,6 +50,7 @@ def draw(
       `backward()`. Cards take the names of your variables, or those that you give with `.named("J")`.
     - Given a model or a layer, and examples `X`, it draws their way through it. With the targets `y` too, it
       goes on to the cost, and shows the gradients. It works on a copy, so the model does not change.
+    - Given a model alone, it draws its architecture: the layers, how they are joined, and their shapes.
     - Given a trained decision tree, it draws the questions and the answers. From a forest or another
       ensemble, choose one tree, as in `model.estimators_[0]`.
 
@@ -58,11 +59,13 @@ def draw(
     Args:
         subject: The tensor, model, layer or decision tree to draw.
         X: For a model or a layer, a few examples, one in each row. At most the first 64 are used.
-            Default: `None`, for a tensor or a tree.
+            Default: `None`, for a tensor, a tree or an architecture.
         y: The targets of those examples, for which the model must be compiled with a loss. Default: `None`,
             which draws only the forward pass.
         view: `"neurons"` draws a chain of dense layers as textbooks do, with a circle for each unit and a
-            line for each weight, on the first row of `X`. Default: `"graph"`, a card for each tensor.
+            line for each weight, on the first row of `X`. `"operations"` gives every `·` and `+` a card of
+            its own, even in a network that you built from single numbers. Default: `"graph"`, a card for each
+            tensor, except that in such a network a neuron shares one card with its weights.
         training: Whether the model behaves as it does in training, with dropout and the like turned on.
             Default: `False`, as in `predict`.
         max_cards: The most cards to draw, from 6 to 2,000. A larger graph is folded, so that one card stands
@@ -71,13 +74,20 @@ def draw(
             `unfold=[model.layers[2]]`. Default: `()`, none.
         max_depth: For a tree, how many levels to draw below its first question. Anything deeper is folded.
             Default: `3`.
+        direction: `"right"` or `"down"`: the way in which the picture runs. Default: `None`, which is to the
+            right for single numbers and down for the rest, unless the other way suits `size` better.
+        size: The width and the height, in inches, that the picture must fit, such as `(12, 6)` for a slide. A
+            long chain is broken into lines to suit it. Default: `None`, as large as it needs to be.
+        blank: Makes a worksheet to fill in by hand. `"gradients"` leaves out the gradients and the local
+            derivatives, and `"all"` the computed values too. Default: `None`, which leaves out nothing.
 
     Returns:
         A picture, which shows itself as the last line of a notebook's cell.
 
         - `.save(path)` writes it as `.svg`, `.png`, `.pdf` or `.dot`, or as `.html`, a page that steps
-          through the graph, forward and then backward.
-        - `.step_through()` shows that page inside a notebook.
+          through the graph, forward and then backward. For a sharper PNG, add `dpi=300`.
+        - `.step_through()` shows that page inside a notebook. With `quiz=True`, it asks you for each number.
+        - `.save_slides("steps.pdf")` writes the steps as slides.
         - `.source` is its text in DOT, the language of the drawing program Graphviz.
 
     Example:
@@ -101,28 +111,35 @@ def draw(
         raise ValueError(
             f"max_cards can be at most {MOST_CARDS:,}. Draw an earlier tensor, or unfold one layer."
         )
-    as_neurons = look_up("view", view, {"graph": False, "neurons": True})
+    view, frame = look_up("view", view, VIEWS), Frame.checked(direction, size)
     unfolded = [unfold] if isinstance(unfold, Layer) else list(unfold)
     if not all(isinstance(layer, Layer) for layer in unfolded):
         raise TypeError("unfold takes layers, as in unfold=[model.layers[2]].")
+    wishes = Wishes(
+        max_cards, unfolded, frame, frozenset() if blank is None else look_up("blank", blank, BLANKS)
+    )
+    has_tensors = isinstance(subject, Tensor) or (X is not None and view != "neurons")
+    if wishes.blank and not has_tensors:
+        raise TypeError(
+            "blank is for a graph of tensors: tg.draw(J, blank=...), or tg.draw(model, X, y, blank=...)."
+        )
     if isinstance(subject, Layer):
+        if X is None and y is None and view != "neurons":
+            return draw_architecture(subject, frame)
         run = run_model(subject, X, y, training, unfolded)
-        if as_neurons:
+        if view == "neurons":
             names = run.model._input_names() or frames.column_names(X)
-            return draw_neurons(run.model, run.model._read_inputs(X)[0], names)
-        notes = [text(note, 12, style.FAINT) for note in run.notes]
-        return _picture(Trace(run.result, {}), run.title, notes, max_cards, run.unfolded)
-    if X is not None or y is not None or as_neurons:
+            return draw_neurons(run.model, run.model._read_inputs(X)[0], names, frame)
+        return draw_graph(Trace(run.result, {}), run.title, run.notes, wishes._replace(unfolded=run.unfolded))
+    if X is not None or y is not None or view == "neurons":
         raise TypeError('X, y and view="neurons" are for drawing a network: tg.draw(model, X, y).')
     if isinstance(subject, Estimator):
-        return draw_tree(_single_tree(subject), whole_number("max_depth", max_depth, minimum=0), MOST_CARDS)
+        depth = whole_number("max_depth", max_depth, minimum=0)
+        return draw_tree(_single_tree(subject), depth, MOST_CARDS, frame)
     if isinstance(subject, Tensor):
-        trace = Trace(subject, caller_variables())
+        trace = Trace(subject, caller_variables(), as_neurons=view == "graph")
         name, formula = trace.names[trace.root], trace.whole_formula()
-        title = f"{name} = {formula}" if formula else f"How {name} was computed"
-        return _picture(
-            trace, title, _moral(trace) if len(trace.nodes) <= max_cards else [], max_cards, unfolded
-        )
+        return draw_graph(trace, f"{name} = {formula}" if formula else f"How {name} was computed", [], wishes)
     raise TypeError(
         f"draw takes a Tensor, a model or a decision tree, not {subject!r:.60}. An array has no history, so "
         "compute with tg.Tensor. For a History or an evaluation's result, use tg.plot."
@@ -133,34 +150,6 @@ def _single_tree(model: Estimator) -> DecisionTree:
     if not isinstance(model, DecisionTree):
         raise TypeError(f"A {type(model).__name__} is many trees. Choose one, as in model.estimators_[0].")
     return model
-
-
-def _picture(
-    trace: Trace, title: str, notes: Sequence[str], budget: int, unfolded: Sequence[Layer]
-) -> Picture:
-    diagram = Diagram(trace, budget, unfolded)
-    lines = [
-        *notes,
-        *captions.remarks(trace, diagram.cards, budget),
-        *captions.key(trace, diagram.cards, diagram.is_chain),
-    ]
-    if diagram.is_chain:
-        labels = chain_labels(diagram, heading(title, *lines))
-        graph = chain_layout(diagram, labels, measure(labels))
-    else:
-        graph = branching_layout(diagram, heading(title, *lines))
-    return Picture(graph, title, script(diagram))
-
-
-def _moral(trace: Trace) -> list[str]:
-    """For a worked example: the first parameter's chain rule, and what its gradient means."""
-    parameter = next((node for node in trace.nodes[:-1] if node.needs_grad), None)
-    if not (parameter and trace.has_gradients and trace.all_scalars):
-        return []
-    rule = ChainRule(trace, parameter)
-    product = "".join(map(str, rule.product() or []))
-    lines = [text(f"Chain rule: multiply along the path.   {product}", 13, style.GRADIENT)] if product else []
-    return [*lines, text(rule.nudge()[0], 13)] if rule.is_whole else lines
 
 
 def explain(output: Any, wrt: Any, *, max_steps: int = 40) -> Explanation:

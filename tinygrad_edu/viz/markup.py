@@ -4,10 +4,14 @@ All text goes through `text`, so a user's name never becomes markup.
 """
 
 import html
+import math
+import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tinygrad_edu.viz import style
+
+LONGEST_LINE = 560  # characters times their size in points
 
 
 def new_graph(**attributes: str) -> Any:
@@ -16,7 +20,7 @@ def new_graph(**attributes: str) -> Any:
 
     font = {"fontname": style.FONT}
     return graphviz.Digraph(
-        graph_attr={"labelloc": "t", "labeljust": "l", "pad": "0.25"} | font | attributes,
+        graph_attr={"layout": "dot", "labelloc": "t", "labeljust": "l", "pad": "0.25"} | font | attributes,
         node_attr={"shape": "plain"} | font,
         edge_attr={"color": style.INK, "arrowsize": "0.8"} | font,
     )
@@ -32,6 +36,14 @@ def text(words: str, size: float = 11, colour: str = style.INK, bold: bool = Fal
     words += " " * (len(words) // 12)  # browsers set text up to 5 % wider than Graphviz measures it
     inner = f"<b>{escape(words)}</b>" if bold else escape(words)
     return f'<font point-size="{size}" color="{colour}">{inner}</font>'
+
+
+def wrapped(words: str, size: float, colour: str) -> str:
+    """Text in lines that are short enough for a phone."""
+    count = math.ceil(len(words) * size / LONGEST_LINE)
+    width = len(words) if count == 1 else len(words) // count + 8  # so that the lines are about even
+    lines = textwrap.wrap(words, width, break_long_words=False, break_on_hyphens=False)
+    return stack(*(text(line, size, colour) for line in lines or [" "]), padding=0)
 
 
 def _attributes(attributes: dict[str, object]) -> str:
@@ -53,9 +65,15 @@ def stack(*parts: str, padding: int = 1, align: str = "center") -> str:
     return table((cell(part, align=align) for part in parts if part), cellpadding=padding)
 
 
-def heading(title: str, *lines: str) -> str:
-    """A picture's title, and under it some lines that are already markup."""
-    return f"<{stack(text(title, 20, bold=True), *lines, text(' ', 4), padding=2, align='left')}>"
+def part(name: str, content: str, padding: int = 0, align: str = "center") -> str:
+    """Content with an id in the SVG. Graphviz gives one only to a link."""
+    return table([cell(content, id=name, href="#", align=align)], cellpadding=padding)
+
+
+def heading(title: str, *lines: str, aside: str = "") -> str:
+    """A picture's title, with some lines under it and something beside it, which are already markup."""
+    words = part("words", stack(text(title, 20, bold=True), *lines, text(" ", 4), padding=2, align="left"))
+    return f"<{table([cell(words, valign='top') + cell(aside, cellpadding=6)]) if aside else words}>"
 
 
 def legend(colours: Mapping[str, str]) -> str:

@@ -14,6 +14,8 @@ from tinygrad_edu.support.text import shorten
 from tinygrad_edu.training import Model, Sequential
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS, figure
+from tinygrad_edu.viz.layout.frame import Frame
+from tinygrad_edu.viz.layout.placed import Y
 from tinygrad_edu.viz.markup import heading, legend, new_graph, stack, text
 from tinygrad_edu.viz.picture import Picture
 
@@ -21,7 +23,9 @@ MOST_UNITS = 16  # drawn in one layer
 ACROSS, DOWN = 2.3, 0.78  # inches between circles
 
 
-def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | None) -> Picture:
+def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | None, frame: Frame) -> Picture:
+    if frame.axis == Y:
+        raise ValueError('view="neurons" always runs from left to right. Leave direction out.')
     layers, activations = _forward(model, example)
     sizes = [len(a) for a in activations]
     title = f"{' → '.join(map(str, sizes))} network, on one example"
@@ -86,7 +90,7 @@ def draw_neurons(model: Model, example: Array, feature_names: Sequence[str] | No
                 penwidth=f"{0.4 + 3 * strength:.2f}",
                 dir="none",
             )
-    return Picture(graph, title)
+    return Picture(graph, title, size=frame.size)
 
 
 def _forward(model: Model, example: Array) -> tuple[list[Dense], list[Any]]:

@@ -13,21 +13,17 @@ import numpy as np
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.viz.markup import new_graph
 
-PNG_DPI = 110
-
 
 def measure(labels: Mapping[str, str]) -> dict[str, Array]:
     """Each label's width and height, in points."""
-    graph = new_graph()
+    graph = new_graph(layout="nop2")  # all in one spot, so no time goes on placing them
     for name, label in labels.items():
-        graph.node(name, label)
+        graph.node(name, label, pos="0,0")
     lines = [line.split(maxsplit=6) for line in render(graph.source, "plain").decode().splitlines()]
     return {line[1]: 72 * np.array(line[4:6], float) for line in lines if line[0] == "node"}
 
 
 def render(source: str, file_format: str) -> bytes:
-    if file_format == "png":
-        source = source.replace("{", f"{{ dpi={PNG_DPI}", 1)
     if importlib.util.find_spec("pygraphviz") is None:  # it has no wheel for this system
         import graphviz
 
@@ -36,7 +32,9 @@ def render(source: str, file_format: str) -> bytes:
 
     if sys.platform == "linux":
         _load_fonts()
-    return bytes(pygraphviz.AGraph(string=source).draw(format=file_format, prog="dot"))
+    graph = pygraphviz.AGraph(string=source)
+    graph.has_layout = True  # the source names its own. Given one as prog=, it prints warnings about size
+    return bytes(graph.draw(format=file_format))
 
 
 @functools.cache

@@ -7,6 +7,7 @@ BAND = {"style": "rounded,filled", "fillcolor": "#f7f9fb", "color": "#c5d0db"}
 GRADIENT = "#86196e"
 GRADIENT_TINT = "#fbeef7"
 ALARM = "#c81e1e"
+HIGHLIGHT = "#f0a500"
 GOOD = "#009e73"
 GRID = "#e4e7eb"
 NEGATIVE = "#cc5500"

@@ -8,13 +8,16 @@ from tinygrad_edu.trees import working
 from tinygrad_edu.trees.nodes import LEAF
 from tinygrad_edu.trees.tree import DecisionTree
 from tinygrad_edu.viz import style
+from tinygrad_edu.viz.layout.frame import Frame
+from tinygrad_edu.viz.layout.placed import X
 from tinygrad_edu.viz.markup import cell, heading, legend, new_graph, table, text
 from tinygrad_edu.viz.picture import Picture
+from tinygrad_edu.viz.script import Script
 
 BAR_WIDTH = 120
 
 
-def draw_tree(tree: DecisionTree, max_depth: int, most_cards: int) -> Picture:
+def draw_tree(tree: DecisionTree, max_depth: int, most_cards: int, frame: Frame) -> Picture:
     nodes, below = tree.tree_, working.subtree_sizes(tree.tree_)
     shown, depths = [0], {0: 0}
     for node in shown:
@@ -47,16 +50,22 @@ def draw_tree(tree: DecisionTree, max_depth: int, most_cards: int) -> Picture:
             )
         )
     graph = new_graph(label=heading(title, *lines), nodesep="0.2", ranksep="0.3", ordering="out")
+    if frame.axis == X:
+        graph.attr(rankdir="LR")
     details = {}
     for node in shown:
         is_open = below[node] and depths[node] < max_depth
         graph.node(f"card{node}", _card(tree, node, 0 if is_open else below[node]), id=f"card{node}")
-        details[f"card{node}"] = "\n".join(
-            part(tree, node) for part in (working.headline, working.mix, working.scores)
-        )
+        about = f"{working.mix(tree, node)}\n{working.scores(tree, node)}"
+        details[f"card{node}"] = {
+            "title": working.headline(tree, node),
+            "about": about,
+            "shape": [],
+            "parts": {},
+        }
         for offset, answer in enumerate(working.answers(tree, node) if is_open else []):
             graph.edge(f"card{node}", f"card{nodes.left[node] + offset}", f"<{text(f' {answer} ', 12)}>")
-    return Picture(graph, title, {"steps": [], "details": details})
+    return Picture(graph, title, Script(cards=details), frame.size)
 
 
 def _card(tree: Any, node: int, folded: int) -> str:

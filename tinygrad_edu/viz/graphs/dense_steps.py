@@ -1,6 +1,5 @@
 """Showing a dense layer's product and bias as one step, `z = X @ W + b`, as the textbook writes them."""
 
-import copy
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,6 +7,7 @@ from tinygrad_edu.autograd.graph import Node
 from tinygrad_edu.autograd.op import Op
 from tinygrad_edu.nn.weighted import product_behind
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.viz.graphs.merging import Merger, Use, merged
 
 
 @Op.define("X @ W + b")
@@ -31,18 +31,10 @@ def dense_grad_b(g: Array, y: Array, X: Array, W: Array, b: Array) -> Array:
 
 
 def with_dense_steps(nodes: Sequence[Node]) -> list[Node]:
-    """The same graph, with each such pair merged. No node is changed: copies take their place and time."""
-    uses = Counter(parent for node in nodes for parent in node.parents)
-    twins: dict[Node | None, Node] = {}
-    merged = set()
+    """The same graph, with each such pair merged."""
+    uses, mergers = Counter(parent for node in nodes for parent in node.parents), {}
     for node in nodes:
         product = product_behind(node) if len(node.shape) == 2 else None
         if product and uses[product] == 1 and product.tensor() is None:
-            twin = twins[node] = copy.copy(node)
-            twin.op, twin.inputs = dense, [*product.inputs, node.inputs[1]]
-            twin.parents = (*twins.get(product, product).parents, node.parents[1])
-            merged.add(product)
-        elif twins and any(parent in twins for parent in node.parents):
-            twins[node] = copy.copy(node)
-            twins[node].parents = tuple(twins.get(parent, parent) for parent in node.parents)
-    return [twins.get(node, node) for node in nodes if node not in merged]
+            mergers[node] = Merger(dense, [Use(product, 0), Use(product, 1), Use(node, 1)])
+    return merged(nodes, mergers)

@@ -16,8 +16,9 @@ from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.support.printing import for_printing
 from tinygrad_edu.viz import style
+from tinygrad_edu.viz.graphs.merging import Use
 from tinygrad_edu.viz.graphs.notation import factor, figure, symbol
-from tinygrad_edu.viz.graphs.trace import Trace, Use, is_scalar
+from tinygrad_edu.viz.graphs.trace import Trace, is_scalar
 
 NUDGE = 0.001
 MOST_TERMS = 8  # of one sum
@@ -78,7 +79,10 @@ class ChainRule:
         self.uses = {node: [use for use in trace.uses[node] if use.user in on_path] for node in self.path}
         self.inputs = {node: trace.inputs(node) for node in self.path[1:]}
         self.is_whole = all(x is not None and node.value is not None for node, x in self.inputs.items())
-        self.gradients = {node: trace.gradient(node) for node in self.path}
+        # What a backward() with a seed of its own has left are not the result's derivatives.
+        self.gradients: dict[Node, Array] = {
+            node: None if trace.was_seeded else trace.gradient(node) for node in self.path
+        }
         if self.is_whole:
             seed = np.ones_like(trace.root.value if trace.root.op else trace.value(wrt))
             with np.errstate(all="ignore"):

@@ -14,7 +14,9 @@ from tinygrad_edu.autograd.graph import Node, ancestors
 from tinygrad_edu.nn.calls import Call
 from tinygrad_edu.nn.layer import Layer
 from tinygrad_edu.viz.graphs.trace import Trace
+from tinygrad_edu.viz.graphs.weighted_sums import WeightedSum, is_weight
 
+MOST_CARDS = 2_000  # nobody could read more
 LONGEST_PERIOD = 40  # cards in one repeat of a run
 MOST_RUNS = 20
 
@@ -28,10 +30,24 @@ class Card:
     layer: Layer | None = None
     leaves: list[Node] = field(default_factory=list)  # those that nothing outside the fold uses
     is_penalty: bool = False
+    host: "Card | None" = None  # for a weight that is only a row of a neuron's card
 
     @property
     def node(self) -> Node:
         return self.nodes[-1]
+
+    @property
+    def is_neuron(self) -> bool:
+        return isinstance(self.node.op, WeightedSum) and not self.title
+
+
+def cards_needed(trace: Trace) -> int:
+    """The smallest budget at which nothing is folded."""
+    return _count(trace, _with_penalty_folded(trace))
+
+
+def _count(trace: Trace, steps: list[Card]) -> int:
+    return sum(card.host is None for card in _with_leaves(trace, steps))
 
 
 def fold(trace: Trace, budget: int, unfolded: Collection[Layer]) -> list[Card]:
@@ -42,23 +58,25 @@ def fold(trace: Trace, budget: int, unfolded: Collection[Layer]) -> list[Card]:
     }
     depth = max(map(len, calls.values()), default=0)
     steps = plain
-    while depth > 1 and len(_with_leaves(trace, steps)) > budget:  # depth 1 is the whole model
+    while depth > 1 and _count(trace, steps) > budget:  # depth 1 is the whole model
         steps = list(_by_layer(plain, calls, depth, unfolded))
         depth -= 1
     for _ in range(MOST_RUNS):
-        if len(_with_leaves(trace, steps)) <= budget or not (run := _longest_run(steps)):
+        if _count(trace, steps) <= budget or not (run := _longest_run(steps)):
             break
         start, period, repeats = run
-        title = f"{repeats - 2:,} more rounds of the same {period} step{'s' * (period > 1)}"
+        title = (
+            f"{repeats - 2:,} more round{'s' * (repeats > 3)} of the same {period} step{'s' * (period > 1)}"
+        )
         steps = _merged(steps, start + period, start + period * (repeats - 1), title)
-    if len(_with_leaves(trace, steps)) > budget and len(steps) > (kept := max(budget // 6, 1)) * 2 + 1:
+    if _count(trace, steps) > budget and len(steps) > (kept := max(budget // 6, 1)) * 2 + 1:
         steps = _merged(steps, kept, len(steps) - kept, "the middle of the graph")
 
     cards = _with_leaves(trace, steps)
-    leaves = [card for card in cards if not card.node.op]
-    if len(cards) > budget and len(spare := leaves[budget // 2 :]) > 1:
+    leaves = [card for card in cards if not (card.node.op or card.host)]
+    if len(leaves) + len(steps) > budget and len(spare := leaves[budget // 2 :]) > 1:
         more = Card([card.node for card in spare], f"{len(spare):,} more inputs")
-        cards = [*leaves[: budget // 2], more, *steps]
+        cards = [*leaves[: budget // 2], more, *(card for card in cards if card.host), *steps]
     return sorted(cards, key=lambda card: card.node.time)
 
 
@@ -129,5 +147,17 @@ def _with_leaves(trace: Trace, steps: list[Card]) -> list[Card]:
         if len(users) == 1 and users[0].title and not is_layer_input:
             users[0].leaves.append(leaf)
         else:
-            cards.append(Card([leaf]))
+            cards.append(Card([leaf], host=_host(trace, leaf, card_of)))
     return cards
+
+
+def _host(trace: Trace, leaf: Node, card_of: dict[Node, Card]) -> Card | None:
+    """The first neuron to use a weight, if nothing but neurons use it, each as the only weight of a term."""
+    uses = trace.uses[leaf]
+    if not is_weight(leaf) or not all(isinstance(use.user.op, WeightedSum) for use in uses):
+        return None
+    for node, position in uses:
+        term = next(term for term in node.op.terms if position in term)
+        if any(is_weight(node.parents[i]) for i in term if i < position):
+            return None
+    return next((card_of[use.user] for use in uses if card_of[use.user].is_neuron), None)

@@ -31,7 +31,7 @@ class ModelPass(NamedTuple):
 
 def run_model(original: Layer, X: Any, y: Any, training: bool, unfolded: Iterable[Layer]) -> ModelPass:
     if X is None:
-        raise TypeError("To draw a model, give it a few examples too: tg.draw(model, X[:8]).")
+        raise TypeError("For that picture of a model, give it a few examples too: tg.draw(model, X[:8]).")
     twin, twin_unfolded = copy_of(original, list(unfolded))
     model = twin if isinstance(twin, Model) else Sequential([twin])
     with preparation.learning_the_table(model, X, y if model.loss else None):

@@ -16,6 +16,7 @@ from tinygrad_edu.support.errors import users_frame
 from tinygrad_edu.support.text import shorten
 from tinygrad_edu.viz.graphs.dense_steps import dense
 from tinygrad_edu.viz.graphs.notation import SUBSCRIPTS, SUPERSCRIPTS
+from tinygrad_edu.viz.graphs.weighted_sums import WeightedSum
 
 MOST_ITEMS = 100  # looked at in one list or dict, and of arrays to be matched by value
 WEIGHT_LETTERS = {
@@ -92,7 +93,7 @@ def name_nodes(
 
     names, times_used, counts = {}, Counter[str](), Counter[str]()
     for node in nodes:
-        letter = "v" if node.op else "θ" if node.needs_grad else "c"
+        letter = _letter(node)
         counts[letter] += 1
         name = node.name or layers.textbook_name(node) or spoken.get(node.time, "")
         if not name and node is nodes[-1] and node.op:
@@ -103,6 +104,14 @@ def name_nodes(
         times_used[name] += 1
         names[node] = name + ("′" * earlier if earlier < 3 else f"#{earlier + 1}")
     return names
+
+
+def _letter(node: Node) -> str:
+    if node.op is None:
+        return "θ" if node.needs_grad else "c"
+    if node.op in traits.ACTIVATIONS and (parent := node.parents[0]) and isinstance(parent.op, WeightedSum):
+        return "a"
+    return "z" if isinstance(node.op, WeightedSum) else "v"
 
 
 def name_of_copy(held: Any, variables: Mapping[str, Any]) -> str | None:

@@ -2,30 +2,26 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tinygrad_edu.autograd import texts
+from tinygrad_edu.autograd.backward import shaped_like
 from tinygrad_edu.autograd.graph import Node, ancestors
-from tinygrad_edu.autograd.memory import Freed, lacks_options
+from tinygrad_edu.autograd.memory import HAND_SIZED, Freed, lacks_options
 from tinygrad_edu.autograd.ops.traits import BROADCASTING
 from tinygrad_edu.autograd.tensor import Tensor
 from tinygrad_edu.compiler.terms import Term, constant
-from tinygrad_edu.support.arrays import Array, all_finite, is_array
+from tinygrad_edu.support.arrays import Array, is_array
 from tinygrad_edu.support.devices import on_host
 from tinygrad_edu.viz.graphs.dense_steps import with_dense_steps
+from tinygrad_edu.viz.graphs.merging import Use
 from tinygrad_edu.viz.graphs.names import Layers, name_nodes
 from tinygrad_edu.viz.graphs.notation import substitute, symbol, write
+from tinygrad_edu.viz.graphs.weighted_sums import with_weighted_sums
 
 MOST_LISTED = 6  # of the inputs of an op such as stack
-
-
-class Use(NamedTuple):
-    """A value being used: as the input at `position` of the op that made `user`."""
-
-    user: Node
-    position: int
 
 
 def is_scalar(node: Node) -> bool:
@@ -35,8 +31,9 @@ def is_scalar(node: Node) -> bool:
 class Trace:
     """The graph behind a tensor. A value or gradient that `backward()` has freed is None."""
 
-    def __init__(self, output: Tensor, variables: Mapping[str, Any]) -> None:
+    def __init__(self, output: Tensor, variables: Mapping[str, Any], as_neurons: bool = False) -> None:
         self.nodes = with_dense_steps(ancestors(output._node))
+        self.nodes = with_weighted_sums(self.nodes) if as_neurons else self.nodes
         self.root = self.nodes[-1]
         self.has_gradients = self.root.gradients is not None
         self.uses: dict[Node, list[Use]] = {node: [] for node in self.nodes}
@@ -44,11 +41,19 @@ class Trace:
             for position, parent in enumerate(node.parents):
                 if parent:
                     self.uses[parent].append(Use(node, position))
+        self._inputs: dict[Node, list[Array] | None] = {}
         self.step_numbers = {node: i + 1 for i, node in enumerate(n for n in self.nodes if n.op)}
         self.layers = Layers(self.nodes)
         self.all_scalars = not self.layers.numbers and all(map(is_scalar, self.nodes))
         data = {node: self.value(node) for node in self.nodes if not node.op and node.tensor() is None}
         self.names = name_nodes(self.nodes, self.layers, variables, data)
+
+        # After backward(5.0), the gradients are those of some cost further on, and not of the result itself.
+        seed = self.gradient(self.root)
+        self.was_seeded = self.has_gradients and not (is_scalar(self.root) and seed == 1)
+        self.cost = "L" if self.was_seeded else self.names[self.root]
+        while self.was_seeded and self.cost in self.names.values():
+            self.cost += "′"
 
     def node_of(self, tensor: Tensor) -> Node | None:
         """None if the result was not computed from this tensor."""
@@ -57,7 +62,16 @@ class Trace:
     def role(self, node: Node) -> str:
         if node.op:
             return "computed"
-        return "parameter" if node.needs_grad or node in self.layers.weights else "data"
+        if node in self.layers.weights:
+            return "parameter"
+        # What is fed to a layer is data, even if it needs a gradient, as an image does for a saliency map.
+        users = (use.user for use in self.uses[node] if use.position == 0)
+        is_fed = len(node.shape) > 1 and any(user.scope or "window" in user.options for user in users)
+        return "parameter" if node.needs_grad and not is_fed else "data"
+
+    def derivative(self, node: Node) -> str:
+        """Such as `∂J/∂w`."""
+        return f"∂{self.cost}/∂{self.names[node]}"
 
     # Numbers.
 
@@ -85,40 +99,40 @@ class Trace:
         return None if any(x is None for x in inputs) or lacks_options(node) else inputs
 
     def gradient(self, node: Node) -> Array:
+        return on_host(self._gradient_on_its_device(node))
+
+    def _gradient_on_its_device(self, node: Node) -> Array:
         if self.root.gradients is None or not node.needs_grad:
             return None
         tensor = node.tensor()
         if node.time not in self.root.gradients and tensor is not None:
-            return on_host(tensor._grad_since(self.root.time))
-        return on_host(self.root.gradients.get(node.time))
+            return tensor._grad_since(self.root.time)
+        return self.root.gradients.get(node.time)
+
+    def share(self, use: Use) -> Array:
+        """What this one use adds to the gradient of a small value."""
+        g, parent = self._gradient_on_its_device(use.user), use.parent
+        if g is None or parent is None or math.prod(parent.shape) > HAND_SIZED:
+            return None
+        share = self._rule_at(use, g)
+        return None if share is None else on_host(shaped_like(parent, share, use.user))
 
     def local_derivative(self, use: Use) -> float | None:
         """For a step from one number to one number: how fast the result changes with this input."""
-        node, parent = use.user, use.user.parents[use.position]
+        node, parent = use.user, use.parent
         if not (parent and is_scalar(node) and is_scalar(parent)) or node.value is None:
             return None
-        inputs = self.inputs(node) if len(node.parents) <= MOST_LISTED else None
-        if inputs is None:
+        slope = self._rule_at(use, np.ones_like(node.value))
+        return None if slope is None else float(np.sum(slope))
+
+    def _rule_at(self, use: Use, g: Array) -> Array:
+        node = use.user
+        if node not in self._inputs:  # or an op with n inputs would take n² steps
+            self._inputs[node] = self.inputs(node)
+        if (inputs := self._inputs[node]) is None or node.value is None:
             return None
         with np.errstate(all="ignore"):
-            return float(
-                np.sum(
-                    node.op._gradient(
-                        use.position, np.ones_like(node.value), node.value, inputs, node.options
-                    )
-                )
-            )
-
-    def first_non_finite(self) -> tuple[Node, str] | None:
-        """Where a NaN or infinity first appears, going forward and then back, and in which part."""
-        for part, nodes, read in (
-            ("value", self.nodes, self.value),
-            ("gradient", self.nodes[::-1], self.gradient),
-        ):
-            for node in nodes:
-                if (array := read(node)) is not None and not all_finite(array):
-                    return node, part
-        return None
+            return node.op._gradient(use.position, g, node.value, inputs, node.options)
 
     # Formulas.
 

@@ -1,0 +1,31 @@
+"""The steps through a picture, which the web page and the slides both follow.
+
+Parts of the picture go by their ids in its SVG, such as `card3`, `card3-gradient` and `edge2-label`.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class Question(NamedTuple):
+    """What a learner may be asked before a step is shown."""
+
+    prompt: str
+    answer: float
+
+
+class Step(NamedTuple):
+    phase: str  # "start", "forward", "backward" or "end"
+    sentence: str
+    card: str  # the one that it is about
+    reveals: Sequence[str] = ()  # the new result comes first. A part that the picture lacks is passed over
+    near: Sequence[str] = ()  # the cards from which it is computed, to be shown too if there is room
+    arrow: str = ""  # along which a gradient comes back
+    note: str = ""
+    question: Question | None = None
+
+
+class Script(NamedTuple):
+    steps: Sequence[Step] = ()
+    cards: Mapping[str, Mapping[str, Any]] = {}  # what each shows when it is opened
+    never_shown: Sequence[str] = ()  # parts that give the ending away
