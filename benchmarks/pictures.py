@@ -10,10 +10,10 @@ import tinygrad_edu as tg
 from tinygrad_edu import nn
 
 
-def report(name: str, *subject: object) -> None:
+def report(name: str, *subject: object, **options: object) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "picture.svg")
-        seconds, _ = timed(lambda: tg.draw(*subject).save(path))
+        seconds, _ = timed(lambda: tg.draw(*subject, **options).save(path))
         print(f"{name}: {seconds:.2f} s, {path.stat().st_size / 1e6:.2f} MB")
 
 
@@ -35,6 +35,29 @@ def main() -> None:
         h = op(h)
     h.backward()
     report("50,000 ops with no pattern", h)
+
+    for rounds, cards in (66, 200), (666, 2_000):
+        x, h = tg.Tensor(0.1, requires_grad=True), tg.Tensor(0.2, requires_grad=True)
+        for _ in range(rounds):
+            h = np.tanh(h) * x + h
+        h.backward()
+        report(f"{rounds} rounds of y = tanh(y) * x + y, on {cards:,} cards", h, max_cards=cards)
+
+    values = [tg.Tensor(value, requires_grad=True) for value in rng.normal(size=250)]
+    for op in rng.choice([np.add, np.maximum, np.minimum], 1_750):
+        values.append(op(values[-1], values[rng.integers(len(values))]))
+    values[-1].backward()
+    report("2,000 cards joined at random", values[-1], max_cards=2_000)
+
+    deep = tg.Sequential([*(nn.Dense(30, "tanh") for _ in range(495)), nn.Dense(1)])
+    deep.compile(loss="mse")
+    report("496 dense layers with gradients, all open", deep, X[:8] / 16, y[:8], max_cards=2_000)
+
+    with tempfile.TemporaryDirectory() as folder:
+        picture = tg.draw(model, X[:8] / 16, y[:8])
+        seconds, _ = timed(lambda: picture.save_slides(Path(folder, "steps.pdf")))
+        print(f"The digits network's slides: {seconds:.1f} s")
+        print(f"Its page: {len(picture.step_through().html) / 1e6:.2f} MB")
 
 
 if __name__ == "__main__":

@@ -120,8 +120,9 @@ print(f"dJ/dw = {w.grad}, dJ/db = {b.grad}")
 # $x$ would get $2 \cdot w = 4$, but it is data, which we cannot change, so we did not ask.
 #
 # In the picture, each value has a box, or *card*. Step through it with **Next**, and say each
-# number before it appears. The values fill in from left to right. Then the gradients, in purple,
-# flow back from right to left, starting from $\partial J / \partial J = 1$.
+# number before it appears, or press **Quiz me** to type it. The values fill in from left to right.
+# Then the gradients, in purple, flow back from right to left, starting from
+# $\partial J / \partial J = 1$.
 
 # %% The cost's graph, forward and then backward, a step at a time
 tg.draw(J).save(OUT / "02_cost.svg").save(OUT / "02_cost.html").step_through()

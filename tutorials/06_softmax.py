@@ -179,9 +179,10 @@ tg.viz.plot_images(X_new, y_new, scores).savefig(OUT / "06_predictions.png")
 # Here is lesson 2's backpropagation again, on eight images, with a matrix on each card in place of
 # a number. Blue cells are positive and orange ones negative. Notice that each gradient has the same
 # shape as its value: one derivative for each element. A large matrix is drawn smaller, by averaging
-# neighbouring cells. The arrows carry the chain rule for whole matrices, in which `g` is the
-# gradient that has arrived and ᵀ swaps rows with columns. You need not follow them yet:
-# [lesson 18](18_from_graph_to_program.py) works them out.
+# neighbouring cells: point at a cell, or click the card, to see the numbers. The bar under a
+# gradient shows how large it is, beside the others. The arrows carry the chain rule for whole
+# matrices, in which `g` is the gradient that has arrived and ᵀ swaps rows with columns. You need
+# not follow them yet: [lesson 18](18_from_graph_to_program.py) works them out.
 
 # %% The digits network, forward and backward, a step at a time
 tg.draw(model, X_new[:8], y_new[:8]).save(OUT / "06_network.svg").step_through()

@@ -129,7 +129,7 @@ def test_every_layer_is_drawn_and_the_model_is_left_as_it_was(rng):
     model.predict(X)
     before, last_input = model.get_weights(), layers[-2].last_input
     shown = words(tg.draw(model, X, [0, 1, 1, 0], training=True))
-    for part in "resample(", "mask", "noise", "γ⁽¹⁾", "gain⁽³⁾", "first 4 of 6 channels of example 0":
+    for part in "resample(", "mask", "noise", "γ⁽¹⁾", "gain⁽³⁾", "from example 0\nfirst 4 of 6 channels":
         assert part in shown
     for weight, old in zip(model.weights, before, strict=True):
         assert_array_equal(weight.data, old)
@@ -158,9 +158,9 @@ def test_only_the_first_nan_is_marked():
 
 def test_heat_maps_shrink_by_block_means_so_stripes_cancel():
     stripes = np.tile([[1.0], [-1.0]], (24, 5))
-    drawn = panels.panel(stripes, "computed", 800)
-    assert "cell = mean of 2×1" in drawn
-    assert set(re.findall('bgcolor="(.*?)"', drawn)) == {panels.PALETTE[panels.SHADES]}
+    picture = tg.draw(tg.Tensor(stripes))
+    assert "cell = mean of 2×1" in lines(picture)
+    assert set(re.findall('bgcolor="(#\\w+)" width="3"', picture.source)) == {panels.PALETTE[panels.SHADES]}
 
 
 def test_a_long_loop_folds_and_can_be_opened():
@@ -171,7 +171,7 @@ def test_a_long_loop_folds_and_can_be_opened():
     picture = tg.draw(h)
     assert len(cards(picture)) == 6
     assert "998 more rounds of the same 2 steps" in words(picture)
-    assert "max_cards" in words(picture)
+    assert "It would take 2,001 cards to open them, and 2,000 is the most." in words(picture)
     assert f"∂h/∂w = {figure(w.grad)}" in lines(picture)
 
 
@@ -251,12 +251,24 @@ def test_two_pictures_share_no_ids():
     ("action", "message"),
     [
         (lambda: tg.draw(np.ones(3)), "An array has no history"),
-        (lambda: tg.draw(nn.Dense(1)), "give it a few examples"),
+        (lambda: tg.draw(nn.Dense(1), view="neurons"), "give it a few examples"),
         (lambda: tg.draw(nn.Dense(1), [[1]], [1]), "compile"),
         (lambda: tg.draw(tg.Tensor(1.0), max_cards=10**6), "at most 2,000"),
         (lambda: tg.draw(tg.Tensor(1.0)).save("a.jpg"), "The choices are: .svg"),
         (lambda: tg.draw(nn.Conv1D(1, 1), np.ones((1, 2, 1)), view="neurons"), "Dense layers"),
         (lambda: tg.draw(tg.trees.RandomForestClassifier()), r"estimators_\[0\]"),
+        (lambda: tg.draw(tg.Tensor(1.0), direction="up"), "right, down"),
+        (lambda: tg.draw(tg.Tensor(1.0), size=(1920, 1080)), "in inches"),
+        (lambda: tg.draw(tg.Tensor(1.0), size=12), "a width and a height"),
+        (lambda: tg.draw(tg.Tensor(1.0), size=(12, float("nan"))), "a width and a height"),
+        (lambda: tg.draw(tg.Tensor(1.0), blank="values"), "gradients"),
+        (lambda: tg.draw(nn.Dense(1), blank="all"), "a graph of tensors"),
+        (lambda: tg.draw(nn.Dense(1), [[1]], view="neurons", direction="down"), "left to right"),
+        (lambda: tg.draw(tg.Tensor(1.0)).save("a.png", dpi=0), "pixels to an inch"),
+        (lambda: tg.draw(tg.Tensor(1.0), size=(200, 200)).save("a.png", dpi=600), "at most dpi="),
+        (lambda: tg.draw(tg.Tensor(1.0)).save_slides("a.pptx"), ".pdf"),
+        (lambda: tg.draw(tg.Tensor(1.0)).step_through().save("a.svg"), ".html"),
+        (lambda: tg.draw(nn.Dense(1)).save_slides("a.pdf"), "Only a graph of tensors has steps"),
         (lambda: tg.explain(tg.Tensor([1, 2]), tg.Tensor(1)), "one number"),
     ],
 )
