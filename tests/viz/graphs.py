@@ -60,6 +60,10 @@ def neurons():
     return micrograd()[:1]
 
 
+def neurons_on_a_batch():
+    return micrograd(examples=[(2.0, 3.0), (-1.0, 0.5)])[:1]
+
+
 def _classifier(*layers):
     tg.set_seed(0)
     model = tg.Sequential(list(layers))

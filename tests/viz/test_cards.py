@@ -30,7 +30,7 @@ def test_a_folded_loop_gives_each_share_and_their_sum():
     picture = tg.draw(*graphs.loop())
     said = "\n".join(sentences(picture))
     assert f"share 2 of 3 for ∂J/∂w is {figure(middle)}, from 38 uses among the folded steps" in said
-    total = f"= {figure(last)} + {figure(middle)} + {figure(first)}"
+    total = f"= {figure(first)} + {figure(middle)} + {figure(last)}"
     assert f"add its 3 shares: ∂J/∂w {total} = {figure(first + middle + last)}." in said
     assert cards(picture)["w"][-1] == total
     assert f"share\n{figure(middle)}" in words(picture)
@@ -40,7 +40,7 @@ def test_a_number_that_is_broadcast_gets_a_share_summed_over_its_uses():
     w = tg.Tensor(2.0, True)
     J = (w * np.array([1.0, 2, 3])).sum() + w * w
     J.backward()
-    assert "w is used 3 times, so add its 3 shares: ∂J/∂w = 2 + 2 + 6 = 10." in sentences(tg.draw(J))
+    assert "w is used 3 times, so add its 3 shares: ∂J/∂w = 6 + 2 + 2 = 10." in sentences(tg.draw(J))
 
 
 def test_the_penalty_is_spoken_of_in_plain_words():
@@ -127,7 +127,8 @@ def test_attention_is_drawn_the_same_way_up_as_its_mask_which_raises_no_alarm(rn
     ("compute", "culprit"),
     [
         (lambda x: tg.softmax(np.where([True, False, True], x, -np.inf)), None),
-        (lambda x: tg.softmax(x + np.log(tg.Tensor([1, 0, 1]))), None),
+        (lambda x: tg.softmax(x + np.array([0, -np.inf, 0])), None),
+        (lambda x: np.log(tg.Tensor([1, 0, 1])).named("it") * np.array([1, 0, 0]), "it"),
         (lambda x: tg.softmax(x + tg.Tensor([0, -np.inf, 0])) * np.sqrt(-x).named("it"), "it"),
         (lambda x: tg.softmax(x + tg.Tensor([-np.inf] * 3)).named("it"), "it"),
         (lambda x: tg.softmax(np.log(x - 1).named("it")), "it"),
@@ -170,9 +171,17 @@ def test_a_network_of_single_numbers_has_two_cards_for_each_neuron(wrap, example
     assert len(cards(every_op)) > 3 * len(cards(picture))
 
 
+def test_a_weight_that_two_examples_use_shows_the_seconds_share_on_its_own_neuron():
+    both, weights = graphs.micrograd(examples=[(2.0, 3.0), (-1.0, 0.5)])
+    _, alone = graphs.micrograd(examples=[(-1.0, 0.5)])
+    shares = [line for line in lines(tg.draw(both)) if line.startswith("share ")]
+    assert sorted(shares) == sorted(f"share {figure(alone[name].grad)}" for name in weights)
+
+
 def test_a_neurons_steps_have_the_right_local_derivatives():
     J, weights = graphs.micrograd()
     said = "\n".join(sentences(tg.draw(J)))
     b, w = weights["b00"], weights["w001"]
     assert f"∂J/∂w001 = {figure(b.grad)} × 3 = {figure(w.grad)}." in said
+    assert "+ −" not in said
     assert "Compute z₁ = w000 · c₁ + w001 · c₂ + b00 = " in said

@@ -178,11 +178,26 @@ def test_an_architecture_keeps_open_sizes_open_and_counts_shared_weights_once():
     assert lines(picture).count("20 parameters") == lines(picture).count("the same weights again") == 1
     chain = tg.Sequential([nn.Input((None, 3)), nn.Conv1D(2, 3), nn.GlobalAveragePooling1D()])
     assert [line for line in lines(tg.draw(chain)) if line[:2] == "(m"] == [
-        "(m, ?, 3)",
+        "(m, 64, 3)",
         "(m, 62, 2)",
         "(m, 2)",
     ]
-    assert "the other cards take it as 64" in words(tg.draw(chain))
+    assert "leaves open is taken as 64" in words(tg.draw(chain))
+
+
+def test_an_architecture_has_the_right_shape_for_each_use_wherever_the_batch_goes():
+    class Shuffling(tg.Model):
+        def call(self, x):
+            return x.reshape(-1, 3).T.sum(axis=1)
+
+    def shapes(model):
+        return [line for line in lines(tg.draw(model)) if line[:1] == "("]
+
+    model, relu = Shuffling(), nn.ReLU()
+    model.build((None, 5, 3))
+    assert shapes(model) == ["(m, 5, 3)", "(5m, 3)", "(3, 5m)", "(3,)"]
+    reusing = tg.Sequential([nn.Input((4,)), nn.Dense(8), relu, nn.Dense(2), relu])
+    assert shapes(reusing) == ["(m, 4)", "(m, 8)", "(m, 8)", "(m, 2)", "(m, 2)"]
 
 
 def test_a_model_with_no_input_yet_is_drawn_without_shapes_and_stays_unbuilt():

@@ -239,10 +239,39 @@ def test_the_quiz_reads_numbers_as_people_type_them(show):
         assert ("−0.3333" in visible(page)) == (not verdict), typed
 
 
+@pytest.mark.parametrize(
+    ("compute", "right", "wrong"),
+    [
+        (lambda: tg.Tensor(1.23456) - tg.Tensor(1.23412), ["0.00044", "0.001"], "0.0007"),  # 1.235 − 1.234
+        (lambda: tg.Tensor(200.0) ** 2, ["40000"], "39900"),
+        (lambda: tg.Tensor([[1, 2], [3, 4]]) @ tg.Tensor([[5], [6]]), ["17"], "39"),
+    ],
+)
+def test_the_quiz_takes_what_the_printed_numbers_give(show, compute, right, wrong):
+    page = show(tg.draw(compute()).step_through(quiz=True))
+    for typed in *right, wrong:
+        page.run(
+            f'($("#first").click(), $("#next").click(), $("#answer").value = {typed!r}, $("#check").click())'
+        )
+        assert page.text("#sentence").startswith("Right") == (typed != wrong)
+
+
+def test_the_quiz_does_not_ask_what_the_cards_cannot_answer(show):
+    w = tg.Tensor([1.0, 2.0], True)
+    square = w * w
+    w.data -= 1
+    for picture in tg.draw(square), tg.draw(tg.Tensor(range(20)).sum()):
+        assert show(picture).run('$("#ask").hidden')
+
+
 def test_show_me_gives_the_answer_and_the_quiz_can_be_turned_off(show):
     page = show(tg.draw(*graphs.chain()), PHONE)
     page.tap("#ask")
     assert page.text("#sentence") == "v₁ = w · x. What is v₁?"
+    assert page.text("#note") == "w = 2, x = −2"
+    page.tap("#back")
+    assert position(page) == 0
+    page.tap("#next")
     page.tap("#show")
     assert "−4" in visible(page)
     page.tap("#ask")

@@ -46,6 +46,9 @@ def test_any_weight_and_its_gradient_can_be_looked_up(show):
             assert numbers(page.text(".selected")) == [pytest.approx(array[index], rel=1e-3)]
 
     step = page.text("#position")
+    page.press("Escape", "Enter", "Down", "Right", "Right")
+    assert (read(page.text("#chosen"))[0], page.text("#position")) == ((1, 2), step)
+    type_index(page, (30, 11))
     page.run('$("#numbers").focus()')
     page.press("Right", "Up")
     assert (read(page.text("#chosen"))[0], page.text("#position")) == ((29, 12), step)
@@ -122,6 +125,14 @@ def test_a_tap_gives_the_working_for_any_window(show, rng, layer, shape, index, 
     *terms, result = numbers(page.text("#working p:last-child"))
     assert result == pytest.approx(model.predict(X)[index], rel=1e-3)
     assert not model.weights or sum(terms) == pytest.approx(result, abs=2e-3)
+
+
+def test_a_huge_window_is_outlined_but_not_listed(show):
+    page = show(tg.draw(nn.AveragePooling2D(360), np.ones((1, 360, 360, 1))))
+    page.press("Right")
+    page.click(".current")
+    assert "129600 numbers, too many to list" in page.text("#working")
+    assert page.run('$$(".pointed").length') == 1
 
 
 def test_a_page_says_so_when_it_holds_only_the_start_of_an_array(show, monkeypatch):

@@ -43,8 +43,22 @@ WALK = """(async () => {
     await settle();
   }
 })()"""
-GRAPHS = [graphs.chain, graphs.used_thrice, graphs.loop, graphs.neurons, graphs.digits, graphs.convolutional]
-SCREENS = {"phone": PHONE, "phone on its side": PHONE_ON_ITS_SIDE, "laptop": LAPTOP, "projector": PROJECTOR}
+GRAPHS = [
+    graphs.chain,
+    graphs.used_thrice,
+    graphs.loop,
+    graphs.neurons,
+    graphs.neurons_on_a_batch,
+    graphs.digits,
+    graphs.convolutional,
+]
+SCREENS = {
+    "small phone": (360, 640),
+    "phone": PHONE,
+    "phone on its side": PHONE_ON_ITS_SIDE,
+    "laptop": LAPTOP,
+    "projector": PROJECTOR,
+}
 
 
 def assert_each_is_legible(steps):
@@ -73,7 +87,7 @@ def test_a_step_shows_one_result_which_is_in_view_highlighted_and_large_enough(s
         assert step["values"] == []
 
 
-@pytest.mark.parametrize("screen", ["phone", "laptop", "projector"])
+@pytest.mark.parametrize("screen", ["small phone", "phone", "laptop", "projector"])
 @pytest.mark.parametrize("graph", [graphs.chain, graphs.digits, graphs.convolutional])
 def test_the_panel_never_hides_a_step_or_tells_a_gradient_early(show, graph, screen):
     page = show(tg.draw(*graph()), SCREENS[screen])
@@ -117,7 +131,7 @@ def test_a_sum_waits_for_its_last_share_and_is_then_stated(show):
         "Back through v₂ = x · w: share 1 of 3 for ∂f/∂x is 1 × (−2) = −2.",
         "Back through v₁ = x · x: share 2 of 3 for ∂f/∂x is 1 × 3 = 3.",
         "Back through v₁ = x · x: share 3 of 3 for ∂f/∂x is 1 × 3 = 3.",
-        "x is used 3 times, so add its 3 shares: ∂f/∂x = −2 + 3 + 3 = 4.",
+        "x is used 3 times, so add its 3 shares: ∂f/∂x = 3 + 3 + (−2) = 4.",
     ]
     assert ["∂f/∂x = 4" in step["news"] for step in about_x] == [False, False, False, True]
 

@@ -51,6 +51,10 @@ def test_a_worksheets_page_is_a_quiz():
     assert tg.draw(J, blank="all").step_through().html == tg.draw(J).step_through(quiz=True).html
 
 
+def test_a_worksheets_page_says_why_it_stops_short_of_the_gradients():
+    assert "call backward()" in sentences(tg.draw(worked_example(backward=False)[0], blank="all"))[-1]
+
+
 def pages_of(picture, tmp_path):
     picture.save_slides(tmp_path / "steps.pdf")
     pages = pypdf.PdfReader(tmp_path / "steps.pdf").pages

@@ -64,14 +64,15 @@ def _parser() -> argparse.ArgumentParser:
         "--out",
         metavar="FILE",
         type=Path,
-        default="graph.svg",
         help="a picture (.svg, .png, .pdf, .dot), a page (.html) or a program (.py); graph.svg by default",
     )
     draw.add_argument("--direction", choices=["right", "down"], help="the way in which the picture runs")
     draw.add_argument("--size", nargs=2, type=float, metavar=("WIDTH", "HEIGHT"), help="to fit, in inches")
     draw.add_argument("--dpi", type=float, help="pixels to an inch, for a .png (110)")
     draw.add_argument("--blank", choices=["gradients", "all"], help="make a worksheet, with these left out")
-    draw.add_argument("--slides", action="store_true", help="write a .pdf with a slide for each step")
+    draw.add_argument(
+        "--slides", action="store_true", help="write a .pdf with a slide for each step (steps.pdf)"
+    )
 
     serve = commands.add_parser("serve", help="answer predictions over HTTP")
     serve.add_argument("model", metavar="MODEL", help="a file written by model.save()")
@@ -82,6 +83,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _draw(options: argparse.Namespace) -> None:
     inputs, out = read_values(options.values), options.out
+    out = out or Path("steps.pdf" if options.slides else "graph.svg")
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # the picture marks a NaN
         result = evaluate(options.formula, inputs)
         result.backward(retain_graph=True)

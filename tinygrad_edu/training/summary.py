@@ -19,9 +19,11 @@ from tinygrad_edu.training.outputs import as_one
 ANY_SIZE = 64  # stands in for a size that the model leaves open
 
 
-def blank_example(input_shape: Any) -> Array:
-    """A batch of one example, all zeros, with which to find out the shapes inside a model."""
-    zeros = several.each_shape(lambda shape: np.zeros((1, *(n or ANY_SIZE for n in shape[1:]))), input_shape)
+def blank_example(input_shape: Any, rows: int = 1) -> Array:
+    """A batch of examples that are all zeros, with which to find out the shapes inside a model."""
+    zeros = several.each_shape(
+        lambda shape: np.zeros((rows, *(n or ANY_SIZE for n in shape[1:]))), input_shape
+    )
     return zeros if several.is_one_shape(input_shape) else Several(zeros)
 
 
@@ -56,8 +58,7 @@ def table(model: Any) -> str:
     )
 
 
-def output_shapes(model: Any) -> dict[Layer, Any]:
-    """The shape that each of its layers gives."""
+def _layers_of(model: Any) -> tuple[list[str], list[list[str]]]:
     with set_recording(True):
         outputs = model(model._as_tensor(blank_example(model.input_shape)))
     shapes = {}  # of the last value computed inside each layer
@@ -65,16 +66,11 @@ def output_shapes(model: Any) -> dict[Layer, Any]:
         call = node.scope if node.op else None
         while call:
             shapes[call.layer], call = (None, *node.shape[1:]), call.outer
-    # A layer such as Dropout computed nothing.
-    return {layer: shapes.get(layer, layer.input_shape) for layer in model.layers}
 
-
-def _layers_of(model: Any) -> tuple[list[str], list[list[str]]]:
-    shapes = output_shapes(model)
-    rows = [
-        [f"{name} ({type(layer).__name__})", str(shapes[layer]), f"{layer.count_params():,}"]
-        for name, layer in layers_by_name(model.layers).items()
-    ]
+    rows = []
+    for name, layer in layers_by_name(model.layers).items():
+        shape = shapes.get(layer, layer.input_shape)  # a layer such as Dropout computed nothing
+        rows.append([f"{name} ({type(layer).__name__})", str(shape), f"{layer.count_params():,}"])
     return ["Layer", "Output shape"], rows
 
 

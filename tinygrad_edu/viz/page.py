@@ -11,7 +11,7 @@ from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import look_up
 from tinygrad_edu.support.files import PathLike, write_file
 from tinygrad_edu.support.printing import for_printing
-from tinygrad_edu.viz.script import Script
+from tinygrad_edu.viz.script import Script, Step
 
 # They are joined into one script, since a page that is opened from a disk cannot import modules.
 SCRIPTS = (
@@ -25,18 +25,16 @@ class Page:
 
     def __init__(self, title: str, svg: str, script: Script, quiz: bool) -> None:
         self.title = title
-        steps = [
-            step._asdict() | {"question": step.question and step.question._asdict()} for step in script.steps
-        ]
+        steps = list(map(_as_dict, script.steps))
         data = {"steps": steps, "cards": script.cards, "neverShown": script.never_shown, "quiz": bool(quiz)}
+        # With no < in it, no name can end the element that holds it.
+        as_json = json.dumps(data, default=_packed).replace("<", "\\u003c")
         self.html = Template(_read("page.html")).substitute(
             title=html.escape(title),
             style=_read("page.css"),
             code="\n".join(_read(f"{name}.js") for name in SCRIPTS),
             svg=svg,
-            script=json.dumps(data, default=_packed).replace(
-                "<", "\\u003c"
-            ),  # so no name can end the element
+            script=as_json,
         )
 
     def save(self, path: PathLike) -> Self:
@@ -55,6 +53,11 @@ class Page:
     @for_printing
     def __repr__(self) -> str:
         return f'<Steps through {self.title}; outside a notebook, write them with .save("page.html")>'
+
+
+def _as_dict(step: Step) -> dict[str, Any]:
+    question = step.question and step.question._asdict()
+    return step._asdict() | {"question": question, "label": step.label, "reveals": step.reveals}
 
 
 def _packed(numbers: Array) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.viz.markup import text
 from tinygrad_edu.viz.rendering import measure
 
 
@@ -35,8 +34,9 @@ def _marks(element: ElementTree.Element, parts: tuple[str, ...]) -> Iterator[Mar
         yield Mark(element, points, np.array([points.min(0), points.max(0)]), parts)
     elif element.text and element.text.strip():
         start = np.array([[element.attrib["x"], element.attrib["y"]]], float)
-        size = float(element.attrib["font-size"])
-        yield Mark(element, start, start + size * np.array([[0, -1], [0.55 * len(element.text), 0.3]]), parts)
+        size, weight = _type_of(element)
+        width = size * _width(element.text, weight)
+        yield Mark(element, start, start + np.array([[0, -size], [width, 0.3 * size]]), parts)
     for child in element:
         yield from _marks(child, parts)
 
@@ -50,16 +50,28 @@ def fonts() -> list[str]:
     return [name for name in ("Arial", "Liberation Sans", "DejaVu Sans") if name in installed]
 
 
+def _type_of(element: ElementTree.Element) -> tuple[float, str]:
+    """The size and the weight in which to set a piece of text."""
+    weight = element.get("font-weight", "normal")
+    return float(element.attrib["font-size"]) * _narrowing(weight), weight
+
+
+def _width(words: str, weight: str) -> float:
+    """As Matplotlib sets them, at a size of 1."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    font = FontProperties(family=fonts(), weight=weight, size=1)
+    return float(text_to_path.get_text_width_height_descent(words, font, ismath=False)[0])
+
+
 @functools.cache
 def _narrowing(weight: str) -> float:
     """Graphviz made room for the text in its typeface. If Matplotlib has only a wider one, it must shrink."""
-    from matplotlib.font_manager import FontProperties
-    from matplotlib.textpath import TextPath
-
     sample = "gradient=−0.1234×(w+b)"
-    room = measure({"sample": f"<{text(sample, 100, bold=weight == 'bold')}>"})["sample"][0]
-    ours = TextPath((0, 0), sample + "|", 100, FontProperties(fonts(), weight=weight)).get_extents().width
-    return float(min(room / ours, 1))
+    font = f"<b>{sample}</b>" if weight == "bold" else sample
+    room = measure({"sample": f'<<font point-size="100">{font}</font>>'})["sample"][0] / 100
+    return float(min(room / _width(sample, weight), 1))
 
 
 def paint(axes: Any, marks: list[Mark], hidden: Collection[str], view: Array, scale: float) -> None:
@@ -96,7 +108,6 @@ def _curves(axes: Any, marks: list[Mark], scale: float, order: int) -> None:
 
 def _texts(axes: Any, marks: list[Mark], scale: float, order: int) -> None:
     for element, points, _, _ in marks:
-        weight = element.get("font-weight", "normal")
-        size = float(element.attrib["font-size"]) * scale * _narrowing(weight)
-        look = {"size": size, "weight": weight, "color": element.get("fill"), "family": fonts()}
+        size, weight = _type_of(element)
+        look = {"size": size * scale, "weight": weight, "color": element.get("fill"), "family": fonts()}
         axes.text(*points[0], element.text, zorder=order, clip_on=True, parse_math=False, **look)

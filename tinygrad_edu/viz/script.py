@@ -11,18 +11,28 @@ class Question(NamedTuple):
     """What a learner may be asked before a step is shown."""
 
     prompt: str
-    answer: float
+    answers: Sequence[float]  # the engine's, and then what the rounded numbers on the cards lead to
+    given: str  # the numbers to work from
 
 
 class Step(NamedTuple):
     phase: str  # "start", "forward", "backward" or "end"
     sentence: str
     card: str  # the one that it is about
-    reveals: Sequence[str] = ()  # the new result comes first. A part that the picture lacks is passed over
+    result: str = ""  # the value or the gradient that it reveals
     near: Sequence[str] = ()  # the cards from which it is computed, to be shown too if there is room
     arrow: str = ""  # along which a gradient comes back
     note: str = ""
     question: Question | None = None
+
+    @property
+    def label(self) -> str:
+        """The arrow's, which holds the local derivative. Not every arrow has one."""
+        return self.arrow and f"{self.arrow}-label"
+
+    @property
+    def reveals(self) -> list[str]:
+        return [part for part in (self.result, self.label, self.arrow and f"{self.arrow}-back") if part]
 
 
 class Script(NamedTuple):

@@ -49,7 +49,7 @@ def slides(title: str, svg: str, script: Script) -> bytes:
             axes = slide.add_axes((MARGIN / WIDTH, MARGIN / HEIGHT, ROOM[0] / WIDTH, ROOM[1] / HEIGHT))
             axes.set_axis_off()
             paint(axes, marks, hidden, *_view(step, boxes, whole))
-            _highlight(axes, [boxes[part] for part in step.reveals if part in boxes and "-back" not in part])
+            _highlight(axes, [boxes[part] for part in (step.result, step.label) if part in boxes])
             _write(slide, step, f"{title}    {number} of {len(script.steps) - 1}: {step.phase}")
             pdf.savefig(slide)
     return file.getvalue()
@@ -68,7 +68,8 @@ def _view(step: Step, boxes: dict[str, Array], whole: Array) -> tuple[Array, flo
     whole = _around([whole, boxes[step.card]])
     wanted, scale = whole, min(scale_for(whole), LARGEST)
     if scale < FITS_WHOLE and step.phase != "start":
-        choices = [step.card, *step.reveals, *step.near], [step.card, *step.reveals], [step.card]
+        new = [step.card, step.result, step.label]
+        choices = [*new, *step.near], [*new, *step.near[:1]], new, [step.card]
         around = [_around([boxes[part] for part in parts if part in boxes]) for parts in choices]
         wanted = next((box for box in around if scale_for(box) >= FITS_WHOLE), around[-1])
         scale = min(scale_for(wanted), CLOSE_UP)
@@ -83,27 +84,24 @@ def _highlight(axes: Any, boxes: list[Array]) -> None:
     from matplotlib.patches import FancyBboxPatch
 
     for low, high in boxes:
-        look: dict[str, Any] = {
-            "boxstyle": "round,pad=4",
-            "fill": False,
-            "ec": style.HIGHLIGHT,
-            "lw": 2.5,
-            "zorder": 1e9,
-        }
-        axes.add_artist(FancyBboxPatch(low, *(high - low), **look))
+        frame = FancyBboxPatch(low, high[0] - low[0], high[1] - low[1], "round,pad=4", fill=False)
+        frame.set(edgecolor=style.HIGHLIGHT, linewidth=2.5, zorder=np.inf)
+        axes.add_artist(frame)
 
 
 def _write(slide: Any, step: Step, footer: str) -> None:
-    def lines(words: str, top: float, size: float, colour: str, most: int) -> float:
-        wrapped = textwrap.wrap(words, int(1.9 * ROOM[0] / size))
-        if len(wrapped) > most and size > 9:
-            return lines(words, top, size - 1, colour, most + (size == 16))
-        place = MARGIN / WIDTH, 1 - top / HEIGHT
-        slide.text(
-            *place, "\n".join(wrapped), size=size, color=colour, family=fonts(), va="top", parse_math=False
-        )
-        return top + 1.25 * size * len(wrapped)
+    colour = style.GRADIENT if step.phase == "backward" else style.INK
+    end = _paragraph(slide, step.sentence, top=18, height=56, largest=22, colour=colour)
+    _paragraph(slide, step.note, top=end + 4, height=36, largest=14, colour=style.FAINT)
+    _paragraph(slide, footer, top=HEIGHT - 17, height=13, largest=10, colour=style.FAINT)
 
-    end = lines(step.sentence, 18, 22, style.GRADIENT if step.phase == "backward" else style.INK, 2)
-    lines(step.note, end + 4, 14, style.FAINT, 2)
-    lines(footer, HEIGHT - 17, 10, style.FAINT, 1)
+
+def _paragraph(slide: Any, words: str, top: float, height: float, largest: int, colour: str) -> float:
+    """Write in the largest size that fits the height, and say where the words end."""
+    for size in range(largest, 6, -1):
+        lines = textwrap.wrap(words, int(1.9 * ROOM[0] / size))  # a letter is about half as wide as its size
+        if 1.25 * size * len(lines) <= height:
+            break
+    look = {"size": size, "color": colour, "family": fonts(), "va": "top", "parse_math": False}
+    slide.text(MARGIN / WIDTH, 1 - top / HEIGHT, "\n".join(lines), **look)
+    return top + 1.25 * size * len(lines)

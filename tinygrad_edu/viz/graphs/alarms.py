@@ -24,10 +24,10 @@ def first_non_finite(trace: Trace) -> tuple[Node, str] | None:
 
 
 def _is_masked(node: Node, value: Array, masked: dict[Node, None]) -> bool:
-    """A mask holds only 0 and −∞, or is a plain −∞ in a formula. What it is applied to inherits its −∞."""
+    """A mask is an input of 0 and −∞, or a plain −∞ in a formula. What it is applied to inherits that."""
     rest = value[value != -np.inf]
     if not all_finite(rest):
         return False
-    is_mask = not rest.any() and (rest.size > 0 or node.op is None)
+    is_mask = node.op is None and not rest.any()
     operands = zip(node.parents, node.inputs, strict=True)
     return is_mask or any(p in masked if p else np.isscalar(x) and x == -np.inf for p, x in operands)

@@ -9,7 +9,7 @@ from tinygrad_edu.support.text import shorten
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs import panels, sizes
 from tinygrad_edu.viz.graphs.alarms import first_non_finite
-from tinygrad_edu.viz.graphs.diagram import Diagram
+from tinygrad_edu.viz.graphs.diagram import Diagram, Edge
 from tinygrad_edu.viz.graphs.folding import Card
 from tinygrad_edu.viz.graphs.notation import factor, figure
 from tinygrad_edu.viz.graphs.trace import is_scalar
@@ -18,7 +18,8 @@ from tinygrad_edu.viz.graphs.wording import addends, contents, equation
 from tinygrad_edu.viz.markup import cell, part, stack, table, text, wrapped
 
 ALL_CELLS, MOST_CELLS = 12_000, 800  # in a picture's heat-maps, and in one array's
-MOST_TERMS = 4
+MOST_ADDENDS = 4  # written out under a gradient
+FOOTER_LINE = 14  # its height, in points
 BLANK = "________"
 
 
@@ -36,9 +37,8 @@ class CardLabels:
         mapped = [node for node in nodes if not panels.is_printed(node.shape, trace.role(node))]
         most_cells = min(ALL_CELLS // max(len(mapped) * (1 + trace.has_gradients), 1), MOST_CELLS)
         self.blocks = {node: panels.block_shape(self.views[node], most_cells) for node in mapped}
-        for node in [node for node in mapped if trace.role(node) == "data"][
-            :2
-        ]:  # the input must be recognised
+        inputs = [node for node in mapped if trace.role(node) == "data"]
+        for node in inputs[:2]:  # a picture that is fed in must be sharp enough to recognise
             self.blocks[node] = panels.block_shape(self.views[node], MOST_CELLS * self.views[node].shown)
 
         self.layer_sizes = {} if blank else sizes.by_layer(trace)
@@ -95,44 +95,39 @@ class CardLabels:
     def _terms(self, card: Card) -> str:
         """A neuron has a row for each term, with its weight's value and gradient. Arrows end at the rows."""
         trace, node, rows, seen = self.trace, card.node, [], set()
+        edges = {edge.use.position: edge for edge in self.diagram.incoming[card] if edge.use}
         for term in node.op.terms:
-            parents = [node.parents[i] for i in term]
-            names = (
-                trace.names[p] if p else factor(node.inputs[i]) for i, p in zip(term, parents, strict=True)
-            )
+            names = (trace.names[p] if (p := node.parents[i]) else factor(node.inputs[i]) for i in term)
             row = cell(text(shorten(" · ".join(names), 30), 11), align="left", port=f"term{term[0]}")
-            weight = next(
-                (self.diagram.card_of[p] for p in parents if p and self.diagram.card_of[p].host), None
-            )
-            if weight is None:
+            edge = next((edges[i] for i in term if i in edges and edges[i].source.host), None)
+            if edge is None:
                 rows.append(row + cell(colspan=1 + self.has_gradients))
                 continue
-            is_home = weight.host is card and weight not in seen  # a shared weight has its gradient there
-            seen.add(weight)
-            rows.append(row + self._weight(weight, is_home))
+            rows.append(row + self._weight(edge, edge.source.host is card and edge.source not in seen))
+            seen.add(edge.source)
         return table(rows, cellpadding=3)
 
-    def _weight(self, weight: Card, is_home: bool) -> str:
-        trace, node, name = self.trace, weight.node, self.diagram.names[weight]
-        value = text(f"{trace.names[node]} = {_number(trace.value(node))}", 11)
-        value = part(name, self._with_alarm(weight, "value", value)) if is_home else value
+    def _weight(self, edge: Edge, is_home: bool) -> str:
+        """A weight that several examples use has its whole gradient at the first, and a share at the rest."""
+        trace, weight, name = self.trace, edge.source, self.diagram.names[edge.source]
+        value = text(f"{trace.names[weight.node]} = {_number(trace.value(weight.node))}", 11)
+        if is_home:
+            value = part(name, self._with_alarm(weight, "value", value))
+            g = BLANK if self.blank else _number(trace.gradient(weight.node))
+            gradient = text(f"{trace.derivative(weight.node)} = {g}", 11, style.GRADIENT)
+            gradient = part(f"{name}-gradient", self._with_alarm(weight, "gradient", gradient))
+        else:
+            share = BLANK if self.blank else _number(self.diagram.share(edge))
+            gradient = part(f"{edge.name}-label", text(f"share {share}", 11, style.GRADIENT))
         cells = cell(value, bgcolor=style.ROLES["parameter"])
-        if not self.has_gradients:
-            return cells
-        g = BLANK if self.blank else _number(trace.gradient(node))
-        gradient = self._with_alarm(
-            weight, "gradient", text(f"{trace.derivative(node)} = {g}", 11, style.GRADIENT)
-        )
-        return cells + cell(
-            part(f"{name}-gradient", gradient) if is_home else "", bgcolor=style.GRADIENT_TINT
-        )
+        return cells + cell(gradient, bgcolor=style.GRADIENT_TINT) if self.has_gradients else cells
 
     def _value(self, card: Card) -> str:
         trace, node, value = self.trace, card.node, self.trace.value(card.node)
         is_blank = "value" in self.blank and node.op is not None
         if not is_scalar(node) or (value is None and not is_blank):
             caption = text("value", 10, style.FAINT) if self.has_gradients and node.needs_grad else ""
-            return stack(caption, self._array(card, "value", value, is_blank), self._footer(card, False))
+            return stack(caption, self._array(card, "value", value, is_blank), self._room_for_footer(card))
         arithmetic = trace.arithmetic(node) if node.op and not (card.title or card.is_neuron) else None
         number = text(BLANK, 20, style.RULE) if is_blank else text(figure(value.item()), 20, bold=True)
         working = f"= {arithmetic}" if arithmetic and not is_blank else " "
@@ -144,7 +139,7 @@ class CardLabels:
         is_blank = bool(self.blank) and not is_given
         if not is_scalar(node) or (g is None and not is_blank):
             caption = text(f"gradient {derivative}", 10, style.GRADIENT)
-            return stack(caption, self._array(card, "gradient", g, is_blank), self._footer(card, True))
+            return stack(caption, self._array(card, "gradient", g, is_blank), self._footer(card))
         result = text(
             f"{derivative} = {BLANK if is_blank else figure(g.item())}", 13, style.GRADIENT, bold=True
         )
@@ -156,16 +151,24 @@ class CardLabels:
             working = self._gradient_arithmetic(card)
         return stack(result, *(text(line, 10, style.GRADIENT) for line in working), padding=0)
 
-    def _footer(self, card: Card, is_written: bool) -> str:
-        """What stands under an array's gradient. Its value has as much empty room, to keep the two level."""
+    def _footer(self, card: Card) -> str:
+        """What stands under an array's gradient."""
         g, rows = self.trace.gradient(card.node), []
         if g is not None and (summed := self._summed(card)):
-            rows.append(text(summed if is_written else " ", 10, style.GRADIENT))
+            rows.append(text(summed, 10, style.GRADIENT))
         if g is not None and self.scale:
             size = sizes.typical_size(g)
-            rows.append(self.scale.bar(size) if is_written else table([cell(height=sizes.THICKNESS)]))
-            rows.append(text(f"mean size {figure(size, 2)}" if is_written else " ", 10, style.GRADIENT))
+            rows += [self.scale.bar(size), text(f"mean size {figure(size, 2)}", 10, style.GRADIENT)]
         return stack(*rows) if rows else ""
+
+    def _room_for_footer(self, card: Card) -> str:
+        """As much empty room under the value, which keeps its map level with the gradient's."""
+        if self.trace.gradient(card.node) is None:
+            return ""
+        height = (FOOTER_LINE if self._summed(card) else 0) + (
+            FOOTER_LINE + sizes.THICKNESS + 2 if self.scale else 0
+        )
+        return table([cell(height=height)]) if height else ""
 
     def _summed(self, card: Card) -> str:
         uses, edges = len(self.trace.uses[card.node]), self.diagram.outgoing[card]
@@ -176,12 +179,12 @@ class CardLabels:
     def _gradient_arithmetic(self, card: Card) -> list[str]:
         """Such as `= 2 × (−2)`, with a term for each use; or for each arrow, where uses are folded away."""
         trace, uses, shares = self.trace, self.trace.uses[card.node], self.diagram.shares_of(card)
-        pairs = [(trace.gradient(use.user), trace.local_derivative(use)) for use in uses[: MOST_TERMS + 1]]
+        pairs = [(trace.gradient(use.user), trace.local_derivative(use)) for use in uses[: MOST_ADDENDS + 1]]
         terms = []
-        if len(pairs) <= MOST_TERMS and not any(g is None or local is None for g, local in pairs):
+        if len(pairs) <= MOST_ADDENDS and not any(g is None or local is None for g, local in pairs):
             gradients = addends([g for g, _ in pairs])
             terms = [f"{g} × {factor(local)}" for g, (_, local) in zip(gradients, pairs, strict=True)]
-        elif 1 < len(shares) <= MOST_TERMS and all(share is not None for share in shares):
+        elif 1 < len(shares) <= MOST_ADDENDS and all(share is not None for share in shares):
             terms = addends(shares)
         if not terms:
             return [f"= {self._summed(card)}" if len(uses) > 1 else " "]

@@ -31,14 +31,25 @@ class Wishes(NamedTuple):
 
 def draw_graph(trace: Trace, title: str, notes: Sequence[str], wishes: Wishes) -> Picture:
     diagram = Diagram(trace, wishes.budget, wishes.unfolded)
-    picture = _picture(CardLabels(diagram, frozenset()), title, notes, wishes.frame)
+    filled_in = CardLabels(diagram, frozenset())
     if not wishes.blank:
-        return picture
-    return _picture(CardLabels(diagram, wishes.blank), title, notes, wishes.frame, answers=picture)
+        return _picture(filled_in, title, notes, wishes.frame)
+    ending = (
+        ""
+        if trace.has_gradients
+        else "To go on to the gradients, call backward() before you draw; or for a model, give y."
+    )
+    answers = _picture(filled_in, title, notes, wishes.frame, ending=ending)
+    return _picture(CardLabels(diagram, wishes.blank), title, notes, wishes.frame, answers=answers)
 
 
 def _picture(
-    labels: CardLabels, title: str, notes: Sequence[str], frame: Frame, answers: Picture | None = None
+    labels: CardLabels,
+    title: str,
+    notes: Sequence[str],
+    frame: Frame,
+    answers: Picture | None = None,
+    ending: str = "",
 ) -> Picture:
     trace, sketch = labels.trace, sketch_of(labels)
     moral = [] if answers or any(card.title for card in labels.diagram.cards) else _moral(trace)
@@ -54,9 +65,8 @@ def _picture(
     graph = arrange(sketch, heading(title, *lines, aside=chart), frame, X if trace.all_scalars else Y)
     if answers:
         return Picture(graph, title, size=frame.size, answers=answers)
-    script = Script(
-        Narrator(labels).steps(title, " ".join(moral)), lookup.details(labels), never_shown=["moral"]
-    )
+    steps = Narrator(labels).steps(title, " ".join(moral) or ending)
+    script = Script(steps, lookup.details(labels), never_shown=["moral"])
     return Picture(graph, title, script, frame.size)
 
 
@@ -68,5 +78,7 @@ def _moral(trace: Trace) -> list[str]:
     rule = ChainRule(trace, parameter)
     if not rule.is_whole:
         return []
-    product = "".join(map(str, rule.product() or []))
-    return [f"Chain rule: multiply along the path.   {product}."] * bool(product) + [rule.nudge()[0]]
+    meaning, _ = rule.nudge()
+    if product := rule.product():
+        return [f"Chain rule: multiply along the path.   {''.join(map(str, product))}.", meaning]
+    return [meaning]

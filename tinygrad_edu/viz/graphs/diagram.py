@@ -49,7 +49,8 @@ class Diagram:
                     key = use if is_shown and not target.title else (source, target)
                     if key not in found:
                         found[key] = Edge(f"edge{len(found)}", source, target)
-                    found[key].uses += [use] * is_shown
+                    if is_shown:
+                        found[key].uses.append(use)
             if len(found) > MOST_EDGES:
                 raise ValueError(
                     f"These cards are joined by over {MOST_EDGES:,} arrows, which nobody could follow. "
@@ -73,6 +74,5 @@ class Diagram:
         return self._shares[edge]
 
     def shares_of(self, card: Card) -> list[Array]:
-        """All that add up to a card's gradient, in the order in which they come back."""
-        edges = sorted(self.outgoing[card], key=lambda edge: -edge.target.node.time)
-        return [self.share(edge) for edge in edges if edge.uses]
+        """All that add up to a card's gradient, in the order of its uses."""
+        return [self.share(edge) for edge in self.outgoing[card] if edge.uses]

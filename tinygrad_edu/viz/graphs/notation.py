@@ -105,7 +105,7 @@ def write(term: Term, scalars: bool = True) -> str:
             case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]):
                 sign, binding = OPERATORS[type(op)]
                 sign = {"*": " · ", "**": "^"}.get(sign, f" {sign} ") if scalars else f" {sign} "
-                after = ATOM if whole(right)[1] == NEGATION else binding + 1
+                after = ATOM if part(right).startswith("−") else binding + 1
                 return part(left, binding + (binding in (0, 4))) + sign + part(right, after), binding
             case ast.UnaryOp(operand=operand):
                 return "−" + part(operand, NEGATION + 1), NEGATION

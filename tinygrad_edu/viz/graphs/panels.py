@@ -61,8 +61,10 @@ def summary(array: Array) -> str:
     hidden = masked(array)
     usual = array[np.isfinite(array) & ~hidden]
     parts = [f"{figure(usual.min(), 2)} … {figure(usual.max(), 2)}"] if usual.size else []
+    if usual.size == array.size > 0 and usual.min() == usual.max():
+        return f"all {figure(usual.min(), 2)}"
     if hidden.any():
-        parts.append(f"{hidden.sum():,} at {figure(array[hidden].max(), 1)}")
+        parts.append(f"{hidden.sum():,} {'masked' if np.isfinite(array[hidden]).all() else 'at −∞'}")
     if broken := array.size - usual.size - hidden.sum():
         parts.append(f"{broken:,} not finite")
     elif array.size and not hidden.any() and (zeros := float(np.mean(array == 0))) >= 0.1:

@@ -16,7 +16,7 @@ from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.viz.graphs.merging import Merger, Use, merged
 
 FEWEST_NEURONS = 3  # one or two are a worked example, in which every op matters
-MOST_TERMS = 33  # of one sum: 32 weights and a bias
+LONGEST_SUM = 33  # in terms: 32 weights and a bias
 
 
 class WeightedSum(Op):
@@ -57,7 +57,7 @@ def with_weighted_sums(nodes: Sequence[Node]) -> list[Node]:
     mergers, op_for = {}, functools.cache(WeightedSum)
     for node in (node for node in nodes if node.op is add and node not in inner):
         terms = _terms(node, passing)
-        if len(terms) <= MOST_TERMS and 2 in map(len, terms) and sum(map(_has_weight, terms)) > 1:
+        if len(terms) <= LONGEST_SUM and 2 in map(len, terms) and sum(map(_has_weight, terms)) > 1:
             mergers[node] = Merger(op_for(tuple(map(len, terms))), [use for term in terms for use in term])
     is_network = len(mergers) >= FEWEST_NEURONS and any(len(each.operands) > 3 for each in mergers.values())
     return merged(nodes, mergers if is_network else {})

@@ -28,9 +28,8 @@ def contents(card: Card) -> str:
     counts = Counter("penalty" if op in PENALTIES else op.name.replace("_", " ") for op in ops)
     listed = ", ".join(f"{n:,} {op}" for op, n in counts.most_common(3)) + ", …" * (len(counts) > 3)
     parameters = sum(math.prod(leaf.shape) for leaf in card.leaves if leaf.needs_grad)
-    return f"folded: {listed or 'the last is shown'}" + f"; {counted(parameters, 'parameter')}" * bool(
-        parameters
-    )
+    hidden = f"folded: {listed or 'the last is shown'}"
+    return f"{hidden}; {counted(parameters, 'parameter')}" if parameters else hidden
 
 
 def counted(number: int, thing: str) -> str:

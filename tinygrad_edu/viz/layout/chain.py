@@ -21,8 +21,17 @@ from tinygrad_edu.viz.rendering import measure
 BAND_TITLE = 22
 GUTTER = 48  # between two lines, for the arrows that lead from one to the next
 WIDEST = 1100  # with no size or direction given. A wider line would shrink too much in a notebook
-# How far the forward and the backward arrow lie off the middle, by the main line's axis and their own.
-LANES = {(X, X): (-8, 32), (X, Y): (-40, -24), (Y, X): (-16, 16), (Y, Y): (-45, 45)}
+
+
+class Lanes(NamedTuple):
+    """How far a pair of arrows lie to the side of the boxes' middle."""
+
+    forward: float
+    back: float
+
+
+# By the main line's axis, and the arrows' own.
+LANES = {(X, X): Lanes(-8, 32), (X, Y): Lanes(-40, -24), (Y, X): Lanes(-16, 16), (Y, Y): Lanes(-45, 45)}
 
 
 class Piece(NamedTuple):
@@ -83,39 +92,54 @@ class _Chain:
         return max(self._label_size(arrow)[axis] + 20, 36) if arrow else 0
 
     def _piece(self, boxes: list[str], band: int | None) -> Piece:
-        main, other, sizes = self.main, 1 - self.main, self.sizes
-        places: dict[str, tuple[float, float]] = {}
-        entrance, reaches = self._entrance(boxes[0]), []
-        end = 0.0 if band is None else MARGIN + BAND_TITLE * (main == Y)
+        start = 0 if band is None else MARGIN if self.main == X else MARGIN + BAND_TITLE
+        places, length = self._places(boxes, start)
+        entrance = self._entrance(boxes[0])
+        piece = Piece(entrance, self._gap(entrance, self.main), length, *self._reach(places), places, band)
+        return piece if band is None else self._with_room_for_band(piece)
+
+    def _places(self, boxes: list[str], end: float) -> tuple[dict[str, tuple[float, float]], float]:
+        """Put boxes one after another, with their side inputs beside them, and say where the last ends."""
+        main, other, sizes, places = self.main, 1 - self.main, self.sizes, dict[str, tuple[float, float]]()
         for box in boxes:
             beside = [arrow for arrow in self.sketch.incoming[box] if arrow in self.sketch.sides]
             length = max(sizes[each][main] for each in (box, *(arrow.tail for arrow in beside)))
             if main == X:  # the label of an upright arrow stands to its right
-                length = max([length, *(2 * (self._label_size(a)[X] + LANES[X, Y][1]) for a in beside)])
+                length = max([length, *(2 * (self._label_size(a)[X] + LANES[X, Y].back) for a in beside)])
             end += self._gap(self._entrance(box), main) + length
             places[box] = end - length / 2, 0
             for arrow in beside:
                 away = (sizes[box] + sizes[arrow.tail])[other] / 2 + self._gap(arrow, other)
                 places[arrow.tail] = end - length / 2, self.sketch.sides[arrow] * away
-            if main == Y and self._label_size(self._entrance(box)).any():
-                reaches.append(LANES[Y, Y][1] + self._label_size(self._entrance(box))[X])
-        reaches += [
-            across + way * sizes[box][other] / 2 for box, (_, across) in places.items() for way in (-1, 1)
-        ]
-        low, high, lead = min(reaches), max(reaches), self._gap(entrance, main)
-        if band is not None:  # its title must fit, and keep clear of the arrows
-            title = sizes[f"band{band}_label"][X]
-            end = max(end, lead + title + MARGIN) if main == X else end
-            low = low - BAND_TITLE if main == X else min(low, LANES[Y, Y][0] - title - MARGIN)
-            end, low, high = end + MARGIN, low - MARGIN, high + MARGIN
-        return Piece(entrance, lead, end, low, high, places, band)
+        return places, end
+
+    def _reach(self, places: Mapping[str, tuple[float, float]]) -> tuple[float, float]:
+        """How far these boxes, and the labels of the arrows into them, reach to each side."""
+        edges = []
+        for box, (_, across) in places.items():
+            half = self.sizes[box][1 - self.main] / 2
+            edges += [across - half, across + half]
+            if self.main == Y:
+                edges.append(LANES[Y, Y].back + self._label_size(self._entrance(box))[X])
+        return min(edges), max(edges)
+
+    def _with_room_for_band(self, piece: Piece) -> Piece:
+        """Its title must fit, and keep clear of the arrows."""
+        title, length, low = self.sizes[f"band{piece.band}_label"][X], piece.length, piece.low
+        if self.main == X:
+            length, low = max(length, piece.lead + title + MARGIN), low - BAND_TITLE
+        else:
+            low = min(low, LANES[Y, Y].forward - title - MARGIN)
+        return piece._replace(length=length + MARGIN, low=low - MARGIN, high=piece.high + MARGIN)
 
     def _lines(self, count: int) -> list[list[Piece]]:
-        """The pieces, in lines of about the same length."""
-        ends = itertools.accumulate(piece.length for piece in self.pieces)
-        numbered = zip(self.pieces, ends, strict=True)
-        lines = itertools.groupby(numbered, lambda at: (at[1] - at[0].length / 2) * count // self.length)
-        return [[piece for piece, _ in line] for _, line in lines]
+        """Cut the chain into equal lengths. Each piece joins the line in which its middle falls."""
+        lines: list[list[Piece]] = [[] for _ in range(count)]
+        start = 0.0
+        for piece in self.pieces:
+            lines[int((start + piece.length / 2) / self.length * count)].append(piece)
+            start += piece.length
+        return [line for line in lines if line]
 
     def extent(self, count: int) -> Array:
         """The whole picture's width and height, in this many lines."""

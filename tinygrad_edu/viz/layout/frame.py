@@ -3,6 +3,8 @@
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from tinygrad_edu.support.errors import look_up
 from tinygrad_edu.viz.layout.placed import X, Y
 
@@ -20,7 +22,7 @@ class Frame(NamedTuple):
         axis = None if direction is None else look_up("direction", direction, {"right": X, "down": Y})
         if size is None:
             return cls(axis)
-        sides = list(size) if hasattr(size, "__iter__") else []
+        sides = np.array(size, object).ravel()
         if len(sides) != 2 or not all(isinstance(n, Real) and 1 <= float(n) <= MOST_INCHES for n in sides):
             raise ValueError(
                 f"size is a width and a height in inches, each from 1 to {MOST_INCHES}, as in size=(12, 6) "

@@ -44,9 +44,8 @@ def ranked_layout(sketch: Sketch, heading: str, axis: int) -> Any:
         places = _nearest([wishes[name] for name in names], [sizes[name][1 - axis] + APART for name in names])
         across.update(zip(names, places, strict=True))
         # An arrow that has far to go sideways needs room, or it would run along the boxes.
-        end -= max(
-            BETWEEN, *(abs(across[name] - across[each]) / 4 for name in names for each in feeds[name]), 0
-        )
+        sideways = [abs(across[name] - across[each]) for name in names for each in feeds[name]]
+        end -= max(BETWEEN, max(sideways, default=0) / 4)
         start = end - max(sizes[name][axis] for name in names)
         extent |= dict.fromkeys(names, (start, end))
         for name in filter(labels.__contains__, names):

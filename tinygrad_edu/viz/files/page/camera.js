@@ -1,7 +1,20 @@
 // Which part of the picture is on the screen: the point in the middle, and the pixels to a unit.
 
 const GLIDE_MILLISECONDS = 220;
+const LARGEST_WHOLE = 2.5; // the scale past which a small picture grows no more
 const CLOSEST = 6; // times the usual scale
+
+// Along one axis: where to put the middle of a view that reaches `half` to each side, so that it holds a span.
+function nearestMiddle(now, half, [start, end], [pictureStart, pictureEnd]) {
+  if (end - start > 2 * half) return (start + end) / 2;
+  const pictureFits = pictureEnd - pictureStart < 2 * half;
+  const onPicture = pictureFits
+    ? (pictureStart + pictureEnd) / 2
+    : clamp(now, pictureStart + half, pictureEnd - half);
+  if (onPicture - half <= start && end <= onPicture + half) return onPicture;
+  const beyond = Math.min(half - (end - start) / 2, half / 4); // a little of what lies past it, if that fits
+  return clamp(onPicture, end - half + beyond, start + half - beyond);
+}
 
 class Camera {
   constructor(picture) {
@@ -33,18 +46,14 @@ class Camera {
   // Move as little as will bring a box into view, at this scale.
   show(box, scale) {
     const along = (axis, side) => {
-      const half = this.screen[side] / scale / 2;
-      const [start, end] = [this.whole[axis], this.whole[axis] + this.whole[side]];
-      const onThePicture =
-        end - start < 2 * half ? (start + end) / 2 : clamp(this.view[axis], start + half, end - half);
-      if (box[side] > 2 * half) return middleOf(box)[axis];
-      const room = Math.min((2 * half - box[side]) / 2, half / 4); // a little of what lies beyond, if it fits
-      const [low, high] = [box[axis] + box[side] - half, box[axis] + half];
-      return low <= onThePicture && onThePicture <= high
-        ? onThePicture
-        : clamp(onThePicture, low + room, high - room);
+      const span = (each) => [each[axis], each[axis] + each[side]];
+      return nearestMiddle(this.view[axis], this.screen[side] / scale / 2, span(box), span(this.whole));
     };
     this.glideTo({ x: along("x", "width"), y: along("y", "height"), scale });
+  }
+
+  showWhole() {
+    this.show(this.whole, Math.min(this.scaleFor(this.whole), LARGEST_WHOLE));
   }
 
   fit() {

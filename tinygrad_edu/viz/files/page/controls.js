@@ -64,7 +64,7 @@ function makeCardsReachable(picture, camera, panel) {
       if (event.target !== part || (event.key !== "Enter" && event.key !== " ")) return;
       event.preventDefault();
       panel.open(name);
-      byId("close").focus();
+      byId(byId("numbers").hidden ? "close" : "numbers").focus();
     });
   }
   // It listens outside the SVG, since some browsers put any SVG element that listens for focus in the tab order.

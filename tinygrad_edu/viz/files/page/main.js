@@ -8,7 +8,8 @@
 const script = JSON.parse(byId("script").textContent);
 const picture = new Picture(document.querySelector("#view > svg"), script.cards);
 const camera = new Camera(picture);
-const stepper = new Stepper(script.steps, picture, new Framing(picture, camera));
+const framing = new Framing(picture, camera);
+const stepper = new Stepper(script.steps, picture, framing);
 const quiz = new Quiz(stepper, script.quiz);
 const pointing = new Pointing(picture, camera);
 const panel = new Panel(picture);
@@ -57,8 +58,7 @@ else byId("sentence").textContent = document.title;
 new ResizeObserver(() => {
   const opened = panel.chosen ? [panel.chosen.card, ...(panel.card.window?.inputs.slice(0, 1) ?? [])] : [];
   if (hasSteps && !camera.isSteered) stepper.frame(opened);
-  else if (!camera.isSteered)
-    camera.show(picture.whole, Math.min(camera.scaleFor(picture.whole), LARGEST_SCALE));
+  else if (!camera.isSteered) framing.showStill();
   else if (opened.length) camera.show(picture.box(opened[0]), camera.view.scale);
   else camera.paint(camera.view);
 }).observe(byId("view"));

@@ -15,17 +15,15 @@ class Panel extends EventTarget {
   // What each axis counts, and which two make the grid: as in the card's heat-maps, unless those are reshaped.
   get axes() {
     const { shape, view } = this.card;
-    if (String(shape) === String(view.shape))
-      return { names: view.axes, down: view.down, across: view.across };
-    const names =
-      shape.length === 2
-        ? ["row", "column"]
-        : shape.length === 1
-          ? ["element"]
-          : shape.map((_, i) => `axis ${i}`);
-    return shape.length === 1
-      ? { names, down: 0, across: -1 }
-      : { names, down: shape.length - 2, across: shape.length - 1 };
+    const { axes, down, across } = view;
+    if (String(shape) === String(view.shape)) return { names: axes, down, across };
+    if (shape.length === 1) return { names: ["element"], down: 0, across: null };
+    if (shape.length === 2) return { names: ["row", "column"], down: 0, across: 1 };
+    return {
+      names: shape.map((_, axis) => `axis ${axis}`),
+      down: shape.length - 2,
+      across: shape.length - 1,
+    };
   }
 
   open(card, part = "value", index = null) {
@@ -76,7 +74,7 @@ class Panel extends EventTarget {
       if (this.isKnown(which)) return statement(card, which, index);
       if (which in card.parts)
         return `${card.parts[which].symbol} is not known yet. It comes at a later step.`;
-      return `The picture does not have its ${which}.`;
+      return `Its ${which} was freed, or has changed. Draw after backward(retain_graph=True), before any update.`;
     };
     byId("about").textContent = card.about;
     byId("chosen").textContent =

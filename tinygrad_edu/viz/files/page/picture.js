@@ -27,7 +27,8 @@ class Picture {
   }
 
   box(name) {
-    return grown(this.parts.get(name).getBBox(), 0);
+    const { x, y, width, height } = this.parts.get(name).getBBox();
+    return { x, y, width, height };
   }
 
   setWaiting(name, isWaiting) {

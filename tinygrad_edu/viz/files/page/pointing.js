@@ -46,21 +46,12 @@ class Pointing {
 
   // Outline an element; and for a convolution's or a pooling's, its window and its filter.
   mark(place) {
-    const groups = place?.index ? [[place]] : [];
-    const sliding = place?.index && windowOf(this.picture, place);
-    for (const channel of sliding?.channelsRead ?? []) {
-      const value = (card, index) => ({ card, part: "value", index });
-      const inside = sliding.cells.filter((cell) => !cell.isPadding);
-      groups.push(inside.map((cell) => value(sliding.inputName, sliding.inputIndex(cell, channel))));
-      if (!sliding.filters) continue;
-      groups.push(
-        sliding.cells.map((cell) => value(sliding.filtersName, [...cell.inFilter, channel, sliding.channel])),
-      );
-    }
-    const boxes = groups.map((group) => group.map((each) => this.cellOf(each)).filter(Boolean));
-    this.overlay.replaceChildren(
-      ...boxes.filter((each) => each.length).map((each) => outline(around(each), "pointed")),
-    );
+    const regions = place?.index ? [[place], ...(windowOf(this.picture, place)?.regions() ?? [])] : [];
+    const drawn = regions.map((corners) => corners.map((corner) => this.cellOf(corner)));
+    const outlines = drawn
+      .filter((cells) => cells.every(Boolean))
+      .map((cells) => outline(around(cells), "pointed"));
+    this.overlay.replaceChildren(...outlines);
   }
 
   showTip(place, event) {
@@ -68,7 +59,8 @@ class Pointing {
     tip.hidden = !place?.index;
     if (tip.hidden) return;
     const card = this.picture.cards[place.card];
-    const mean = `This cell is the mean of ${card.block.join("×")} numbers, and that is the first. Click for all.`;
+    const block = card.block.join("×");
+    const mean = `This cell is the mean of ${block} numbers, and that is the first. Click for all.`;
     tip.replaceChildren(
       element("b", {}, statement(card, place.part, place.index)),
       element("p", {}, sizeOf(card.block) > 1 ? mean : ""),

@@ -40,7 +40,7 @@ class Quiz {
 
   ask() {
     this.isAsking = true;
-    this.stepper.present(this.coming, this.coming.question.prompt, "");
+    this.stepper.present(this.coming, this.coming.question.prompt, this.coming.question.given);
     byId("question").hidden = false;
     byId("answer").value = byId("verdict").textContent = "";
     byId("answer").focus({ preventScroll: true });
@@ -54,15 +54,21 @@ class Quiz {
   }
 
   check() {
-    const objection = objectionTo(byId("answer").value, this.coming.question.answer);
+    const objection = objectionTo(byId("answer").value, this.coming.question.answers);
     if (!objection) return this.stepper.goTo(this.stepper.position + 1, "Right. ");
     byId("verdict").textContent = objection;
     byId("answer").select();
   }
 }
 
+// A whole number must be right in every digit that a card would show. Any other may be rounded.
+function matches(given, answer) {
+  const isExact = Number.isInteger(answer) && Math.abs(answer) < 1e7;
+  return Math.abs(given - answer) <= (isExact ? 0 : 0.01 * Math.abs(answer)) + 1e-12;
+}
+
 // Why an answer will not do; or nothing, if it is right.
-function objectionTo(typed, answer) {
+function objectionTo(typed, answers) {
   const plain = typed
     .normalize("NFKC")
     .replace(/[−–—]/g, "-")
@@ -81,12 +87,9 @@ function objectionTo(typed, answer) {
     return "Type one number, such as -4, 0.25 or 1/4.";
   }
   const given = pieces[0] / (pieces[1] ?? 1);
-  // The cards show rounded numbers, and so the answer may be rounded too, unless it is a whole number.
-  const leeway =
-    Math.abs(answer) * (Number.isInteger(answer) && Math.abs(answer) < 1e4 ? 1e-6 : 0.01) + 1e-12;
-  if (Math.abs(given - answer) <= leeway) return "";
-  if (Math.abs(given + answer) <= leeway) return "The size is right. Check the sign.";
-  if (!Number.isInteger(answer) && Math.abs(given / answer - 1) < 0.06)
-    return "That is close. Give three digits.";
+  if (answers.some((answer) => matches(given, answer))) return "";
+  if (answers.some((answer) => matches(-given, answer))) return "The size is right. Check the sign.";
+  const isClose = (answer) => !Number.isInteger(answer) && Math.abs(given / answer - 1) < 0.06;
+  if (answers.some(isClose)) return "That is close. Give three digits.";
   return `It is not ${typed.trim()}. Try again, or press Show me.`;
 }

@@ -3,6 +3,12 @@
 const MILLISECONDS_A_STEP = 1200; // and more for each letter of its sentence:
 const MILLISECONDS_A_LETTER = 25;
 
+// A button that has the focus only looks disabled, or someone on a keyboard would lose their place.
+function enable(button, isEnabled) {
+  button.ariaDisabled = !isEnabled;
+  button.disabled = !isEnabled && button !== document.activeElement;
+}
+
 class Stepper extends EventTarget {
   constructor(steps, picture, framing) {
     super();
@@ -18,8 +24,6 @@ class Stepper extends EventTarget {
     const step = this.steps[this.position];
     const hint = "Press Next to compute each step. Click or tap a card to see its numbers.";
     this.present(step, praise + step.sentence, this.position ? step.note : hint);
-    for (const id of ["first", "back"]) byId(id).setAttribute("aria-disabled", this.position === 0);
-    for (const id of ["next", "last"]) byId(id).setAttribute("aria-disabled", this.position === this.last);
     this.dispatchEvent(new Event("change"));
     this.frame();
   }
@@ -31,6 +35,8 @@ class Stepper extends EventTarget {
     byId("sentence").textContent = sentence;
     byId("sentence").className = step.phase;
     byId("note").textContent = note;
+    for (const id of ["first", "back"]) enable(byId(id), step !== this.steps[0]);
+    for (const id of ["next", "last"]) enable(byId(id), this.position < this.last);
   }
 
   frame(opened = []) {

@@ -1,5 +1,7 @@
 // How one output of a convolution or a pooling was made: where its window lies, and what is in it.
 
+const MOST_CELLS_LISTED = 121;
+
 class SlidingWindow {
   // `index` is the output's: the example, its place along each axis of the image, and the channel.
   constructor(cards, card, index) {
@@ -35,6 +37,17 @@ class SlidingWindow {
     return numberAt(this.filters, "value", [...cell.inFilter, channel, this.channel]);
   }
 
+  // What to outline: the window on each channel, and the filter. Each is given by two opposite corners.
+  regions() {
+    const corners = (card, cells, indexFor) =>
+      [cells[0], cells.at(-1)].map((cell) => ({ card, part: "value", index: indexFor(cell) }));
+    const inside = this.cells.filter((cell) => !cell.isPadding);
+    const onInput = (channel) => corners(this.inputName, inside, (cell) => this.inputIndex(cell, channel));
+    const onFilter = () =>
+      corners(this.filtersName, this.cells, (cell) => [...cell.inFilter, 0, this.channel]);
+    return [...(inside.length ? this.channelsRead.map(onInput) : []), ...(this.filters ? [onFilter()] : [])];
+  }
+
   // The working, as elements to show. The result is the engine's own number.
   working() {
     const sources = [this.input, this.filters, this.bias].filter(Boolean);
@@ -67,6 +80,8 @@ class SlidingWindow {
   }
 
   table(write) {
+    if (this.cells.length > MOST_CELLS_LISTED)
+      return `It has ${this.cells.length} numbers, too many to list.`;
     const columns = this.size.at(-1);
     const row = (i) =>
       this.cells.slice(i * columns, (i + 1) * columns).map((cell) => element("td", {}, write(cell)));
