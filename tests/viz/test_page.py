@@ -143,6 +143,16 @@ def test_words_and_picture_grow_with_the_screen_and_by_choice(show):
         assert 1.2 * small < medium < large / 1.2
 
 
+def test_full_screen(show):
+    page = show(tg.draw(*graphs.chain()))
+    page.click("#more")
+    page.click("#full-screen")
+    wait = "new Promise((done) => setInterval(() => !document.fullscreenElement === {} && done(true), 20))"
+    assert page.run(wait.format("false"))
+    page.run("document.exitFullscreen()")
+    assert page.run(wait.format("true"))
+
+
 def test_a_long_title_leaves_room_for_close(show):
     page = show(tg.draw(tg.Tensor(1.0, name="long" * 20) * 2), PHONE)
     page.run('$("[id$=-card0]").focus()')

@@ -119,6 +119,7 @@ def test_a_tap_gives_the_working_for_any_window(show, rng, layer, shape, index, 
     page = show(tg.draw(model, X), PHONE)
     page.tap("#next")
     page.tap(".current [id$=-value-map0]")
+    assert any(read(page.text("#chosen"))[0])  # the middle of the map, and not its corner
     type_index(page, index)
     seen = numbers(page.text("#working table"))[:: 1 + bool(model.weights)]
     np.testing.assert_allclose(seen, X[window].ravel(), rtol=6e-3)

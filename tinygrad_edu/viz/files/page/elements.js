@@ -27,6 +27,9 @@ const grown = ({ x, y, width, height }, by) => ({
   height: height + 2 * by,
 });
 
+const holds = (box, { x, y }) =>
+  box.x <= x && x <= box.x + box.width && box.y <= y && y <= box.y + box.height;
+
 function around(boxes) {
   const x = Math.min(...boxes.map((box) => box.x));
   const y = Math.min(...boxes.map((box) => box.y));

@@ -35,6 +35,7 @@ class Framing {
     if (step.phase === "start") camera.startAfresh();
     const enough = step.phase === "start" ? OVERVIEW_SCALE : this.widerScale;
     if (camera.scaleFor(picture.whole) >= enough) return camera.showWhole();
+    if (step.phase === "start" && this.tryToShow([picture.box("words"), card], this.widerScale)) return;
 
     // From the most that would be good to see, down to the least that will do.
     for (const others of [[...near, ...boxesOf(opened)], boxesOf(opened), near.slice(0, 1), []]) {

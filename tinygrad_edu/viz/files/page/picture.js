@@ -42,12 +42,21 @@ class Picture {
     return !this.waiting.has(`${card}-${part}`);
   }
 
-  // The innermost part that an element belongs to: its card, and which part and which heat-map, if any.
+  // The innermost part that an element belongs to: its card, and its "value" or "gradient" if it is in one.
   placeOf(target) {
-    const [card, part, map] = Picture.nameOf(target.closest("[id]")).split("-");
-    return Object.hasOwn(this.cards, card)
-      ? { card, part, map: map && Number(map.slice("map".length)) }
-      : null;
+    const [card, part] = Picture.nameOf(target.closest("[id]")).split("-");
+    return Object.hasOwn(this.cards, card) ? { card, part } : null;
+  }
+
+  // The heat-map of a card that lies under a point, if there is one and its step has come.
+  mapAt(card, point) {
+    for (const part of ["value", "gradient"].filter((each) => this.isKnown(card, each))) {
+      for (let map = 0; this.has(`${card}-${part}-map${map}`); map++) {
+        const box = this.box(`${card}-${part}-map${map}`);
+        if (holds(box, point)) return { part, map, box };
+      }
+    }
+    return null;
   }
 
   // A clear sheet on top of the picture.

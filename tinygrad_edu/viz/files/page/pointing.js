@@ -10,18 +10,19 @@ class Pointing {
   // What is under the pointer, as { card, part, index }. Off a heat-map there is no index.
   find(event) {
     const place = this.picture.placeOf(event.target);
-    if (place?.map === undefined) return place;
-    const { shape, view, block } = this.picture.cards[place.card];
-    const box = this.picture.box(`${place.card}-${place.part}-map${place.map}`);
     const point = this.camera.pointAt(event.clientX, event.clientY);
+    const found = place && this.picture.mapAt(place.card, point);
+    if (!found) return place;
+    const { part, map, box } = found;
+    const { shape, view, block } = this.picture.cards[place.card];
     const along = (share, axis, size) => {
       const cells = Math.ceil(view.shape[axis] / size);
       return clamp(Math.floor(share * cells), 0, cells - 1) * size;
     };
-    const inView = view.shape.map((_, axis) => (axis === view.beside ? place.map : 0));
+    const inView = view.shape.map((_, axis) => (axis === view.beside ? map : 0));
     inView[view.down] = along((point.y - box.y) / box.height, view.down, block[0]);
     inView[view.across] = along((point.x - box.x) / box.width, view.across, block[1]);
-    return { ...place, index: reshaped(inView, view.shape, shape) };
+    return { card: place.card, part, index: reshaped(inView, view.shape, shape) };
   }
 
   // The box of the cell that holds an element; or null, if that element is on no map.
