@@ -79,6 +79,13 @@ def test_a_convolutions_input_is_the_one_example_whose_maps_follow():
         assert f" {word}() " in str(sentences(picture))
 
 
+def test_a_signal_has_a_row_for_each_channel_until_a_dense_layer_reads_it(rng):
+    model = tg.Sequential([nn.Conv1D(3, 1, activation="tanh"), nn.Dense(3)])
+    picture = tg.draw(model, rng.normal(size=(2, 12, 2)))
+    assert heat_map(picture, "a⁽¹⁾ = tanh(z⁽¹⁾)", "value-map0").shape == (3, 12)
+    assert heat_map(picture, "z⁽²⁾ = a⁽¹⁾ @ W⁽²⁾", "value-map0").shape == (12, 3)
+
+
 def test_every_word_in_a_rule_is_numpys_or_an_ops_or_is_explained():
     results = (sample.ours(*(tg.Tensor(x, True) for x in sample.inputs)) for sample in SAMPLES)
     ops = {node.op for result in results for node in ancestors(result._node) if node.op}

@@ -143,6 +143,23 @@ def test_words_and_picture_grow_with_the_screen_and_by_choice(show):
         assert 1.2 * small < medium < large / 1.2
 
 
+def test_the_step_stays_in_view_when_the_phone_turns_or_the_panel_opens(show):
+    def assert_in_view():
+        new, view = page.box(".new"), page.box("#view")
+        assert view["left"] <= new["left"] < new["right"] <= view["right"]
+        assert view["top"] <= new["top"] < new["bottom"] <= view["bottom"]
+
+    page = show(tg.draw(*graphs.digits()), PHONE[::-1])
+    page.press("End")
+    page.resize(PHONE)
+    page.settle()
+    assert_in_view()
+    page.resize(LAPTOP)
+    page.settle()
+    page.click('[aria-label^="z⁽¹⁾"]')
+    assert_in_view()
+
+
 def test_full_screen(show):
     page = show(tg.draw(*graphs.chain()))
     page.click("#more")
