@@ -21,6 +21,8 @@ WRITERS = {
     "model.safetensors": lambda path: model().save(path),
     "model.onnx": lambda path: tg.deploy.export_onnx(model(), path),
     "graph.dot": lambda path: tg.draw(tg.Tensor(1.0) * 2).save(path),
+    "steps.pdf": lambda path: tg.draw(tg.Tensor(1.0) * 2).save_slides(path),
+    "steps.html": lambda path: tg.draw(tg.Tensor(1.0) * 2).step_through().save(path),
     "step.py": lambda path: tg.to_python(tg.Tensor(1.0) * 2).save(path),
 }
 

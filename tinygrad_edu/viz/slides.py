@@ -51,7 +51,7 @@ def slides(title: str, svg: str, script: Script) -> bytes:
             paint(axes, marks, hidden, *_view(step, boxes, whole))
             _highlight(axes, [boxes[part] for part in (step.result, step.label) if part in boxes])
             _write(slide, step, f"{title}    {number} of {len(script.steps) - 1}: {step.phase}")
-            pdf.savefig(slide)
+            slide.savefig(pdf, format="pdf")
     return file.getvalue()
 
 
