@@ -2,6 +2,7 @@
 
 import re
 
+import matplotlib.style
 import numpy as np
 import pypdf
 import pytest
@@ -83,6 +84,14 @@ def test_names_stay_text_on_a_slide(tmp_path):
     total = np.stack([tg.Tensor(1.0, name=name) for name in AWKWARD_NAMES]).sum()
     first, *_ = pages_of(tg.draw(total), tmp_path)
     assert all("".join(name.split()) in first for name in AWKWARD_NAMES if name.isascii())
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_slides_are_the_same_in_the_lessons_style_of_plots(tmp_path):
+    picture = tg.draw(tg.Tensor(1.0) * 2)
+    with matplotlib.style.context("tinygrad_edu.viz.textbook"):
+        styled = pages_of(picture, tmp_path)
+    assert styled == pages_of(picture, tmp_path)
 
 
 def test_too_many_slides_are_refused(tmp_path, monkeypatch):

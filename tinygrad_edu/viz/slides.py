@@ -18,7 +18,14 @@ ROOM = np.array([WIDTH - 2 * MARGIN, 405])  # for the picture, under the words
 # Points on the slide to a unit of the picture, in which the smallest text is 10 high.
 FITS_WHOLE, CLOSE_UP, LARGEST = 0.8, 1.2, 1.8
 # Type 42 keeps the text as text that can be searched. The rest undo settings that a user may have made.
-SETTINGS: Any = {"pdf.fonttype": 42, "savefig.bbox": None, "text.usetex": False, "figure.facecolor": "white"}
+SETTINGS: Any = {
+    "pdf.fonttype": 42,
+    "savefig.bbox": None,
+    "text.usetex": False,
+    "figure.facecolor": "white",
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
+}
 
 
 def slides(title: str, svg: str, script: Script) -> bytes:
