@@ -226,6 +226,42 @@ def test_a_users_op_needs_no_text_and_may_use_plain_words():
     assert {"(1)  result = twice k, more or less", "× 2"} <= set(lines(tg.draw(result)))
 
 
+def test_drawing_never_runs_a_users_op_on_other_numbers_nor_trips_on_rounded_ones():
+    @tg.Op.define()
+    def doubled(shares):
+        assert shares.sum() == pytest.approx(1)
+        return 2 * shares
+
+    @doubled.rule("shares")
+    def doubled_grad(g, y, shares):
+        assert shares.sum() == pytest.approx(1)
+        return 2 * g
+
+    all_but_singular = tg.Tensor([[1, 1.0001], [1, 1]], True)
+    for result in (
+        doubled(tg.Tensor([1 / 3] * 3, True)),
+        np.linalg.solve(all_but_singular, np.array([1.0, 2])),
+    ):
+        total = result.sum()
+        total.backward()
+        assert figure(total.item()) in lines(tg.draw(total))
+
+
+def test_a_tensor_that_is_stacked_thousands_of_times_has_one_arrow():
+    w = tg.Tensor(1.0, True)
+    total = np.stack([w] * 5200).sum()
+    total.backward(retain_graph=True)
+    assert "share\n5200" in words(tg.draw(total))
+
+
+@pytest.mark.parametrize("size", [None, (8, 4)])
+def test_an_edit_of_the_source_reaches_the_page(size):
+    picture = tg.draw(tg.Tensor(1.0) * 2, size=size)
+    picture.source = picture.source.replace("Values flow", "Numbers go")
+    assert "Numbers go" in picture.step_through().html
+    assert 'transform="scale(1 1)' in picture.step_through().html
+
+
 def test_each_format_is_written(tmp_path):
     picture = tg.draw(worked_example()[0])
     for name, start in (

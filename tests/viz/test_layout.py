@@ -183,6 +183,7 @@ def test_an_architecture_keeps_open_sizes_open_and_counts_shared_weights_once():
         "(m, 2)",
     ]
     assert "leaves open is taken as 64" in words(tg.draw(chain))
+    assert "leaves open" not in words(picture) + words(tg.draw(graphs.digits()[0]))
 
 
 def test_an_architecture_has_the_right_shape_for_each_use_wherever_the_batch_goes():

@@ -2,6 +2,7 @@
 
 from tinygrad_edu.nn import Layer
 from tinygrad_edu.nn.holder import copy_of
+from tinygrad_edu.support import nested, several
 from tinygrad_edu.support.text import shorten
 from tinygrad_edu.training import Model, Sequential
 from tinygrad_edu.training.summary import ANY_SIZE
@@ -50,8 +51,8 @@ def _note(model: Model, stages: list[Stage]) -> str:
     note = "Each card gives the shape that comes out of it. m is the number of examples."
     if any("?" in shape for stage in stages for shape in stage.shapes):
         note += " ? is a size that varies."
-    inputs = sum(len(stage.shapes) for stage in stages if not stage.reads)  # each has one None, for m
-    if not model._wiring and str(model.input_shape).count("None") > inputs:
+    is_open = several.each_shape(lambda shape: None in shape[1:], model.input_shape)
+    if not model._wiring and any(nested.leaves(is_open)):
         note += f" A size that the input leaves open is taken as {ANY_SIZE}."
     return note
 

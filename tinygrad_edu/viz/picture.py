@@ -35,10 +35,8 @@ class Picture:
         answers: "Picture | None" = None,
     ) -> None:
         self.title = title
-        self._natural_source = graph.source
-        if size:
-            graph.attr(size="{},{}!".format(*size))  # the ! lets it grow as well as shrink
-        self.source: str = graph.source
+        self._scaling = ' size="{},{}!"'.format(*size) if size else ""  # the ! lets it grow as well as shrink
+        self.source: str = graph.source.replace("{", "{" + self._scaling, 1)
         self._script = script or Script()
         self._answers = answers  # of a worksheet: the same picture, filled in
 
@@ -117,7 +115,7 @@ class Picture:
     @functools.cached_property
     def _natural_svg(self) -> str:
         """Before it is scaled to a size. The page and the slides do their own scaling."""
-        return self._svg if self.source == self._natural_source else _as_svg(self._natural_source)
+        return _as_svg(self.source.replace(self._scaling, "", 1)) if self._scaling else self._svg
 
     def _repr_svg_(self) -> str:
         root = ElementTree.fromstring(self._svg.partition(">")[0] + "/>")

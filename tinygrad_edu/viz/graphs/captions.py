@@ -41,15 +41,15 @@ def remarks(labels: CardLabels) -> list[str]:
     """What the picture does not show, and how to see it."""
     trace, cards, found = labels.trace, labels.diagram.cards, []
     if labels.blank:
-        found.append(
-            "Fill in the blanks: " + "forward, then " * ("value" in labels.blank) + "back from the end."
-        )
+        order = "forward, then back" if "value" in labels.blank else "back"
+        found.append(f"Fill in the blanks: {order} from the end.")
     if hidden := sum(len(card.nodes) - 1 + len(card.leaves) for card in cards if not card.is_penalty):
         needed = cards_needed(trace)
         cure = f"To open them all, draw with max_cards={needed}."
         if needed > MOST_CARDS:
             cure = f"It would take {needed:,} cards to open them, and {MOST_CARDS:,} is the most."
-        cure += " To open one layer, use unfold=[layer]." * any(card.layer for card in cards)
+        if any(card.layer for card in cards):
+            cure += " To open one layer, use unfold=[layer]."
         found.append(f"{hidden:,} tensors are folded away. {cure}")
     if any(card.is_neuron for card in cards):
         found.append(

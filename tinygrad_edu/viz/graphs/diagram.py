@@ -11,6 +11,7 @@ from tinygrad_edu.viz.graphs.merging import Use
 from tinygrad_edu.viz.graphs.trace import Trace
 
 MOST_EDGES = 5_000
+MOST_OPERANDS = 100  # an op with more, such as a long stack, has one edge for all the uses of a tensor
 
 
 @dataclass(eq=False)
@@ -22,8 +23,8 @@ class Edge:
 
     @property
     def use(self) -> Use | None:
-        """The one use that it stands for, unless an end is folded."""
-        return self.uses[0] if self.uses and not self.target.title else None
+        """The one use that it stands for, unless it stands for several or an end is folded."""
+        return self.uses[0] if len(self.uses) == 1 and not self.target.title else None
 
 
 class Diagram:
@@ -46,7 +47,8 @@ class Diagram:
             for use in (Use(node, i) for node in target.nodes for i in range(len(node.parents))):
                 if (parent := use.parent) and (source := self.card_of[parent]) is not target:
                     is_shown = parent is source.node
-                    key = use if is_shown and not target.title else (source, target)
+                    has_its_own = is_shown and not target.title and len(use.user.parents) <= MOST_OPERANDS
+                    key = use if has_its_own else (source, target)
                     if key not in found:
                         found[key] = Edge(f"edge{len(found)}", source, target)
                     if is_shown:

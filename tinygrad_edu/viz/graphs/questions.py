@@ -3,12 +3,14 @@
 Those numbers are rounded, so a learner who works from them may not reach the engine's answer. Both count.
 """
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from tinygrad_edu.autograd.backward import shaped_like
 from tinygrad_edu.autograd.graph import Node
+from tinygrad_edu.autograd.ops.traits import is_built_in
 from tinygrad_edu.support.arrays import Array, all_finite
 from tinygrad_edu.support.devices import beside, on_host
 from tinygrad_edu.viz.graphs.cards import CardLabels
@@ -23,8 +25,7 @@ def about_a_value(labels: CardLabels, card: Card) -> Question | None:
     trace, node = labels.trace, card.node
     if (inputs := _printed_inputs(labels, card)) is None:
         return None
-    with np.errstate(all="ignore"):
-        by_hand = node.op.forward(*inputs, **node.options)
+    by_hand = _tried(node, lambda: node.op.forward(*inputs, **node.options))
     start = f"{equation(trace, card)}. What is"
     return _question(start, trace.names[node], trace.value(node), by_hand, _given(labels, node.parents))
 
@@ -34,10 +35,11 @@ def about_a_share(labels: CardLabels, edge: Edge, asked: str, share: Array) -> Q
     inputs, g = _printed_inputs(labels, edge.target), trace.gradient(node)
     if inputs is None or g is None or share is None or edge.use is None:
         return None
-    with np.errstate(all="ignore"):
-        g, y = beside(node.value, _as_printed(g)), _as_printed(node.value)
-        by_hand = node.op._gradient(edge.use.position, g, y, inputs, node.options)
-    by_hand = shaped_like(edge.source.node, by_hand, node)
+    rounded = beside(node.value, _as_printed(g)), _as_printed(node.value), inputs
+    position, source = edge.use.position, edge.source.node
+    by_hand = _tried(
+        node, lambda: shaped_like(source, node.op._gradient(position, *rounded, node.options), node)
+    )
     given = f"{trace.derivative(node)} = {_written(on_host(g))}, {_given(labels, [*node.parents, node])}"
     return _question(f"Back through {equation(trace, edge.target)}. What is", asked, share, by_hand, given)
 
@@ -47,6 +49,14 @@ def about_a_sum(start: str, asked: str, total: Array, shares: Sequence[Array]) -
     return _question(
         f"{start}, and its shares are {listed}. What is", asked, total, sum(map(_as_printed, shares))
     )
+
+
+def _tried(node: Node, on_rounded_numbers: Callable[[], Array]) -> Array:
+    """None for a user's op, which may not expect other numbers, and where rounding leaves no answer."""
+    if not is_built_in(node.op):
+        return None
+    with np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
+        return on_rounded_numbers()
 
 
 def _printed_inputs(labels: CardLabels, card: Card) -> list[Array] | None:
@@ -87,5 +97,5 @@ def _question(start: str, what: str, answer: Array, by_hand: Array, given: str =
     if answer is None or not answer.size or not all_finite(answer):
         return None
     place = "" if answer.size == 1 else f"element {[0] * answer.ndim} of "
-    answers = (float(np.ravel(on_host(each))[0]) for each in (answer, by_hand))
+    answers = (float(np.ravel(on_host(each))[0]) for each in (answer, by_hand) if each is not None)
     return Question(f"{start} {place}{what}?", [each for each in answers if np.isfinite(each)], given)

@@ -107,7 +107,8 @@ class Narrator:
         """How a share is found, and a note on what that is made of."""
         trace, source, target = self.trace, edge.source.node, edge.target.node
         if edge.use is None:
-            uses = f"{counted(len(edge.uses), 'use')} among the folded steps"
+            where = "among the folded steps" if edge.target.title else "in this step"
+            uses = f"{counted(len(edge.uses), 'use')} {where}"
             if share is None:
                 return f"what comes from {uses}", ""
             if share.size != 1:
