@@ -5,6 +5,7 @@ graph has no cycles and vanishes as soon as you drop its result.
 """
 
 import itertools
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array, Shape
+from tinygrad_edu.support.unlinking import let_go_of_parents
 
 # One clock dates every node and every write. An input is always older than its result, so
 # sorting by time is all it takes to put a graph in order.
@@ -73,6 +75,9 @@ class Node:
     def __repr__(self) -> str:
         kind = "the tensor" if self.op is None else f"the result of {self.op.name}"
         return f"{kind} {self.name!r}" if self.name else f"{kind} of shape {self.shape}"
+
+    if sys.platform == "emscripten":  # in a browser, where a deep graph needs help to vanish
+        __del__ = let_go_of_parents
 
 
 def ancestors(root: Node, follow: Callable[[Node], bool] = lambda node: True) -> list[Node]:

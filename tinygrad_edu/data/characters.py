@@ -11,6 +11,7 @@ from tinygrad_edu.data.folders import room_for
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.support.packages import require
 
 # These come with Matplotlib.
 FONTS = (
@@ -58,6 +59,7 @@ def make_characters(
         >>> X.shape, sorted(y.tolist())
         ((6, 12, 12, 1), [0, 0, 1, 1, 2, 2])
     """
+    require("PIL", "matplotlib")
     from PIL import Image
 
     if not characters or len(set(characters)) < len(characters):

@@ -12,6 +12,7 @@ import numpy as np
 
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.support.packages import require
 
 TrainAndTest: TypeAlias = tuple[tuple[Array, Array], tuple[Array, Array]]
 
@@ -101,6 +102,7 @@ def load_fashion_mnist(path: PathLike | None = None) -> TrainAndTest:
 
 
 def _download(name: str) -> Path:
+    require("pooch")
     import pooch
 
     cache = os.environ.get("TINYGRAD_EDU_CACHE") or pooch.os_cache("tinygrad_edu")

@@ -11,6 +11,7 @@ from tinygrad_edu.data.folders import labelled_files, room_for
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.support.packages import require
 from tinygrad_edu.support.progress import Progress
 
 # Pillow needs a plug-in for the last two. They are listed so that photos are never skipped in silence.
@@ -97,6 +98,7 @@ def load_image_folder(
         >>> X[1, 0, 0].tolist()  # a pixel of the tomato
         [1.0, 0.0, 0.0]
     """
+    require("PIL")
     from PIL import Image, ImageOps
 
     height, width = per_axis("size", size, 2)

@@ -9,6 +9,7 @@ from tinygrad_edu.data.folders import labelled_files, room_for
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import number, warn, whole_number
 from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.support.packages import require
 
 SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".au", ".caf", ".w64"}
 UNREADABLE = {".m4a", ".aac", ".mp4", ".wma", ".amr", ".3gp", ".webm"}
@@ -67,6 +68,7 @@ def load_sound_folder(
 
 def _read(file: Path, seconds: float) -> tuple[Array, int]:
     """The start of a recording, in mono, and its own rate."""
+    require("soundfile")
     import soundfile
 
     try:

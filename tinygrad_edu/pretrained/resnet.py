@@ -12,6 +12,7 @@ from tinygrad_edu.data.images import upright_rgb
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import import_extra
 from tinygrad_edu.support.files import PathLike
+from tinygrad_edu.support.packages import require
 from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Sequential
 from tinygrad_edu.training.file_names import built_in
@@ -137,6 +138,7 @@ def _timm_names(include_top: bool) -> Iterator[str]:
 
 
 def _read(weights: PathLike) -> dict[str, Array]:
+    require("safetensors")
     import hashlib
 
     import safetensors.numpy
@@ -204,6 +206,7 @@ def preprocess(pillow_image: Any) -> Array:
         >>> print(x[0, 0].round(2))
         [2.25 2.43 2.64]
     """
+    require("PIL")
     from PIL import Image
 
     if not isinstance(pillow_image, Image.Image):

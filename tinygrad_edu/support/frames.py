@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.packages import require
 
 Header = Sequence[str]
 _NUMBERED = re.compile(r"x\[(.*)\]", re.DOTALL)
@@ -50,6 +51,7 @@ def as_frame(data: Any) -> Any:
     """A data frame of any library as one of narwhals; None for anything else."""
     if isinstance(data, np.ndarray | list | tuple | Table) or not hasattr(type(data), "columns"):
         return None
+    require("narwhals")
     import narwhals
 
     if is_pandas(data):  # which alone allows names that repeat, or are not text

@@ -11,6 +11,7 @@ import numpy as np
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.files import PathLike, write_file
+from tinygrad_edu.support.packages import require
 
 FORMAT = "tinygrad_edu"
 VERSION = 2
@@ -34,6 +35,7 @@ def warn_of_losses(names: Sequence[str], advice: str) -> None:
 
 
 def write(path: PathLike, description: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+    require("safetensors")
     import safetensors.numpy
 
     text = json.dumps(description)
@@ -47,6 +49,7 @@ def write(path: PathLike, description: Mapping[str, Any], arrays: Mapping[str, A
 
 def read(path: PathLike) -> tuple[dict[str, Any], dict[str, Array], int]:
     """The description, the arrays and the format version of a file that is ours, whole and not too new."""
+    require("safetensors")
     import safetensors
 
     if not Path(path).expanduser().is_file():

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from tinygrad_edu.support.packages import require
 from tinygrad_edu.support.progress import Progress
 from tinygrad_edu.support.random import generator, seeded, undisturbed
 
@@ -32,6 +33,7 @@ def run_jobs(
     Each job has its own seed and one BLAS thread, so the results do not depend on where it runs, and
     the workers do not fight over the cores.
     """
+    require("joblib")
     import joblib
 
     seeds = generator().integers(2**32, size=len(items)).tolist()
@@ -87,6 +89,7 @@ def _numpy_seeded(seed: int) -> Iterator[None]:
 @functools.cache
 def blas() -> Any:
     """The controls of the library that does NumPy's matrix products."""
+    require("threadpoolctl")
     import threadpoolctl
 
     return threadpoolctl.ThreadpoolController().select(user_api="blas")

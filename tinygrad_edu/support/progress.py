@@ -4,6 +4,7 @@ import math
 import sys
 from typing import Any, Self
 
+from tinygrad_edu.support.packages import require
 from tinygrad_edu.support.printing import printable
 
 MOST_LINES = 20
@@ -24,6 +25,7 @@ class Progress:
         self.bar: Any = None
         in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
         if verbose in (1, "auto") and (sys.stdout.isatty() or in_notebook):
+            require("tqdm")
             from tqdm import tqdm
 
             layout = "{desc} {percentage:3.0f}%|{bar:16}| {elapsed}<{remaining}{postfix}"

@@ -11,6 +11,7 @@ import numpy as np
 
 from tinygrad_edu.support.errors import look_up, number
 from tinygrad_edu.support.files import PathLike, write_file
+from tinygrad_edu.support.packages import require
 from tinygrad_edu.training import Snapshot, Watch
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.plots import vitals, watches
@@ -112,6 +113,7 @@ def animate(watch: Watch, *, fps: float = 8) -> Animation:
 
 def _frames(watch: Watch) -> Iterator[Any]:
     """Axes and their labels are slow to draw, so they are drawn once, and each frame adds what moves."""
+    require("matplotlib", "PIL")
     from matplotlib import pyplot
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image

@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from tinygrad_edu.support.packages import require
 from tinygrad_edu.viz import style
 
 LONGEST_LINE = 560  # characters times their size in points
@@ -16,6 +17,7 @@ LONGEST_LINE = 560  # characters times their size in points
 
 def new_graph(**attributes: str) -> Any:
     """An empty Graphviz graph in our style."""
+    require("graphviz")
     import graphviz
 
     font = {"fontname": style.FONT}

@@ -24,6 +24,8 @@ def measure(labels: Mapping[str, str]) -> dict[str, Array]:
 
 
 def render(source: str, file_format: str) -> bytes:
+    if sys.platform == "emscripten":  # a browser, which can start no program
+        return _render_with_viz_js(source, file_format)
     if importlib.util.find_spec("pygraphviz") is None:  # it has no wheel for this system
         import graphviz
 
@@ -35,6 +37,22 @@ def render(source: str, file_format: str) -> bytes:
     graph = pygraphviz.AGraph(string=source)
     graph.has_layout = True  # the source names its own. Given one as prog=, it prints warnings about size
     return bytes(graph.draw(format=file_format))
+
+
+def _render_with_viz_js(source: str, file_format: str) -> bytes:
+    """Viz.js is Graphviz compiled for browsers. Whoever starts Pyodide hands it to Python, as `viz_js`."""
+    if file_format not in ("svg", "plain"):
+        raise ValueError(
+            f"In a browser, Graphviz cannot make a .{file_format}. Save the picture as .svg or .html instead."
+        )
+    try:
+        viz_js = importlib.import_module("viz_js")
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError(
+            "In a browser, drawing needs Viz.js, the npm package @viz-js/viz, and it is missing. In the "
+            'JavaScript that starts Pyodide, add: pyodide.registerJsModule("viz_js", await Viz.instance())'
+        ) from None
+    return str(viz_js.renderString(source, format=file_format)).encode()
 
 
 @functools.cache

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.packages import require
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.painting import fonts, marks_of, paint
 from tinygrad_edu.viz.script import Script, Step
@@ -29,6 +30,7 @@ SETTINGS: Any = {
 
 
 def slides(title: str, svg: str, script: Script) -> bytes:
+    require("matplotlib")
     import matplotlib
     from matplotlib.backends.backend_pdf import PdfPages
     from matplotlib.figure import Figure

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.packages import require
 from tinygrad_edu.viz import style
 
 MOST_LABELLED = 25  # classes on an axis, or bars
@@ -15,6 +16,7 @@ MOST_LABELLED = 25  # classes on an axis, or bars
 
 def new_figure(rows: int = 1, columns: int = 1, size: tuple[float, float] = (6, 3.8)) -> tuple[Any, Array]:
     """A figure, and its axes in a flat array. `size` is that of one of them, in inches."""
+    require("matplotlib")
     from matplotlib import pyplot
 
     figsize = columns * size[0], rows * size[1]
