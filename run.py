@@ -1,5 +1,6 @@
-"""Set up and run, with nothing but Python: `python run.py demo`, `learn`, `notebooks`, `manual` or `test`.
+"""Set up and run, with nothing but Python: `python run.py COMMAND`.
 
+The commands are `playground`, `demo`, `learn`, `notebooks`, `manual` and `test`, and also `draw` and `serve`.
 It makes a virtual environment in .venv and installs this folder into it. Further arguments go to the
 command: `python run.py test -k trees`, or `python run.py draw "x^2" x=3`.
 """

@@ -17,7 +17,7 @@ import numpy as np
 
 import tinygrad_edu as tg
 from tinygrad_edu import nn
-from tinygrad_edu.cli.formula import evaluate, read_values
+from tinygrad_edu.viz.formula import evaluate, read_values
 
 MEMORY_CAP, TIME_CAP, REFUSAL_CAP = 3 * 2**30, 120, 2  # bytes of address space; seconds; seconds
 rng = np.random.default_rng(0)

@@ -29,6 +29,7 @@ from tinygrad_edu.autograd import (
 )
 from tinygrad_edu.checkups import checkup
 from tinygrad_edu.loading import load
+from tinygrad_edu.playgrounds import playground
 from tinygrad_edu.support.errors import MistakeWarning
 from tinygrad_edu.support.random import set_seed
 from tinygrad_edu.training import Model, Sequential
@@ -64,6 +65,7 @@ __all__ = [
     "max_pool2d",
     "nn",
     "no_grad",
+    "playground",
     "plot",
     "pretrained",
     "relu",

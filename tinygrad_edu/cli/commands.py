@@ -11,11 +11,13 @@ import numpy as np
 from tinygrad_edu import deploy, viz
 from tinygrad_edu.cli import learn
 from tinygrad_edu.cli.demo import run_demo
-from tinygrad_edu.cli.formula import evaluate, read_values
 from tinygrad_edu.cli.learn_arguments import add_learn_commands
 from tinygrad_edu.cli.notebooks import write_notebooks
 from tinygrad_edu.loading import load
+from tinygrad_edu.playgrounds.server import USUAL_PORT, playground
+from tinygrad_edu.playgrounds.static_site import build_site
 from tinygrad_edu.support.printing import printable
+from tinygrad_edu.viz.formula import evaluate, read_values
 from tinygrad_edu.viz.graphs.notation import figure
 
 
@@ -33,6 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
             learn.run(options)
         elif options.command == "notebooks":
             write_notebooks(options.folder)
+        elif options.command == "playground" and options.build:
+            build_site(options.build)
+        elif options.command == "playground":
+            playground(port=options.port, open_browser=options.open_browser, background=False)
         else:
             deploy.serve(load(options.model), options.host, options.port)
     except (ValueError, OSError, ImportError) as error:
@@ -53,6 +59,16 @@ def _parser() -> argparse.ArgumentParser:
     notebooks = commands.add_parser("notebooks", help="write the course's lessons as Jupyter notebooks")
     notebooks.add_argument(
         "folder", metavar="DIR", type=Path, nargs="?", default="my-lessons", help="where they go (my-lessons)"
+    )
+
+    play = commands.add_parser("playground", help="train networks live, in your browser")
+    how = play.add_mutually_exclusive_group()
+    how.add_argument("--port", type=int, help=f"({USUAL_PORT}, or another if that is taken)")
+    how.add_argument(
+        "--build", metavar="DIR", type=Path, help="write it as a static site, which needs no Python to visit"
+    )
+    play.add_argument(
+        "--no-browser", dest="open_browser", action="store_false", help="only print the address"
     )
 
     draw = commands.add_parser("draw", help="explain and draw the derivatives of a formula")

@@ -57,3 +57,7 @@ def printable(text: str) -> str:
 def for_printing(method: Callable[[Any], str]) -> Callable[[Any], str]:
     """A decorator for a `__repr__` whose text may hold such symbols, or names that the user chose."""
     return functools.wraps(method)(lambda self: printable(method(self)))
+
+
+def in_notebook() -> bool:
+    return type(sys.stdout).__module__.startswith("ipykernel")

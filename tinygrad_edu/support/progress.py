@@ -5,7 +5,7 @@ import sys
 from typing import Any, Self
 
 from tinygrad_edu.support.packages import require
-from tinygrad_edu.support.printing import printable
+from tinygrad_edu.support.printing import in_notebook, printable
 
 MOST_LINES = 20
 
@@ -23,8 +23,7 @@ class Progress:
         self.unit, self.rounds, self.verbose, self.steps = unit, rounds, verbose, steps
         self.done, self.unprinted = 0, ""
         self.bar: Any = None
-        in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
-        if verbose in (1, "auto") and (sys.stdout.isatty() or in_notebook):
+        if verbose in (1, "auto") and (sys.stdout.isatty() or in_notebook()):
             require("tqdm")
             from tqdm import tqdm
 

@@ -100,9 +100,14 @@ def forward_and_backward(twin: Any, examples: Batch) -> tuple[Tensor, list[Stage
     stages = stages_of(twin, outputs)
     lengths: dict[Node, float] = {stage.z: math.nan for stage in stages}
     for node, g in backpropagate(ancestors(loss._node, needs_grad), np.ones_like(loss.data)):
-        if node in lengths:  # the loss is a mean, which has divided each example's gradient by their number
-            lengths[node] = size_of(g) * math.sqrt(g.size * len(X))
+        if node in lengths:
+            lengths[node] = typical_length(g, len(X))
     return outputs, stages, [lengths[stage.z] for stage in stages]
+
+
+def typical_length(g: Array, m: int) -> float:
+    """Of one example's gradient. The loss is a mean, which has divided each by their number, `m`."""
+    return size_of(g) * math.sqrt(g.size * m)
 
 
 def size_of(values: Array) -> float:

@@ -84,8 +84,8 @@ def read_values(assignments: Sequence[str]) -> dict[str, Tensor]:
     return inputs
 
 
-def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
-    """The formula's result. It may begin with the result's name, as in `J = w * x`."""
+def _parse(formula: str) -> tuple[str, ast.expr]:
+    """The result's name, if it has one, and the tree of what follows."""
     if len(formula) > LONGEST:
         raise ValueError(f"The formula has {len(formula):,} characters, over the limit of {LONGEST}.")
     name, _, expression = _as_python(formula).rpartition("=")
@@ -99,8 +99,23 @@ def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
         ) from None
     if name and not name.strip().isidentifier():
         raise ValueError(
-            "Only the result's name may stand before an =, as in J = w*x. Values come after the formula."
+            "Only the result's name may stand before an =, as in J = w*x. Values are given apart from it."
         )
+    return name.strip(), tree
+
+
+def names_in(formula: str) -> list[str]:
+    """The names that need a value, from left to right."""
+    terms = list(ast.walk(_parse(formula)[1]))
+    called = [term.func for term in terms if isinstance(term, ast.Call)]
+    names = [term for term in terms if isinstance(term, ast.Name) and term not in called]
+    words = dict.fromkeys(term.id for term in sorted(names, key=lambda term: term.col_offset))
+    return [word for word in words if word not in FUNCTIONS | CONSTANTS]
+
+
+def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
+    """The formula's result. It may begin with the result's name, as in `J = w * x`."""
+    name, tree = _parse(formula)
 
     def walk(term: ast.expr, depth: int) -> Any:
         if depth > DEEPEST:
@@ -137,4 +152,4 @@ def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
         raise ValueError(f"The formula does not use {unused[0]}. Check its spelling, or leave it out.")
     if not isinstance(result, Tensor):
         raise ValueError('The formula has nothing to differentiate by. Use a name, as in "x^2" x=3.')
-    return (result if result._node.op else result * 1).named(name.strip() or ("f" if "J" in inputs else "J"))
+    return (result if result._node.op else result * 1).named(name or ("f" if "J" in inputs else "J"))

@@ -1,0 +1,128 @@
+"""What the Train view shows: a scene, which lasts for a whole run, and a frame for each epoch.
+
+Places on the plane are given from 0 to 1, from its top left corner.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from tinygrad_edu.autograd import no_grad, softmax
+from tinygrad_edu.playgrounds import pixels
+from tinygrad_edu.playgrounds.points import Points
+from tinygrad_edu.playgrounds.run import Run
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.training.vitals import typical_length
+from tinygrad_edu.viz import style
+from tinygrad_edu.viz.graphs.notation import figure
+
+CELLS = 56  # along a side of the plane
+SHADE = 0.36  # the most colour behind the points
+SMALLEST_BAR, LARGEST_BAR = -6, 1  # powers of ten
+PATIENCE = 50  # epochs
+QUANTITY_REACH = 2  # standard deviations, at which a colour is full
+
+
+def scene_of(points: Points, run: Run | None) -> dict[str, Any]:
+    """There is no run while too few points have been painted."""
+    low, high = points.corners
+
+    def dots(X: Array, y: Array) -> list[list[Any]]:
+        across, up = ((X - low) / (high - low)).T
+        colours = (
+            [pixels.CLASS_COLOURS[k] for k in y]
+            if points.classes
+            else [style.signed_colour(value / QUANTITY_REACH) for value in y]
+        )
+        return [list(dot) for dot in zip(across.round(4), (1 - up).round(4), colours, strict=True)]
+
+    names = points.classes or ["low y", "high y"]
+    return {
+        "axes": [
+            [name, figure(a, 3), figure(b, 3)] for name, a, b in zip(points.axes, low, high, strict=True)
+        ],
+        "key": list(zip(names, pixels.CLASS_COLOURS, strict=False)),
+        "train": dots(*run.train) if run else dots(points.X, points.y),
+        "cv": dots(*run.cv) if run else [],
+        "units": [2, *(layer.units for layer in run.dense)] if run else None,
+        "guessing": run and run.guessing,
+        "metric": "accuracy" if points.classes else "mean error",
+    }
+
+
+def frame_of(run: Run) -> dict[str, Any]:
+    (train_loss, train_metric), (cv_loss, cv_metric) = run.scores(run.train), run.scores(run.cv)
+    _, stages, gradients = run.forward_and_backward()
+    responses = responses_over_the_plane(run)
+    is_bounded = [
+        False,
+        *(run.settings.activation in ("tanh", "sigmoid") for _ in run.settings.layers),
+        False,
+    ]
+    metric = "{:.0%}".format if run.points.classes else "{:.2f}".format
+    return {
+        "epoch": len(run.rates),
+        "losses": [train_loss, cv_loss],
+        "scores": [[figure(train_loss), metric(train_metric)], [figure(cv_loss), metric(cv_metric)]],
+        **_plane(responses[-1], is_quantity=not run.points.classes),
+        "responses": [
+            [pixels.signed(unit) for unit in (a if bounded else pixels.scaled_to_one(a, axis=0)).T]
+            for a, bounded in zip(responses, is_bounded, strict=True)
+        ],
+        "weights": [layer.kernel.numpy().round(4).tolist() for layer in run.dense],
+        "dead": [(~stage.a.value.any(0)).tolist() for stage in stages[:-1]],
+        "gradients": [_bar(typical_length(gradients[stage.z], len(run.train[0]))) for stage in stages],
+        "warnings": run.mistakes + _about_guessing(run, train_loss),
+        "ending": run.ending,
+    }
+
+
+def responses_over_the_plane(run: Run) -> list[Array]:
+    """For the inputs and then for each layer, every unit's value in the middle of every cell."""
+    (left, bottom), (right, top) = run.points.corners
+    middles = (np.arange(CELLS) + 0.5) / CELLS
+    across, up = np.meshgrid(left + middles * (right - left), top - middles * (top - bottom))
+    x = np.column_stack([across.ravel(), up.ravel()])
+    with no_grad():
+        responses = [run.scaler(x).numpy() if run.scaler else x]
+        for layer in run.dense:
+            responses.append(layer(responses[-1]).numpy())
+    return responses
+
+
+def _plane(outputs: Array, is_quantity: bool) -> dict[str, Any]:
+    """The answer in each cell, in more colour the surer it is, and the lines where the answer changes."""
+    if is_quantity:
+        strength = np.minimum(np.abs(outputs[:, 0]) / QUANTITY_REACH, 1)
+        return {
+            "plane": pixels.tinted(pixels.CLASS_COLOURS, 1 * (outputs[:, 0] > 0), strength),
+            "boundary": [],
+        }
+    # One logit is short for two, of which class 0's is always 0.
+    logits = outputs if outputs.shape[1] > 1 else np.column_stack([np.zeros(len(outputs)), outputs])
+    winner, ranked = logits.argmax(1), np.sort(logits)
+    second, first = np.asarray(softmax(ranked))[:, -2:].T
+    leads = np.where(
+        np.arange(logits.shape[1]) == winner[:, None], logits - ranked[:, [-2]], logits - ranked[:, [-1]]
+    )
+    pieces = np.concatenate([pixels.zero_line(lead.reshape(CELLS, CELLS)) for lead in leads.T[1:]])
+    return {
+        "plane": pixels.tinted(pixels.CLASS_COLOURS, winner, SHADE * (first - second)),
+        "boundary": ((pieces + 0.5) / CELLS).reshape(-1, 4).round(4).tolist(),
+    }
+
+
+def _bar(length: float) -> tuple[float, str]:
+    """Its height from 0 to 1, on a scale of powers of ten, and its label."""
+    power = np.log10(np.clip(length, 10.0**SMALLEST_BAR, 10.0**LARGEST_BAR))
+    return (power - SMALLEST_BAR) / (LARGEST_BAR - SMALLEST_BAR), figure(length, 1 if length < 0.001 else 2)
+
+
+def _about_guessing(run: Run, loss: float) -> list[str]:
+    """`fit` says this after a long call. Ours are all short, so we count for it."""
+    if len(run.rates) < PATIENCE or loss < 0.97 * run.guessing:
+        return []
+    return [
+        "The loss is still hardly better than guessing, which is giving the same answer for every point "
+        "without looking at it. The check-up can look for the reason."
+    ]

@@ -1,0 +1,135 @@
+"""One network in training. It calls `fit` for an epoch at a time, just as a learner's own program could."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from tinygrad_edu import evaluation, nn
+from tinygrad_edu.autograd.backward import backpropagate, needs_grad
+from tinygrad_edu.autograd.graph import Node, ancestors, set_recording, switched
+from tinygrad_edu.autograd.tensor import Tensor
+from tinygrad_edu.playgrounds.points import Points
+from tinygrad_edu.playgrounds.settings import OPTIMIZER_CALLS, Settings
+from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.errors import collected_warnings
+from tinygrad_edu.support.random import drawing_from
+from tinygrad_edu.training import Sequential
+from tinygrad_edu.training.stages import Stage, stages_of
+
+SHARES = (0.7, 0.3, 0)  # for training, cross-validation and test
+MOST_EPOCHS = 10_000
+DIVERGED = 1e12  # a loss
+# In float32, the rounding of two machines soon grows into different runs, and a shared one would not repeat.
+DTYPE = "float64"
+
+
+class Task(NamedTuple):
+    """What follows from the kind of target."""
+
+    outputs: int
+    loss: type[nn.Loss]
+    loss_options: dict[str, bool]
+    metric: str
+
+
+def task_for(points: Points) -> Task:
+    if points.classes is None:
+        return Task(1, nn.MeanSquaredError, {}, "mae")
+    if len(points.classes) == 2:
+        return Task(1, nn.BinaryCrossentropy, {"from_logits": True}, "accuracy")
+    return Task(len(points.classes), nn.SparseCategoricalCrossentropy, {"from_logits": True}, "accuracy")
+
+
+class Pass(NamedTuple):
+    """The whole training set, sent forward and backward."""
+
+    outputs: Tensor
+    stages: list[Stage]
+    gradients: dict[Node, Array]  # of the cost
+
+
+class Run:
+    def __init__(self, settings: Settings, points: Points) -> None:
+        self.settings, self.points, self.task = settings, points, task_for(points)
+        self.rates: list[float] = []  # that of each epoch so far
+        self.mistakes: list[str] = []
+        self.ending: str | None = None  # why it can go no further
+        self._generator = np.random.default_rng(settings.seed)
+        with self._on_its_own():
+            y = points.y if points.classes else (points.y - points.y.mean()) / points.y.std()
+            self.train, self.cv, _ = evaluation.split(points.X, y, SHARES, stratify=bool(points.classes))
+            self.model = self._new_model()
+            # No training yet, but `fit` makes the weights, and looks for mistakes.
+            guess = self.model.fit(*self.train, epochs=0, verbose=0)._guess
+        self.guessing: float = guess.loss if guess else math.nan
+
+    def _new_model(self) -> Sequential:
+        settings, task = self.settings, self.task
+        penalty = nn.L2(settings.l2) if settings.l2 else None
+        self.dense = [
+            *(
+                nn.Dense(n, settings.activation, kernel_regularizer=penalty, dtype=DTYPE)
+                for n in settings.layers
+            ),
+            nn.Dense(task.outputs, kernel_regularizer=penalty, dtype=DTYPE),
+        ]
+        self.scaler = nn.Normalization(dtype=DTYPE) if settings.standardize else None
+        if self.scaler:
+            self.scaler.adapt(self.train[0])
+        model = Sequential([self.scaler, *self.dense] if self.scaler else self.dense)
+        optimizer, options = OPTIMIZER_CALLS[settings.optimizer]
+        model.compile(
+            optimizer(settings.rate, **options),
+            task.loss(**task.loss_options),
+            [task.metric],
+            jit_compile=False,
+        )
+        return model
+
+    def train_one_epoch(self) -> None:
+        """One that blows up is undone, so that what is on show stays a network that can be looked into."""
+        if self.ending:
+            return
+        before, self.model.optimizer.learning_rate = self.model.get_weights(), self.settings.rate
+        with self._on_its_own():
+            try:
+                self.model.fit(*self.train, batch_size=self.settings.batch, verbose=0)
+                is_sound = self.scores(self.train)[0] < DIVERGED
+            except FloatingPointError:
+                is_sound = False
+        if not is_sound:
+            self.model.set_weights(before)
+            self.ending = (
+                f"Training diverged in epoch {len(self.rates) + 1}: each step overshot further than the "
+                "last, until the loss was astronomical. What you see is the network just before. Lower the "
+                "learning rate, or λ, or standardize the inputs if they are large."
+            )
+            return
+        self.rates.append(self.settings.rate)
+        if len(self.rates) == MOST_EPOCHS:
+            self.ending = f"That is {MOST_EPOCHS:,} epochs, the most for one run. Press Reset to start again."
+
+    def scores(self, examples: tuple[Array, Array]) -> tuple[float, float]:
+        """The loss without the penalty, and the metric."""
+        with self._on_its_own():
+            figures = self.model.evaluate(*examples, return_dict=True)
+        return figures["data_loss"], figures[self.task.metric]
+
+    def forward_and_backward(self) -> Pass:
+        X, y = self.train
+        with set_recording(True):
+            outputs = self.model(X)
+            cost = self.model.loss(y, outputs) + self.model.penalty()
+        walk = backpropagate(ancestors(cost._node, needs_grad), np.ones_like(cost.data))
+        return Pass(outputs, stages_of(self.model, outputs), dict(walk))
+
+    @contextmanager
+    def _on_its_own(self) -> Iterator[None]:
+        """A run has its own random numbers, and its warnings go to the page."""
+        heard: list[str] = []
+        with drawing_from(self._generator), switched(collected_warnings, heard):
+            yield
+        self.mistakes = list(dict.fromkeys(self.mistakes + heard))[:10]
