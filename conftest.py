@@ -24,7 +24,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--download", action="store_true", help="also run the tests that fetch ResNet-18")
+    parser.addoption("--download", action="store_true", help="also run the tests that fetch things")
 
 
 def pytest_runtest_setup(item):

@@ -18,6 +18,7 @@ PAGES = [ROOT / "README.md", ROOT / "tutorials/README.md", *sorted((ROOT / "docs
 # A comment before a block says why it cannot run in a test.
 BLOCK = re.compile(r"(<!-- not run: .*? -->\n)?```python\n(.*?)```", re.DOTALL)
 PICTURE = re.compile(r"\]\((?:docs/)?pictures/([\w.]+)\)")
+SCREENSHOT = re.compile(r"\]\((?:docs/)?screenshots/([\w.]+)\)")
 
 
 def read(page):
@@ -61,8 +62,14 @@ def test_every_picture_is_saved_by_the_code_just_above_it():
             excuse, code = BLOCK.findall(read(page)[: picture.start()])[-1]
             assert f'("{picture[1]}")' in code and not excuse, (page.name, picture[1])
             shown.add(picture[1])
-        assert read(page).count("![") == len(PICTURE.findall(read(page)))
+        assert read(page).count("![") == len(PICTURE.findall(read(page)) + SCREENSHOT.findall(read(page)))
     assert shown == {path.name for path in (ROOT / "docs/pictures").iterdir()}
+
+
+def test_every_screenshot_is_shown_and_can_be_taken_again():
+    shown = {name for page in PAGES for name in SCREENSHOT.findall(read(page))}
+    assert shown == {path.name for path in (ROOT / "docs/screenshots").iterdir()}
+    assert shown == set(re.findall(r"\w+\.png", read(ROOT / "docs/take_screenshots.py")))
 
 
 def test_links_lead_somewhere():

@@ -9,7 +9,7 @@ from tinygrad_edu.checkups.no_signal import no_signal, one_target_only
 from tinygrad_edu.checkups.patient import Patient, check_arguments
 from tinygrad_edu.checkups.report import Checkup, Finding
 from tinygrad_edu.checkups.suspects import changes_for
-from tinygrad_edu.checkups.trials import Bench, Setup
+from tinygrad_edu.checkups.trials import Bench
 from tinygrad_edu.checkups.validation import mismatched_sets, overfitting
 from tinygrad_edu.training.twins import without_a_trace
 from tinygrad_edu.training.vitals import measure_layers
@@ -79,7 +79,7 @@ def _findings(bench: Bench) -> tuple[list[Finding], float | None]:
 def _report(bench: Bench, findings: list[Finding], cured_loss: float | None) -> Checkup:
     patient, memorizing, validation_loss = bench.patient, summary.memorize_a_handful(bench), None
     if patient.validation:
-        validation_loss = float(Setup(patient.as_it_stands).losses(bench.parts_of(patient.validation)).mean())
+        validation_loss = bench.loss_as_it_stands(patient.validation)
     paragraphs = [
         *(f"Note: {note}" for note in patient.notes),
         summary.the_figures(bench, validation_loss, memorizing),
@@ -94,7 +94,7 @@ def _report(bench: Bench, findings: list[Finding], cured_loss: float | None) -> 
         learning_rates={trial.rate: trial.loss for trial in rates.sweep(bench, [])},
         learning_rate=bench.rate,
         steps=patient.steps,
-        loss=bench.present.loss,
+        loss=bench.loss_as_it_stands(patient.seen),
         validation_loss=validation_loss,
         guessing=bench.guessing.loss,
         cured_loss=cured_loss,

@@ -43,7 +43,7 @@ def goes_badly(bench: Bench) -> bool:
 
 
 def the_figures(bench: Bench, validation_loss: float | None, memorizing: Memorizing) -> str:
-    steps, loss = bench.patient.steps_trained, format_loss(bench.present.loss)
+    steps, loss = bench.patient.steps_trained, format_loss(bench.loss_as_it_stands(bench.patient.seen))
     state = f"after step {steps:,}" if steps else "as it stands"
     on_validation = (
         "" if validation_loss is None else f", and {format_loss(validation_loss)} on the validation set"

@@ -142,6 +142,12 @@ class Bench:
         rows = min(len(examples.X), SCORED_ROWS, 8 * self.patient.steps)
         return [examples.rows(part) for part in np.array_split(np.arange(rows), min(PARTS, rows))]
 
+    def loss_as_it_stands(self, examples: Batch) -> float:
+        """To report. The parts of a small set differ in size, so their plain mean would be a little off."""
+        parts = self.parts_of(examples)
+        losses = Setup(self.patient.as_it_stands).losses(parts)
+        return float(np.average(losses, weights=[len(part.X) for part in parts]))
+
     def _guess_on(self, parts: Sequence[Batch]) -> Array:
         return np.array([self.patient.guess.loss_on(part, len(part.y)) for part in parts])
 

@@ -111,10 +111,12 @@ def overfitting(bench: Bench, validation: Batch) -> Finding | None:
     has_fitted = bench.present.loss < bench.guessing.loss - WIDE_GAP * bench.possible_gain
     if not (has_fitted and _is_far_above(bench, losses, bench.present.on_seen)):
         return None
+    on_seen, on_validation = (
+        format_loss(bench.loss_as_it_stands(each)) for each in (patient.seen, validation)
+    )
     evidence = (
-        f"The model's loss is {format_loss(bench.present.loss)} on its training examples, but "
-        f"{format_loss(losses.mean())} on the validation set. It has learnt details of those very examples, "
-        "which do not hold for others."
+        f"The model's loss is {on_seen} on its training examples, but {on_validation} on the validation set. "
+        "It has learnt details of those very examples, which do not hold for others."
     )
     more, lowest, best = "More training examples are the surest cure.", math.inf, None
     for restraint in _restraints(bench):
@@ -126,7 +128,7 @@ def overfitting(bench: Bench, validation: Batch) -> Finding | None:
         return Finding("overfitting", None, evidence, cure)
     trial = (
         f"With {best.brief}, a copy's validation loss was {format_loss(lowest)}, against the model's "
-        f"{format_loss(losses.mean())}."
+        f"{on_validation}."
     )
     return Finding("overfitting", None, evidence, f"{more} Without those, {best.cure}", trial)
 

@@ -17,6 +17,7 @@ from tinygrad_edu.loading import load
 from tinygrad_edu.playgrounds.server import USUAL_PORT, playground
 from tinygrad_edu.playgrounds.static_site import build_site
 from tinygrad_edu.support.printing import printable
+from tinygrad_edu.support.text import command_line
 from tinygrad_edu.viz.formula import evaluate, read_values
 from tinygrad_edu.viz.graphs.notation import figure
 
@@ -36,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         elif options.command == "notebooks":
             write_notebooks(options.folder)
         elif options.command == "playground" and options.build:
-            build_site(options.build)
+            _build_playground(options.build.expanduser())
         elif options.command == "playground":
             playground(port=options.port, open_browser=options.open_browser, background=False)
         else:
@@ -95,6 +96,12 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--host", default="127.0.0.1", help="(127.0.0.1, which only this machine can reach)")
     serve.add_argument("--port", type=int, default=8000, help="(8000)")
     return parser
+
+
+def _build_playground(folder: Path) -> None:
+    build_site(folder)
+    command = command_line(["python", "-m", "http.server", "--bind", "127.0.0.1", "--directory", str(folder)])
+    print(printable(f"The playground is built. Put {folder} on any web host, or try it with:\n    {command}"))
 
 
 def _draw(options: argparse.Namespace) -> None:

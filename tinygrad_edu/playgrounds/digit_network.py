@@ -7,8 +7,12 @@ import functools
 import json
 from pathlib import Path
 
+import numpy as np
+
 from tinygrad_edu import data, evaluation, nn
 from tinygrad_edu.evaluation.splits import Split
+from tinygrad_edu.playgrounds.strokes import image_of
+from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.files import write_file
 from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Sequential
@@ -42,7 +46,15 @@ def trained_network() -> Sequential:
     return model
 
 
+def _uncrossed_sevens(count: int) -> Array:
+    """Nearly all of the data set's sevens have a bar through them, and many people draw none."""
+    corners = np.random.default_rng(0).normal([[0.25, 0.1], [0.75, 0.1], [0.45, 0.9]], 0.06, (count, 3, 2))
+    return np.stack([image_of([stroke]) for stroke in corners])[..., None]
+
+
 def train_and_save() -> None:
+    (X, y), sevens = digit_sets().train, _uncrossed_sevens(60)
+    X, y = np.concatenate([X, sevens]), np.concatenate([y, np.full(len(sevens), 7)])
     with seeded(0):
         # A digit drawn with a mouse is less tidy than these, so training sees them distorted.
         distortions = [
@@ -53,9 +65,9 @@ def train_and_save() -> None:
         ]
         model = Sequential([*distortions, *_layers()])
         model.compile(nn.Adam(0.005), nn.SparseCategoricalCrossentropy(from_logits=True), ["accuracy"])
-        model.fit(*digit_sets().train, epochs=150)
+        model.fit(X, y, epochs=150)
         model.optimizer.learning_rate = 0.0005
-        model.fit(*digit_sets().train, epochs=50)
+        model.fit(X, y, epochs=50)
     print(f"Accuracy on digits that it has not seen: {model.evaluate(*digit_sets().test)[1]:.1%}")
     weights = [each.astype(float).round(5).tolist() for each in model.get_weights()]
     write_file(WEIGHTS, json.dumps(weights).encode())

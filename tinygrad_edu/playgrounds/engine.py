@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from tinygrad_edu.autograd.graph import switched
-from tinygrad_edu.checkups import checkup
 from tinygrad_edu.playgrounds import digits, formulas, pixels
 from tinygrad_edu.playgrounds import settings as choices
+from tinygrad_edu.playgrounds.advice import checkup_of
 from tinygrad_edu.playgrounds.frames import frame_of, scene_of
 from tinygrad_edu.playgrounds.one_weight import OneWeight
 from tinygrad_edu.playgrounds.own_table import OwnTable
@@ -24,6 +24,7 @@ from tinygrad_edu.playgrounds.presets import PRESETS
 from tinygrad_edu.playgrounds.program import program_of
 from tinygrad_edu.playgrounds.run import Run
 from tinygrad_edu.playgrounds.settings import Settings
+from tinygrad_edu.playgrounds.strokes import image_of
 from tinygrad_edu.support.errors import collected_warnings, look_up
 
 LONGEST_MESSAGE = 100_000  # characters
@@ -99,15 +100,7 @@ class Session:
         return OneWeight(self._run, layer, source, target, example).explanation()
 
     def checkup(self) -> Answer:
-        run = self._run
-        report = checkup(run.model, *run.train, validation_data=run.cv, batch_size=run.settings.batch)
-        findings = [[each.title, each.evidence, each.cure, each.trial] for each in report.findings]
-        return {
-            "epoch": len(run.rates),
-            "verdict": report.verdict,
-            "findings": findings,
-            "summary": report.summary,
-        }
+        return checkup_of(self._run)
 
     def program(self) -> Answer:
         return {"program": program_of(self._run)}
@@ -116,7 +109,7 @@ class Session:
         return formulas.formula_view(formula, values, by, width)
 
     def drawn_digit(self, strokes: Any, asked: int | None = None) -> Answer:
-        return digits.digit_view(digits.image_of(strokes), asked)
+        return digits.digit_view(image_of(strokes), asked)
 
     def real_digit(self, digit: int, which: int, asked: int | None = None) -> Answer:
         return digits.digit_view(digits.real_image(digit, which), asked)

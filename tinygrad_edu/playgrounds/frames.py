@@ -9,6 +9,7 @@ import numpy as np
 
 from tinygrad_edu.autograd import no_grad, softmax
 from tinygrad_edu.playgrounds import pixels
+from tinygrad_edu.playgrounds.advice import warnings_about
 from tinygrad_edu.playgrounds.points import Points
 from tinygrad_edu.playgrounds.run import Run
 from tinygrad_edu.support.arrays import Array
@@ -16,10 +17,9 @@ from tinygrad_edu.training.vitals import typical_length
 from tinygrad_edu.viz import style
 from tinygrad_edu.viz.graphs.notation import figure
 
-CELLS = 56  # along a side of the plane
+CELLS = 50  # along a side of the plane
 SHADE = 0.36  # the most colour behind the points
 SMALLEST_BAR, LARGEST_BAR = -6, 1  # powers of ten
-PATIENCE = 50  # epochs
 QUANTITY_REACH = 2  # standard deviations, at which a colour is full
 
 
@@ -34,7 +34,10 @@ def scene_of(points: Points, run: Run | None) -> dict[str, Any]:
             if points.classes
             else [style.signed_colour(value / QUANTITY_REACH) for value in y]
         )
-        return [list(dot) for dot in zip(across.round(4), (1 - up).round(4), colours, strict=True)]
+        return [
+            list(dot)
+            for dot in zip(across.round(4).tolist(), (1 - up).round(4).tolist(), colours, strict=True)
+        ]
 
     names = points.classes or ["low y", "high y"]
     return {
@@ -51,28 +54,20 @@ def scene_of(points: Points, run: Run | None) -> dict[str, Any]:
 
 
 def frame_of(run: Run) -> dict[str, Any]:
-    (train_loss, train_metric), (cv_loss, cv_metric) = run.scores(run.train), run.scores(run.cv)
+    (train_loss, train_metric), (cv_loss, cv_metric) = run.train_score, run.cv_score
     _, stages, gradients = run.forward_and_backward()
     responses = responses_over_the_plane(run)
-    is_bounded = [
-        False,
-        *(run.settings.activation in ("tanh", "sigmoid") for _ in run.settings.layers),
-        False,
-    ]
     metric = "{:.0%}".format if run.points.classes else "{:.2f}".format
     return {
         "epoch": len(run.rates),
         "losses": [train_loss, cv_loss],
         "scores": [[figure(train_loss), metric(train_metric)], [figure(cv_loss), metric(cv_metric)]],
         **_plane(responses[-1], is_quantity=not run.points.classes),
-        "responses": [
-            [pixels.signed(unit) for unit in (a if bounded else pixels.scaled_to_one(a, axis=0)).T]
-            for a, bounded in zip(responses, is_bounded, strict=True)
-        ],
+        "responses": [pixels.each_signed(shares.T) for shares in _as_shares(responses, run)],
         "weights": [layer.kernel.numpy().round(4).tolist() for layer in run.dense],
         "dead": [(~stage.a.value.any(0)).tolist() for stage in stages[:-1]],
         "gradients": [_bar(typical_length(gradients[stage.z], len(run.train[0]))) for stage in stages],
-        "warnings": run.mistakes + _about_guessing(run, train_loss),
+        "warnings": warnings_about(run),
         "ending": run.ending,
     }
 
@@ -88,6 +83,14 @@ def responses_over_the_plane(run: Run) -> list[Array]:
         for layer in run.dense:
             responses.append(layer(responses[-1]).numpy())
     return responses
+
+
+def _as_shares(responses: list[Array], run: Run) -> list[Array]:
+    """From −1 to 1. An unbounded unit is scaled, so that even a faint one shows its pattern."""
+    inputs, *hidden, outputs = responses
+    is_bounded = run.settings.activation in ("tanh", "sigmoid")
+    hidden = hidden if is_bounded else [pixels.scaled_to_one(a, axis=0) for a in hidden]
+    return [pixels.scaled_to_one(inputs, axis=0), *hidden, np.tanh(outputs / 2)]
 
 
 def _plane(outputs: Array, is_quantity: bool) -> dict[str, Any]:
@@ -116,13 +119,3 @@ def _bar(length: float) -> tuple[float, str]:
     """Its height from 0 to 1, on a scale of powers of ten, and its label."""
     power = np.log10(np.clip(length, 10.0**SMALLEST_BAR, 10.0**LARGEST_BAR))
     return (power - SMALLEST_BAR) / (LARGEST_BAR - SMALLEST_BAR), figure(length, 1 if length < 0.001 else 2)
-
-
-def _about_guessing(run: Run, loss: float) -> list[str]:
-    """`fit` says this after a long call. Ours are all short, so we count for it."""
-    if len(run.rates) < PATIENCE or loss < 0.97 * run.guessing:
-        return []
-    return [
-        "The loss is still hardly better than guessing, which is giving the same answer for every point "
-        "without looking at it. The check-up can look for the reason."
-    ]

@@ -14,9 +14,13 @@ CLASS_COLOURS = (style.NEGATIVE, style.POSITIVE, *style.CLASSES[2:])
 PALETTE = [style.signed_colour(level / LEVELS) for level in range(-LEVELS, LEVELS + 1)]
 
 
-def signed(shares: Array) -> str:
-    """Numbers from −1 to 1, as a byte each, which is a place in the palette."""
-    return _as_text(LEVELS + LEVELS * np.clip(np.nan_to_num(shares), -1, 1))
+def each_signed(arrays: Array) -> list[str]:
+    """Arrays of numbers from −1 to 1, with each number as a byte, which is its place in the palette."""
+    return [_as_text(each) for each in _as_bytes(LEVELS + LEVELS * np.clip(arrays, -1, 1))]
+
+
+def signed(array: Array) -> str:
+    return each_signed(array[None])[0]
 
 
 def scaled_to_one(values: Array, axis: int | None = None) -> Array:
@@ -27,11 +31,15 @@ def scaled_to_one(values: Array, axis: int | None = None) -> Array:
 def tinted(colours: Sequence[str], which: Array, strength: Array) -> str:
     """Red, green and blue for each cell: one of the colours, mixed with white."""
     channels = np.array([list(bytes.fromhex(colour[1:])) for colour in colours])
-    return _as_text(255 + (channels[which] - 255) * np.nan_to_num(strength)[..., None])
+    return _as_text(_as_bytes(255 + (channels[which] - 255) * strength[..., None]))
+
+
+def _as_bytes(values: Array) -> Array:
+    return (values + 0.5).astype(np.uint8)
 
 
 def _as_text(values: Array) -> str:
-    return base64.b64encode(np.rint(values).astype(np.uint8).tobytes()).decode()
+    return base64.b64encode(values.tobytes()).decode()
 
 
 def zero_line(values: Array) -> Array:

@@ -20,7 +20,7 @@ def program_of(run: Run) -> str:
 
 def _opening(run: Run) -> Iterator[str]:
     if run.rates:
-        loss = figure(run.scores(run.train)[0]).replace("−", "-")
+        loss = figure(run.train_score.loss).replace("−", "-")
         yield f"# A run from the playground, where the training loss was {loss} after epoch {len(run.rates)}."
     else:
         yield f"# From the playground. It was untrained, so this gives it {UNTRAINED_EPOCHS} epochs."
@@ -54,7 +54,7 @@ def _model(run: Run) -> Iterator[str]:
     settings, task = run.settings, run.task
     options = f"kernel_regularizer=nn.L2({settings.l2!r}), " * bool(settings.l2) + f'dtype="{DTYPE}"'
     yield f"tg.set_seed({settings.seed})  # which fixes the starting weights and the order of the examples"
-    yield f"# With {DTYPE}, rounding is so slight that another computer gets the same figures."
+    yield f"# With {DTYPE}, rounding is so slight that another computer nearly always gets the same figures."
     if settings.standardize:
         yield f'standardize = nn.Normalization(dtype="{DTYPE}")'
         yield "standardize.adapt(X_train)"

@@ -1,4 +1,4 @@
-"""One network in training. It calls `fit` for an epoch at a time, just as a learner's own program could."""
+"""One network in training. It runs the loop of `fit` for an epoch at a time, so that it can be paused."""
 
 import math
 from collections.abc import Iterator
@@ -16,7 +16,8 @@ from tinygrad_edu.playgrounds.settings import OPTIMIZER_CALLS, Settings
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.errors import collected_warnings
 from tinygrad_edu.support.random import drawing_from
-from tinygrad_edu.training import Sequential
+from tinygrad_edu.training import Sequential, loop
+from tinygrad_edu.training.examples import Batch
 from tinygrad_edu.training.stages import Stage, stages_of
 
 SHARES = (0.7, 0.3, 0)  # for training, cross-validation and test
@@ -43,6 +44,19 @@ def task_for(points: Points) -> Task:
     return Task(len(points.classes), nn.SparseCategoricalCrossentropy, {"from_logits": True}, "accuracy")
 
 
+class Score(NamedTuple):
+    loss: float  # without the penalty
+    metric: float
+
+
+class Best(NamedTuple):
+    """The epoch with the lowest cross-validation loss so far."""
+
+    cv_loss: float
+    epoch: int
+    train_loss: float
+
+
 class Pass(NamedTuple):
     """The whole training set, sent forward and backward."""
 
@@ -65,6 +79,8 @@ class Run:
             # No training yet, but `fit` makes the weights, and looks for mistakes.
             guess = self.model.fit(*self.train, epochs=0, verbose=0)._guess
         self.guessing: float = guess.loss if guess else math.nan
+        self.train_score, self.cv_score = self._score(self.train), self._score(self.cv)
+        self.best = Best(self.cv_score.loss, 0, self.train_score.loss)
 
     def _new_model(self) -> Sequential:
         settings, task = self.settings, self.task
@@ -94,13 +110,13 @@ class Run:
         if self.ending:
             return
         before, self.model.optimizer.learning_rate = self.model.get_weights(), self.settings.rate
-        with self._on_its_own():
-            try:
-                self.model.fit(*self.train, batch_size=self.settings.batch, verbose=0)
-                is_sound = self.scores(self.train)[0] < DIVERGED
-            except FloatingPointError:
-                is_sound = False
-        if not is_sound:
+        try:
+            with self._on_its_own():  # `fit` itself would check the data all over again, at every frame
+                loop.train(self.model, Batch(*self.train), None, 1, self.settings.batch, True, [], verbose=0)
+            score = self._score(self.train)
+        except FloatingPointError:
+            score = Score(math.inf, math.nan)
+        if not score.loss < DIVERGED:
             self.model.set_weights(before)
             self.ending = (
                 f"Training diverged in epoch {len(self.rates) + 1}: each step overshot further than the "
@@ -108,15 +124,15 @@ class Run:
                 "learning rate, or λ, or standardize the inputs if they are large."
             )
             return
+        self.train_score, self.cv_score = score, self._score(self.cv)
         self.rates.append(self.settings.rate)
+        self.best = min(self.best, Best(self.cv_score.loss, len(self.rates), score.loss))
         if len(self.rates) == MOST_EPOCHS:
             self.ending = f"That is {MOST_EPOCHS:,} epochs, the most for one run. Press Reset to start again."
 
-    def scores(self, examples: tuple[Array, Array]) -> tuple[float, float]:
-        """The loss without the penalty, and the metric."""
-        with self._on_its_own():
-            figures = self.model.evaluate(*examples, return_dict=True)
-        return figures["data_loss"], figures[self.task.metric]
+    def _score(self, examples: tuple[Array, Array]) -> Score:
+        figures = loop.score(self.model, Batch(*examples))
+        return Score(figures["data_loss"], figures[self.task.metric])
 
     def forward_and_backward(self) -> Pass:
         X, y = self.train

@@ -51,9 +51,9 @@ class Settings:
     layers: tuple[int, ...] = (8, 8)
     activation: str = "tanh"
     optimizer: str = "adam"
-    rate: float = 0.01
+    rate: float = 0.03
     l2: float = 0.0
-    batch: int = 32
+    batch: int = 64
     seed: int = 0
 
     def changed(self, texts: Mapping[str, str]) -> tuple["Settings", list[str]]:

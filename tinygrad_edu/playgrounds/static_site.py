@@ -20,8 +20,6 @@ from typing import NamedTuple
 
 from tinygrad_edu.playgrounds.server import PAGE
 from tinygrad_edu.support.files import write_file
-from tinygrad_edu.support.printing import printable
-from tinygrad_edu.support.text import command_line
 
 
 class Pin(NamedTuple):
@@ -66,13 +64,12 @@ SIZES = "engine/sizes.json"  # from which the page knows how far its loading has
 
 def build_site(folder: Path) -> None:
     """Nothing is written until everything has been fetched."""
-    folder = folder.expanduser()
     if folder.exists() and any(folder.iterdir()) and not (folder / SIZES).exists():
         raise FileExistsError(f"{folder} already holds other files. Choose a new folder, or an empty one.")
     if not (npm := shutil.which("npm")):
         raise FileNotFoundError(
-            "Building the site fetches Pyodide with npm, which is not installed. It comes with Node.js. To "
-            "use the playground on this computer you need neither: leave out --build."
+            "Building the playground as a site fetches Pyodide with npm, which is missing. Install "
+            "Node.js, which has it. The playground on your own computer needs neither."
         )
     print("Fetching Pyodide, NumPy and Viz.js", flush=True)
     engine = {
@@ -87,8 +84,6 @@ def build_site(folder: Path) -> None:
     files["index.html"] = files["index.html"].replace(b'data-engine="server"', b'data-engine="browser"')
     for name, content in files.items():
         write_file(folder / name, content)
-    command = command_line(["python", "-m", "http.server", "--bind", "127.0.0.1", "--directory", str(folder)])
-    print(printable(f"The playground is built. Put {folder} on any web host, or try it with:\n    {command}"))
 
 
 def _from_npm(npm: str, pin: Pin, wanted: dict[str, str]) -> dict[str, bytes]:

@@ -96,8 +96,7 @@ export function chainPanel(plane, network) {
       await choose(chosen);
       if (!wasClosed) return;
       byId("chain-title").focus({ preventScroll: true });
-      // Far enough to read it, but with some of the network still in view.
-      scrollBy({ top: Math.max(panel.getBoundingClientRect().top - 0.45 * innerHeight, 0) });
+      panel.scrollIntoView({ block: "nearest" });
     },
   };
 }

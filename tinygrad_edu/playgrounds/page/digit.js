@@ -9,7 +9,7 @@ const SPACING = 0.02; // of the points along a stroke, as a share of the pad
 
 export function digitView() {
   let strokes = [];
-  let real = { digit: 3, which: 0 }; // shown in place of a drawing, or null
+  let real = { digit: 3, which: 2 }; // shown in place of a drawing, or null
   let asked = null; // the digit whose gradient is wanted; null for the network's answer
 
   const update = coalesced(async () => {

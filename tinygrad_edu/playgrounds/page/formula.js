@@ -17,7 +17,7 @@ export function formulaView(hello) {
     const question = { formula: box.value, values: Object.fromEntries(values), by };
     let problem = "";
     try {
-      const answer = await ask("formula", { ...question, width: byId("formula").clientWidth || innerWidth });
+      const answer = await ask("formula", { ...question, width: byId("graph").clientWidth || innerWidth });
       show(answer);
       const at = answer.inputs.map(({ key, value }) => [`at.${key}`, value]);
       remember("formula", [["formula", question.formula], ["by", answer.by], ...at]);

@@ -100,7 +100,7 @@ export class Network {
       element("canvas"),
     );
     const unit = () => ({ column, row, tile, title: this.#title(column, row) });
-    tile.onpointerenter = ({ pointerType }) => pointerType === "mouse" && this.#listeners.onLook(unit());
+    tile.onpointermove = ({ pointerType }) => pointerType === "mouse" && this.#listeners.onLook(unit());
     tile.onfocus = () => {
       for (const each of this.#tiles.flat()) each.tabIndex = each === tile ? 0 : -1;
       if (tile.matches(":focus-visible")) this.#listeners.onLook(unit());

@@ -8,18 +8,12 @@ export class Plane {
   #frame = null;
   #unit = null; // { column, row, title }
   #training = [];
+  #shownDots = "";
   #ring = svgElement("circle", { id: "ring", r: 0 });
 
   setScene({ train, cv, axes, key }) {
     this.#training = train;
-    const r = train.length > 400 ? 0.009 : 0.012;
-    byId("dots").replaceChildren(
-      ...cv.map(([cx, cy, colour]) =>
-        svgElement("circle", { cx, cy, r: 0.85 * r, class: "cv", stroke: colour }),
-      ),
-      ...train.map(([cx, cy, colour]) => svgElement("circle", { cx, cy, r, class: "train", fill: colour })),
-      this.#ring,
-    );
+    this.#showDots(train, cv);
     ["across-axis", "up-axis"].forEach((id, i) => {
       const [name, low, high] = axes[i];
       byId(id).replaceChildren(element("span", {}, low), element("b", {}, name), element("span", {}, high));
@@ -30,6 +24,21 @@ export class Plane {
         dot.style.color = colour;
         return element("span", {}, dot, name);
       }),
+    );
+  }
+
+  // Most settings leave the points as they are, and painting them again would be most of the work.
+  #showDots(train, cv) {
+    const dots = JSON.stringify([train, cv]);
+    if (dots === this.#shownDots) return;
+    this.#shownDots = dots;
+    const r = train.length > 400 ? 0.009 : 0.012;
+    byId("dots").replaceChildren(
+      ...cv.map(([cx, cy, colour]) =>
+        svgElement("circle", { cx, cy, r: 0.85 * r, class: "cv", stroke: colour }),
+      ),
+      ...train.map(([cx, cy, colour]) => svgElement("circle", { cx, cy, r, class: "train", fill: colour })),
+      this.#ring,
     );
   }
 

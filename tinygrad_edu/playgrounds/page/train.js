@@ -59,7 +59,9 @@ export function trainView(hello) {
 
   async function trainOneEpoch() {
     stepsOwed = Math.max(stepsOwed - 1, 0);
-    show(await ask("train", { rate: settings.rate }));
+    const latest = await ask("train", { rate: settings.rate });
+    if (needsStart) return; // drawing it would only hold up the new run
+    show(latest);
     if (!isPlaying) announce(`Epoch ${frame.epoch}. The training loss is ${frame.scores[0][0]}.`);
     chain.refresh();
   }

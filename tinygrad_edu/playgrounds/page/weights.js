@@ -28,6 +28,7 @@ export class Weights {
     network.onpointerleave = () => this.#point(null);
     network.onclick = (event) => {
       const line = this.#nearest(event);
+      this.#point(null);
       if (line) onWeight({ layer: line.layer, source: line.source, target: line.target });
     };
   }
