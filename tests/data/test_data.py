@@ -91,3 +91,16 @@ def test_path(folder):
     assert_loaded(data.load_fashion_mnist(folder))
     with pytest.raises(FileNotFoundError, match="folder holding"):
         data.load_fashion_mnist(folder / "elsewhere")
+
+
+@pytest.mark.parametrize("maker", [data.make_xor, data.make_ring, data.make_spirals])
+def test_a_pattern_repeats_and_only_its_neighbours_and_no_line_tell_its_classes(maker):
+    (X, y), (exact, _) = maker(600), maker(600, noise=0)
+    assert np.array_equal(maker(600)[0], X) and not np.array_equal(maker(600, seed=1)[0], X)
+    assert np.std(X - exact) == pytest.approx(0.1, rel=0.1) and y.sum() == 300
+    distances = np.linalg.norm(exact[:, None] - exact, axis=-1) + 9 * np.eye(600)
+    assert np.mean(y[distances.argmin(1)] == y) > 0.99
+    with_ones = np.c_[X, np.ones(600)]
+    assert np.mean((with_ones @ np.linalg.lstsq(with_ones, y)[0] > 0.5) == y) < 0.75
+    with pytest.raises(ValueError, match="noise must be"):
+        maker(noise=-1)

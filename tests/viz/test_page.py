@@ -3,8 +3,8 @@
 import pytest
 
 import tinygrad_edu as tg
+from tests.browsers import LAPTOP, PHONE, PROJECTOR
 from tests.viz import graphs
-from tests.viz.browsers import LAPTOP, PHONE, PROJECTOR
 from tests.viz.reading import AWKWARD_NAMES
 
 W = '[aria-label^="w:"]'

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import tinygrad_edu as tg
+from tests.browsers import PHONE, PROJECTOR
 from tests.viz import graphs
-from tests.viz.browsers import PHONE, PROJECTOR
 from tinygrad_edu import nn
 from tinygrad_edu.viz.graphs import lookup
 

@@ -3,8 +3,8 @@
 import pytest
 
 import tinygrad_edu as tg
+from tests.browsers import LAPTOP, PHONE, PHONE_ON_ITS_SIDE, PROJECTOR
 from tests.viz import graphs
-from tests.viz.browsers import LAPTOP, PHONE, PHONE_ON_ITS_SIDE, PROJECTOR
 
 # What a reader would see at each step. It knows nothing of the page's own script.
 WALK = """(async () => {

@@ -18,6 +18,13 @@ from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Sequential
 
 WEIGHTS = Path(__file__).parent / "digit_weights.json"
+# Common ways of writing that the data set all but lacks, each as a digit and its strokes.
+OTHER_STYLES = [
+    (1, [[(0.5, 0.1), (0.5, 0.9)]]),
+    (4, [[(0.3, 0.1), (0.27, 0.5), (0.72, 0.5)], [(0.68, 0.1), (0.66, 0.9)]]),  # open at the top
+    (4, [[(0.62, 0.9), (0.62, 0.1), (0.22, 0.62), (0.8, 0.62)]]),
+    (7, [[(0.25, 0.1), (0.75, 0.1), (0.45, 0.9)]]),  # with no bar through it
+]
 
 
 def _layers() -> list[nn.Layer]:
@@ -46,15 +53,15 @@ def trained_network() -> Sequential:
     return model
 
 
-def _uncrossed_sevens(count: int) -> Array:
-    """Nearly all of the data set's sevens have a bar through them, and many people draw none."""
-    corners = np.random.default_rng(0).normal([[0.25, 0.1], [0.75, 0.1], [0.45, 0.9]], 0.06, (count, 3, 2))
-    return np.stack([image_of([stroke]) for stroke in corners])[..., None]
+def _drawn_in_other_styles(copies: int) -> tuple[Array, Array]:
+    rng = np.random.default_rng(0)
+    drawings = OTHER_STYLES * copies
+    images = [image_of([rng.normal(stroke, 0.04) for stroke in strokes]) for _, strokes in drawings]
+    return np.stack(images)[..., None], np.array([digit for digit, _ in drawings])
 
 
 def train_and_save() -> None:
-    (X, y), sevens = digit_sets().train, _uncrossed_sevens(60)
-    X, y = np.concatenate([X, sevens]), np.concatenate([y, np.full(len(sevens), 7)])
+    X, y = map(np.concatenate, zip(digit_sets().train, _drawn_in_other_styles(40), strict=True))
     with seeded(0):
         # A digit drawn with a mouse is less tidy than these, so training sees them distorted.
         distortions = [

@@ -22,7 +22,7 @@ EXAMPLES = {
     "A line's cost": ("J = 0.5 * (w*x + b - y)^2", {"w": "2", "x": "-2", "b": "3", "y": "2"}),
     "A neuron": ("a = sigmoid(w*x + b)", {"w": "1.5", "x": "1", "b": "-1"}),
     "Used twice": ("J = x * sin(x)", {"x": "2"}),
-    "A dead ReLU": ("J = (v * relu(w*x) - 1)^2", {"w": "-1", "x": "2", "v": "1.5"}),
+    "A dead ReLU": ("J = (v * relu(w*x) - 1)^2", {"v": "1.5", "w": "-1", "x": "2"}),
 }
 
 

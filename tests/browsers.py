@@ -11,6 +11,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -73,6 +74,7 @@ def _found(*programs):
 class Browser:
     def __init__(self, socket, capabilities):
         self.socket, self.serials, self.trouble = socket, itertools.count(), []
+        self.sites, self.requests = [], []  # the addresses that we have served, and all that was asked for
         self.send("session.new", capabilities={"alwaysMatch": capabilities})
         self.tab = self.send("browsingContext.create", type="tab")["context"]
         events = ["log.entryAdded", "network.beforeRequestSent", "browsingContext.userPromptOpened"]
@@ -82,15 +84,27 @@ class Browser:
         serial = next(self.serials)
         self.socket.send(json.dumps({"id": serial, "method": method, "params": params}))
         while (reply := json.loads(self.socket.recv(120))).get("id") != serial:
-            if not reply["params"].get("request", {}).get("url", "").startswith(("file:", "data:", "about:")):
+            self.requests.append(url := reply["params"].get("request", {}).get("url", ""))
+            if not url.startswith(("file:", "data:", "about:", *self.sites)):
                 self.trouble.append(reply["params"].get("text") or reply)
         assert reply["type"] == "success", reply
         return reply["result"]
 
     def open(self, path, size=LAPTOP):
         self.resize(size)
-        self.send("browsingContext.navigate", context=self.tab, url=path.as_uri(), wait="complete")
+        self.go(path.as_uri())
+
+    def go(self, url):
+        self.send("browsingContext.navigate", context=self.tab, url=url, wait="complete")
         self.settle()
+
+    def wait(self, condition):
+        """Until some JavaScript is true, which is then returned."""
+        for _ in range(2400):
+            if value := self.run(condition):
+                return value
+            time.sleep(0.05)
+        pytest.fail(f"{condition} never came true. The page says: {self.text('body')[:1000]}")
 
     def resize(self, size):
         self.send(
