@@ -26,12 +26,10 @@ class Page:
         return answer
 
     def start(self, **settings):
-        answer = self.ask("start", settings={name: str(value) for name, value in settings.items()})
-        self.rate = answer["settings"]["rate"]
-        return answer
+        return self.ask("start", settings={name: str(value) for name, value in settings.items()})
 
     def train(self, epochs):
-        return [self.ask("train", rate=self.rate) for _ in range(epochs)][-1]
+        return [self.ask("train") for _ in range(epochs)][-1]
 
     @property
     def run(self):

@@ -42,8 +42,16 @@ def test_what_is_not_finite_is_still_shown(page, formula, x):
     assert "<svg" in page.ask("formula", formula=formula, values={"x": x})["picture"]
 
 
+def test_the_log_of_a_negative_number_is_explained(page):
+    answer = page.ask("formula", formula="log(x)", values={"x": "-2"})
+    assert answer["problems"][0].startswith("J is NaN here")
+    assert answer["explanation"][-1] == ["J is not a finite number here, so it has no slope to follow."]
+
+
 def test_a_new_name_starts_at_one_and_a_keyword_is_a_name(page):
-    (each,) = page.ask("formula", formula="lambda^2", values={})["inputs"]
+    answer = page.ask("formula", formula="in = lambda^2", values={})
+    (each,) = answer["inputs"]
+    assert answer["result"] == ["in", "1"]
     assert (each["name"], each["value"], each["gradient"]) == ("lambda", 1, "2")
 
 
@@ -52,14 +60,15 @@ def test_a_new_name_starts_at_one_and_a_keyword_is_a_name(page):
     [
         (" ", "Type a formula"),
         ("2x", "write each product with *"),
-        ("e + 1", "This has 0"),
-        ("+".join("abcdfghijklmn"), "This has 13"),
+        ("e + 1", "nothing to differentiate"),
+        ("x(2)", "Unknown function 'x'"),
+        ("+".join("abcdfghijklmn"), "has 13 names"),
         ("sine(x)", "Did you mean 'sin'"),
         ("__import__('os').system(x)", "is not arithmetic"),
         ("<img src=x>", "Cannot read"),
-        ("x+" * 300 + "x", "over the limit of 500"),
-        ("-" * 499 + "x", "nested deeper"),
-        ("(" * 249 + "x" + ")" * 249, "Cannot read"),
+        ("x+" * 300 + "x", "over the limit of 200"),
+        ("-" * 199 + "x", "nested deeper"),
+        ("（" * 16 + "x" + "）" * 16, "brackets are nested"),
     ],
     ids=lambda text: text[:20],
 )
@@ -68,4 +77,5 @@ def test_a_bad_formula_is_told_why(page, formula, error):
 
 
 def test_a_bad_value_is_named(page):
-    assert "x cannot be '1,5'" in page.reply("formula", formula="x", values={"x": "1,5"})["error"]
+    answer = page.ask("formula", formula="x", values={"x": "1,5"})
+    assert "x cannot be '1,5'" in answer["problems"][0] and answer["inputs"][0]["value"] == 1

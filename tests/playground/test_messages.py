@@ -12,6 +12,8 @@ from tinygrad_edu.playgrounds import engine
 from tinygrad_edu.playgrounds.engine import Engine
 from tinygrad_edu.playgrounds.presets import PRESETS
 from tinygrad_edu.playgrounds.settings import READERS, Settings
+from tinygrad_edu.viz import style
+from tinygrad_edu.viz.formula import FUNCTIONS
 
 
 @pytest.mark.parametrize(
@@ -75,13 +77,13 @@ def test_a_bad_message_is_refused(text, error):
 
 
 GOOD = {
-    "train": {"rate": "0.1"},
+    "set_rate": {"rate": "0.1"},
     "weight": {"layer": 0, "source": 0, "target": 0, "example": 0},
     "formula": {"formula": "x", "values": {"x": "1"}, "by": "x", "width": 500},
     "drawn_digit": {"strokes": [[[0, 0], [1, 1]]], "asked": 1},
     "real_digit": {"digit": 1, "which": 1, "asked": 1},
 }
-ODD = [None, True, -1, 10**30, 2.5, float("nan"), "", "<b>", [], [[]], [[1]], [[["a", 2]]], {}, {"x": "y"}]
+ODD = [None, True, -1, 10**400, 2.5, float("nan"), "", "<b>", [], [[]], [[1]], [[["a", 2]]], {}, {"x": "y"}]
 
 
 @pytest.mark.parametrize(("ask", "key"), [(ask, key) for ask in GOOD for key in GOOD[ask]])
@@ -114,12 +116,23 @@ def test_only_the_pages_that_spoke_last_are_kept(page):
     assert "Press Reset" in page.reply("program", page="idle")["error"]
 
 
-def test_the_page_has_the_colours_of_the_pictures():
-    from tinygrad_edu.viz import style
-
-    if not (css := Path(engine.__file__).parent / "page/page.css").exists():
+def page_file(name):
+    if not (file := Path(engine.__file__).parent / "page" / name).exists():
         pytest.skip("the static site keeps the page apart from the library")
-    colours = dict(re.findall(r"--([\w-]+): (#\w+);", css.read_text("utf-8")))
+    return file.read_text("utf-8")
+
+
+def test_the_page_offers_only_what_python_takes_and_names_every_function():
+    html = page_file("index.html")
+    offers = re.findall(r'name="(\w+)"[^>]*?(?:data-values="(.*?)"|min="(.*?)" max="(.*?)")', html)
+    assert len(offers) == 6
+    for name, *values in offers:
+        assert all(Settings().changed({name: value})[1] == [] for value in " ".join(values).split())
+    assert set(FUNCTIONS) <= set(re.findall(r"\w+", html.partition('id="formula-help"')[2].partition(".")[0]))
+
+
+def test_the_page_has_the_colours_of_the_pictures():
+    colours = dict(re.findall(r"--([\w-]+): (#\w+);", page_file("page.css")))
     ours = {name: getattr(style, name.upper().replace("-", "_"), None) for name in colours}
     ours |= {
         "band": style.BAND["fillcolor"],

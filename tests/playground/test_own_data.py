@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pytest
 
@@ -43,11 +45,39 @@ def test_labels_in_any_form_give_one_run(page_of, labels, names):
     assert answer["frame"] == page_of(X, y).start()["frame"]
 
 
+@pytest.mark.parametrize("day", [datetime.date(2020, 1, 1), np.datetime64("2020-01-01")])
+def test_a_column_of_dates_is_left_out(page_of, day):
+    answer = page_of({"day": np.array([day] * 40), "a": X[:, 0], "b": X[:, 1]}, y).start()
+    assert answer["notes"][0].endswith("left out: day.") and answer["frame"] == page_of(X, y).start()["frame"]
+
+
+@pytest.mark.parametrize("labels", [[*y, np.nan], [*map(str, y), None], [*y.tolist(), None]])
+def test_a_row_with_no_target_is_left_out(page_of, labels):
+    answer = page_of(np.r_[X, [[9, 9]]], labels).start()
+    assert "gap in y are left out: 1 of 41" in answer["notes"][0]
+    assert answer["frame"] == page_of(X, y).start()["frame"]
+
+
+def test_it_opens_on_columns_with_many_values(page_of):
+    assert [axis[0] for axis in page_of(np.c_[X[:, 0], y, X[:, 1]], y).start()["scene"]["axes"]] == [
+        "x[0]",
+        "x[2]",
+    ]
+
+
+def test_a_rare_class_survives_the_sampling(page_of, rng):
+    assert page_of(rng.normal(size=(50_000, 2)), np.arange(50_000) == 77).start()["frame"]
+
+
 def test_a_quantity_is_learnt(page_of):
     page = page_of(X, 1000 + 50 * X[:, 0] * X[:, 1])
     answer = page.start()
     assert "a quantity" in answer["notes"][0]
-    assert page.train(80)["losses"][0] < 0.05 * answer["scene"]["guessing"]
+    frame, (X_train, _) = page.train(80), page.run.train_set
+    assert frame["losses"][0] < 0.05 * answer["scene"]["guessing"]
+    predictions = page.run.model.predict(X_train)[:, 0] * page.run.points.y.std() + page.run.points.y.mean()
+    error = np.abs(predictions - 1000 - 50 * X_train.prod(1)).mean()
+    assert float(frame["scores"][0][1]) == pytest.approx(error, rel=0.01)
 
 
 def test_a_long_table_is_sampled_from_end_to_end(page_of, rng):
@@ -74,7 +104,11 @@ def test_columns_that_cannot_be_used_get_a_message(page_of):
         ((X, y[1:]), "40 rows, but y has 39"),
         ((X, 0 * y), "nothing to learn"),
         ((X, X), "one target for each row"),
-        ((X, np.where(y, np.nan, 1)), "y holds nan"),
+        ((X, np.where(y, np.inf, 1)), "y holds inf"),
+        ((X[:, 0], y), "X has 1 such"),
+        ((X, "price"), "not the name 'price'"),
+        ((X, 3), "a target for each row"),
+        ((X, np.nan * y), "y is empty"),
         ((X, [f"name {i}" for i in range(40)]), "40 classes"),
         ((X * 1e200, y), "beyond"),
     ],

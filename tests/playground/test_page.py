@@ -77,7 +77,9 @@ class Visitor:
             self.go(self.url + address)
             self.wait("$('#loading').hidden")
         else:
-            self.run(f"(history.replaceState(null, '', '#'), location.hash = {address!r}, scrollTo(0, 0))")
+            for each in "#train?layers=1", address:  # the same address again would keep the old run
+                self.run(f"(location.hash = {each!r}, scrollTo(0, 0))")
+                self.rest()
         self.rest()
 
     def rest(self):
@@ -106,7 +108,7 @@ class Visitor:
             self.press("Tab")
             if self.run(f"document.activeElement.matches({selector!r})"):
                 return
-        pytest.fail(f"The Tab key never reaches {selector}")
+        pytest.fail(f"The Tab key never reaches {selector}, at {self.run('location.hash')}")
 
     def shows(self, selector):
         return self.run(f"Boolean($({selector!r})?.checkVisibility())")
@@ -163,6 +165,12 @@ def test_pause_step_and_reset(visitor):
     visitor.rest()
     visitor.use("#step")
     assert visitor.run(EPOCH) == paused + 1 and visitor.text("#play") == "Play"
+    visitor.wait("location.hash.includes('seed')")
+    visitor.use("nav [href='#digit']")
+    visitor.run("history.back()")
+    visitor.wait("!$('#train').hidden")
+    visitor.rest()
+    assert visitor.run(EPOCH) == paused + 1
     visitor.use("#reset")
     assert (visitor.run(EPOCH), visitor.text("#scores")) == (0, at_the_start)
 
@@ -189,7 +197,7 @@ def test_a_preset_plays_and_the_checkup_names_its_fault(visitor):
     bars = visitor.run("$$('.bar div').map((bar) => Number(bar.style.getPropertyValue('--height')))")
     assert len(bars) == 7 and bars == sorted(bars) and bars[0] < 0.5 * bars[-1]
     visitor.use("#checkup")
-    assert "The gradient vanishes" in visitor.text("#report h2")
+    assert "The gradient vanishes" in visitor.text("#report h3")
 
 
 def test_a_bad_address_and_a_diverging_run_give_messages_and_the_page_carries_on(visitor):
@@ -211,8 +219,10 @@ def test_points_are_painted_by_touch_erased_and_shared(visitor):
     assert "paint at least" in visitor.text("#notes") and not visitor.shows("#network")
     for brush, down in (1, 0.2), (2, 0.6):
         visitor.use(f"#paints button:nth-child({brush})")
+        before = visitor.box("#plane")
         visitor.touch([visitor.spot("#plane", across, down) for across in np.linspace(0.1, 0.9, 9)])
         visitor.rest()
+        assert visitor.box("#plane") == before
     assert visitor.run("$$('#dots .train, #dots .cv').length") == 18
     visitor.use("#paints button:nth-child(4)")
     visitor.touch([visitor.spot("#plane", 0.1, 0.2)])
@@ -220,9 +230,13 @@ def test_points_are_painted_by_touch_erased_and_shared(visitor):
     assert [float(each) for each in re.search("painted=(.*?)_(.*?)_", address).groups()] == pytest.approx(
         [-1.5, 1.5], abs=0.05
     )
+    visitor.visit()
     visitor.visit(address, PHONE)
     visitor.train(80)
     assert visitor.text("#train-metric") == "100%"
+    visitor.use("#explain")
+    visitor.use("#plane")  # which now chooses a point, and paints none
+    assert visitor.run(EPOCH) >= 80
 
 
 def test_a_formula_is_typed_dragged_and_shared(visitor):
@@ -242,12 +256,22 @@ def test_a_formula_is_typed_dragged_and_shared(visitor):
     assert "rises by about 0.006 " in visitor.text("#working") and "(x, k)" in visitor.text("#numpy")
 
 
-@pytest.mark.parametrize(
-    "formula", [MARKUP, "-" * 499 + "x", "(" * 199 + "x" + ")" * 199 + "^", "x^" * 249 + "x"], ids=len
-)
-def test_a_bad_formula_stays_text_and_harms_nothing(visitor, formula):
+DEEPEST = ["-" * 99 + "x", "x^" * 99 + "x", "x+" * 99 + "x", "-sin(x^-" * 15 + "x" + ")" * 15]
+BAD = [
+    MARKUP,
+    "~" * 199 + "x",
+    "x" + ".x" * 99,
+    "x" + "()" * 99,
+    "(x+" * 15 + "-" * 150,
+    "(" * 99 + "x" + ")" * 99,
+]
+
+
+@pytest.mark.parametrize("formula", DEEPEST + BAD, ids=lambda formula: formula[:8])
+def test_no_formula_becomes_markup_or_overflows_the_browsers_stack(visitor, formula):
     visitor.visit(f"#formula?formula={quote(formula)}")
-    assert re.match("Cannot read|The formula is nested|Only the", visitor.text("#formula-problem"))
+    assert visitor.shows("#formula-problem") == (formula in BAD)
+    assert not re.search("fault of its own|could not run", visitor.text("#formula-problem"))
     assert visitor.run("$$('img').length") == 1
     visitor.use("#formula-examples button")
     assert "∂J/∂w = 6" in visitor.text("#graph") and not visitor.shows("#formula-problem")
@@ -269,6 +293,9 @@ def test_a_digit_is_drawn_by_touch_and_questioned(visitor):
 
 def test_all_of_it_works_by_keyboard(visitor):
     visitor.visit("#train?data=painted&layers=2")
+    visitor.run("$('#share').focus()")
+    visitor.tab_to("#paints button:first-child")
+    visitor.press("Enter")
     visitor.tab_to("#plane")
     visitor.press(*["Left", " "] * 4)
     visitor.press("Shift Tab", "Shift Tab", "Shift Tab", "Shift Tab", "Enter")

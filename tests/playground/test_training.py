@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import tinygrad_edu as tg
+from tinygrad_edu.checkups.report import TITLES
 from tinygrad_edu.playgrounds import frames, pixels, run
+from tinygrad_edu.playgrounds.advice import CURES
 from tinygrad_edu.playgrounds.presets import PRESETS
 from tinygrad_edu.playgrounds.settings import ACTIVATIONS, OPTIMIZERS
 
@@ -35,7 +37,7 @@ def test_the_program_repeats_the_run(page, settings, capsys):
     page.start(**settings)
     page.train(3)
     page.ask("weight", layer=0, source=0, target=0)  # looking must not disturb it
-    page.rate = "0.003"
+    page.ask("set_rate", rate="0.003")
     frame = page.train(2)
     assert losses_of_its_program(page, capsys) == pytest.approx(frame["losses"], rel=1e-12)
 
@@ -45,7 +47,7 @@ def test_a_checkup_and_another_page_disturb_nothing(page, capsys):
     page.train(2)
     page.ask("checkup")
     page.ask("start", page="another", settings={"data": "ring"})
-    page.ask("train", page="another", rate="1")
+    page.ask("train", page="another")
     frame = page.train(2)
     assert losses_of_its_program(page, capsys) == pytest.approx(frame["losses"], rel=1e-12)
 
@@ -99,7 +101,7 @@ def bytes_in(text):
 
 def test_a_frame_shows_the_network_the_right_way_up(page):
     scene = page.start(data="blobs", layers="3")["scene"]
-    frame, weights, (X, y) = page.train(20), page.run.model.get_weights(), page.run.train
+    frame, weights, (X, y) = page.train(20), page.run.model.get_weights(), page.run.train_set
     cells = (np.array([dot[:2] for dot in scene["train"]]) * frames.CELLS).astype(int)
     under_the_dots = cells[:, 1] * frames.CELLS + cells[:, 0]
     assert scene["train"][X[:, 1].argmax()][1] < 0.1 and scene["train"][X[:, 0].argmax()][0] > 0.9
@@ -119,7 +121,7 @@ def test_a_frame_shows_the_network_the_right_way_up(page):
 
 def test_the_boundary_is_where_the_output_is_zero_and_the_bars_are_the_gradients(page):
     page.start(data="ring", layers="4")
-    frame, weights, (X, y) = page.train(30), page.run.model.get_weights(), page.run.train
+    frame, weights, (X, y) = page.train(30), page.run.model.get_weights(), page.run.train_set
     (left, bottom), (right, top) = page.run.points.corners
     ends = np.reshape(frame["boundary"], (-1, 2)) * [right - left, bottom - top] + [left, top]
     assert len(ends) > 50 and np.abs(by_hand(weights, ends)[0][-1]).max() < 0.05
@@ -142,7 +144,7 @@ def test_the_line_of_zero_goes_round_a_circle_and_through_a_saddle():
 
 
 def number(text):
-    return float(text.replace("−", "-").strip("( )"))
+    return float(text.replace("−", "-").strip("( )\xa0"))
 
 
 @pytest.mark.parametrize("data", ["ring", "blobs"])
@@ -161,20 +163,19 @@ def test_a_weights_chain_rule_agrees_with_finite_differences(page, data, layer, 
     def costs(nudge):
         weights = page.run.model.get_weights()
         weights[2 * layer + (source is None)][target if source is None else (source, target)] += nudge
-        losses = losses_by_hand(weights, *page.run.train)
+        losses = losses_by_hand(weights, *page.run.train_set)
         return np.array([losses[5], losses.mean() + 0.03 * sum((W**2).sum() for W in weights[::2])])
 
     name, slopes = "b" if source is None else "w", (costs(1e-6) - costs(-1e-6)) / 2e-6
     assert number(sides["L"][-1]) == pytest.approx(costs(0)[0], rel=1e-3)
     assert [number(sides[f"d{top}/d{name}"][-1]) for top in "LJ"] == pytest.approx(slopes, rel=1e-3)
-    assert number(sides[f"J({name} + 0.001) − J({name})"][-1]) == pytest.approx(
-        costs(1e-3)[1] - costs(0)[1], rel=1e-3
-    )
-    assert ("lower" if slopes[1] > 0 else "raise") + f" {name}." in answer["sections"][-1][1][-1][1]
+    assert number(lines[-1].split(" = ")[-1]) == pytest.approx(slopes[1], rel=1e-3)
+    gradient, check = (why for _, why in answer["sections"][-1][1])
+    assert gradient.endswith(f"{'lower' if slopes[1] > 0 else 'raise'} {name}.") and "differ" not in check
     worked = [
         (each[-2], each[-1])
         for each in sides.values()
-        if len(each) > 1 and re.search(r"\d\)? [×+] ", each[-2])
+        if len(each) > 1 and re.search(r"\d\)?\s[×+]\s", each[-2])
     ]
     assert len(worked) >= 2
     for arithmetic, result in worked:  # a learner with a calculator gets what is printed
@@ -193,13 +194,13 @@ def test_a_weights_chain_rule_agrees_with_finite_differences(page, data, layer, 
 )
 def test_a_preset_shows_its_fault_and_its_advice_cures_it(page, title, verdict, cure):
     (preset,) = (each for each in PRESETS if each.title == title)
-    page.start(**preset.settings.as_texts())
+    assert page.start(**preset.settings.as_texts())["notes"][0].startswith(title)
     ill = page.train(200)
     assert verdict in page.ask("checkup")["verdict"]
     assert ("That is overfitting" in str(ill["warnings"])) == (title == "Overfitting")
     assert ("no better than guessing" in str(ill["warnings"])) == (title[0] in "DV")
     assert (sum(map(sum, ill["dead"])) >= 8) == (title == "Dead units")
-    page.start(**preset.settings.as_texts() | cure)
+    assert page.start(**preset.settings.as_texts() | cure)["notes"] == []
     cured = page.train(200)
     assert cured["losses"][1] < 0.6 * ill["losses"][1] and cured["warnings"] == []
 
@@ -207,13 +208,13 @@ def test_a_preset_shows_its_fault_and_its_advice_cures_it(page, title, verdict, 
 def test_the_checkup_gives_the_losses_that_the_page_shows(page):
     page.start(data="ring", points=100, noise=0.5)
     frame = page.train(60)
-    report = tg.checkup(page.run.model, *page.run.train, page.run.cv)
+    report = tg.checkup(page.run.model, *page.run.train_set, page.run.cv_set)
     assert [report.loss, report.validation_loss] == pytest.approx(frame["losses"])
 
 
 @pytest.mark.parametrize(
     ("settings", "warning"),
-    [({"activation": "linear"}, "no activation between"), ({"data": "coffee"}, "inputs to")],
+    [({"activation": "linear"}, "no activation between"), ({"data": "coffee"}, "set Standardize to Yes")],
 )
 def test_the_librarys_warnings_reach_the_page(page, settings, warning):
     assert warning in page.start(**settings)["frame"]["warnings"][0]
@@ -226,11 +227,34 @@ def test_a_diverging_run_stops_at_its_last_sound_weights(page, batch, capsys):
     frame = page.train(30)
     assert f"diverged in epoch {frame['epoch'] + 1}:" in frame["ending"]
     assert (
-        page.run.model.evaluate(*page.run.train, return_dict=True)["data_loss"] == frame["losses"][0] < 1e12
+        page.run.model.evaluate(*page.run.train_set, return_dict=True)["data_loss"]
+        == frame["losses"][0]
+        < 1e12
     )
     assert page.ask("weight", layer=0, source=0, target=0)["sections"] and page.ask("checkup")["verdict"]
     page.start()
     assert page.train(1)["ending"] is None
+
+
+def test_the_checkup_judges_the_rate_that_is_now_chosen(page):
+    page.start(data="ring", rate=10)
+    page.train(2)
+    assert "too high" in page.ask("checkup")["verdict"]
+    page.ask("set_rate", rate="0.03")
+    assert "too high" not in page.ask("checkup")["verdict"]
+
+
+def test_a_finding_speaks_of_the_pages_controls(page):
+    page.start(data="coffee")
+    page.train(20)
+    title, parts = page.ask("checkup")["findings"][0]
+    assert title == "The inputs need scaling" and dict(parts)["Cure here"] == "Set Standardize to Yes."
+    assert set(CURES) <= set(TITLES)
+
+
+def test_a_bumpy_curve_is_not_called_overfitting(page):
+    page.start(rate=0.3)
+    assert not any("overfitting" in str(page.train(1)["warnings"]) for _ in range(100))
 
 
 def test_a_run_has_a_last_epoch(page, monkeypatch):
@@ -245,4 +269,4 @@ def test_too_few_painted_points_are_shown_but_not_trained_on(page, painted):
     answer = page.start(data="painted", painted=painted)
     assert answer["frame"] is None and "paint at least" in answer["notes"][0]
     assert len(answer["scene"]["train"]) == painted.count("_") // 2
-    assert "Press Reset" in page.reply("train", rate="1")["error"]
+    assert "Press Reset" in page.reply("train")["error"]

@@ -18,8 +18,9 @@ from tinygrad_edu.deploy.onnx_ops import NUMPY_CALLS, TRANSLATIONS
 from tinygrad_edu.nn.holder import copy_of
 from tinygrad_edu.support import nested, several
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import import_extra, warn
+from tinygrad_edu.support.errors import warn
 from tinygrad_edu.support.files import PathLike, write_file
+from tinygrad_edu.support.packages import import_extra
 from tinygrad_edu.support.several import Several
 from tinygrad_edu.training import Model
 from tinygrad_edu.training.outputs import names_of

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from tinygrad_edu.deploy.form import form_page
 from tinygrad_edu.deploy.service import RequestError, Service
-from tinygrad_edu.support.errors import import_extra
+from tinygrad_edu.support.packages import import_extra
 from tinygrad_edu.support.printing import printable
 
 MOST_BYTES = 16_000_000  # in one request: about five photos

@@ -14,16 +14,25 @@ import numpy as np
 
 from tinygrad_edu.autograd.graph import switched
 from tinygrad_edu.playgrounds import digits, formulas, pixels
-from tinygrad_edu.playgrounds import settings as choices
 from tinygrad_edu.playgrounds.advice import checkup_of
 from tinygrad_edu.playgrounds.frames import frame_of, scene_of
 from tinygrad_edu.playgrounds.one_weight import OneWeight
 from tinygrad_edu.playgrounds.own_table import OwnTable
 from tinygrad_edu.playgrounds.points import points_for
-from tinygrad_edu.playgrounds.presets import PRESETS
+from tinygrad_edu.playgrounds.presets import PRESETS, stories_for
 from tinygrad_edu.playgrounds.program import program_of
 from tinygrad_edu.playgrounds.run import Run
-from tinygrad_edu.playgrounds.settings import Settings
+from tinygrad_edu.playgrounds.settings import (
+    ACTIVATIONS,
+    DATA,
+    MOST_LAYERS,
+    MOST_PAINTED,
+    MOST_UNITS,
+    OPTIMIZERS,
+    PAINT_COLOURS,
+    PAINTED_REACH,
+    Settings,
+)
 from tinygrad_edu.playgrounds.strokes import image_of
 from tinygrad_edu.support.errors import collected_warnings, look_up
 
@@ -38,7 +47,10 @@ class Session:
 
     def __init__(self, table: OwnTable | None) -> None:
         self._table = table
-        self._usual = Settings(data="own", standardize=True) if table else Settings()
+        self._usual = Settings()
+        if table:
+            across, up = table.first_choice()
+            self._usual = Settings(data="own", across=across, up=up, standardize=True)
         self._latest: Run | None = None
 
     def hello(self) -> Answer:
@@ -46,21 +58,21 @@ class Session:
         return {
             "usual": self._usual.as_texts(),
             "choices": {
-                "data": {name: title for name, title in choices.DATA.items() if name != "own" or self._table},
-                "activation": choices.ACTIVATIONS,
-                "optimizer": choices.OPTIMIZERS,
+                "data": {name: title for name, title in DATA.items() if name != "own" or self._table},
+                "activation": ACTIVATIONS,
+                "optimizer": OPTIMIZERS,
             },
             "columns": self._table.names if self._table else [],
             "most": {
-                "layers": choices.MOST_LAYERS,
-                "units": choices.MOST_UNITS,
-                "painted": choices.MOST_PAINTED,
+                "layers": MOST_LAYERS,
+                "units": MOST_UNITS,
+                "painted": MOST_PAINTED,
             },
             "paint": {
-                "colours": pixels.CLASS_COLOURS[: choices.PAINT_COLOURS],
-                "reach": choices.PAINTED_REACH,
+                "colours": pixels.CLASS_COLOURS[:PAINT_COLOURS],
+                "reach": PAINTED_REACH,
             },
-            "presets": [each._asdict() | {"settings": each.settings.as_texts()} for each in PRESETS],
+            "presets": [{"title": each.title, "settings": each.settings.as_texts()} for each in PRESETS],
             "formulas": formulas.EXAMPLES,
             "palette": pixels.PALETTE,
         }
@@ -77,22 +89,24 @@ class Session:
             problems.append(
                 f"That address asks for a column that your table lacks: it has {count} of numbers."
             )
-            chosen = replace(chosen, across=0, up=1)
+            chosen = replace(chosen, across=self._usual.across, up=self._usual.up)
         points = points_for(chosen, self._table)
         run = self._latest = Run(chosen, points) if points.are_enough else None
         return {
             "settings": chosen.as_texts(),
             "problems": problems,
-            "notes": points.notes,
+            "notes": stories_for(chosen) + points.notes,
             "scene": scene_of(points, run),
             "frame": run and frame_of(run),
         }
 
-    def train(self, rate: str) -> Answer:
-        """One more epoch. The learning rate is the one setting that can change on the way."""
-        self._run.settings, problems = self._run.settings.changed({"rate": rate})
-        if problems:
-            raise ValueError(problems[0])
+    def set_rate(self, rate: str) -> Answer:
+        """The one setting that can change on the way."""
+        chosen, problems = self._run.settings.changed({"rate": rate})
+        self._run.set_rate(chosen.rate)
+        return {"problems": problems}
+
+    def train(self) -> Answer:
         self._run.train_one_epoch()
         return frame_of(self._run)
 
@@ -123,6 +137,7 @@ class Session:
         return self._latest
 
 
+# Each public method of a session answers the message of that name.
 MESSAGES = {name: method for name, method in vars(Session).items() if not name.startswith("_")}
 
 
@@ -178,6 +193,7 @@ def _read(text: str | bytes) -> tuple[str, Any, dict[str, Any]]:
 
 
 def _is_a(kind: Any, value: Any) -> bool:
+    """Whether a value from JSON suits the type that a method of `Session` gives for it."""
     if kind == dict[str, str]:
         return isinstance(value, dict) and all(isinstance(each, str) for each in value.values())
     return kind is Any or isinstance(value, int | float if kind is float else kind)

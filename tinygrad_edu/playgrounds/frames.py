@@ -32,41 +32,52 @@ def scene_of(points: Points, run: Run | None) -> dict[str, Any]:
         colours = (
             [pixels.CLASS_COLOURS[k] for k in y]
             if points.classes
-            else [style.signed_colour(value / QUANTITY_REACH) for value in y]
+            else [_colour_of_quantity(value) for value in y]
         )
         return [
             list(dot)
             for dot in zip(across.round(4).tolist(), (1 - up).round(4).tolist(), colours, strict=True)
         ]
 
-    names = points.classes or ["low y", "high y"]
+    names = points.classes or [
+        f"y {side} its mean, {figure(points.y.mean(), 3)}" for side in ("below", "above")
+    ]
     return {
         "axes": [
             [name, figure(a, 3), figure(b, 3)] for name, a, b in zip(points.axes, low, high, strict=True)
         ],
         "key": list(zip(names, pixels.CLASS_COLOURS, strict=False)),
-        "train": dots(*run.train) if run else dots(points.X, points.y),
-        "cv": dots(*run.cv) if run else [],
+        "train": dots(*run.train_set) if run else dots(points.X, points.y),
+        "cv": dots(*run.cv_set) if run else [],
         "units": [2, *(layer.units for layer in run.dense)] if run else None,
         "guessing": run and run.guessing,
         "metric": "accuracy" if points.classes else "mean error",
     }
 
 
+def _colour_of_quantity(value: float) -> str:
+    """Never quite white, or the point could not be seen."""
+    return style.signed_colour(np.copysign(0.25 + 0.75 * abs(value) / QUANTITY_REACH, value))
+
+
+def _written(metric: float, points: Points) -> str:
+    """An accuracy; or an error, back in y's own units."""
+    return f"{metric:.0%}" if points.classes else figure(metric * points.y.std(), 3)
+
+
 def frame_of(run: Run) -> dict[str, Any]:
-    (train_loss, train_metric), (cv_loss, cv_metric) = run.train_score, run.cv_score
-    _, stages, gradients = run.forward_and_backward()
+    scores = run.train_scores[-1], run.cv_scores[-1]
+    _, stages, gradients = run.whole_pass()
     responses = responses_over_the_plane(run)
-    metric = "{:.0%}".format if run.points.classes else "{:.2f}".format
     return {
-        "epoch": len(run.rates),
-        "losses": [train_loss, cv_loss],
-        "scores": [[figure(train_loss), metric(train_metric)], [figure(cv_loss), metric(cv_metric)]],
+        "epoch": run.epoch,
+        "losses": [score.loss for score in scores],
+        "scores": [[figure(score.loss), _written(score.metric, run.points)] for score in scores],
         **_plane(responses[-1], is_quantity=not run.points.classes),
         "responses": [pixels.each_signed(shares.T) for shares in _as_shares(responses, run)],
         "weights": [layer.kernel.numpy().round(4).tolist() for layer in run.dense],
         "dead": [(~stage.a.value.any(0)).tolist() for stage in stages[:-1]],
-        "gradients": [_bar(typical_length(gradients[stage.z], len(run.train[0]))) for stage in stages],
+        "gradients": [_bar(typical_length(gradients[stage.z], len(run.train_set[0]))) for stage in stages],
         "warnings": warnings_about(run),
         "ending": run.ending,
     }
@@ -103,16 +114,21 @@ def _plane(outputs: Array, is_quantity: bool) -> dict[str, Any]:
         }
     # One logit is short for two, of which class 0's is always 0.
     logits = outputs if outputs.shape[1] > 1 else np.column_stack([np.zeros(len(outputs)), outputs])
-    winner, ranked = logits.argmax(1), np.sort(logits)
-    second, first = np.asarray(softmax(ranked))[:, -2:].T
-    leads = np.where(
-        np.arange(logits.shape[1]) == winner[:, None], logits - ranked[:, [-2]], logits - ranked[:, [-1]]
+    second, first = np.sort(np.asarray(softmax(logits)))[:, -2:].T
+    # Every border has some other class on one side, so class 0's own outline would add nothing.
+    outlines = (
+        pixels.zero_line(_lead_of(k, logits).reshape(CELLS, CELLS)) for k in range(1, logits.shape[1])
     )
-    pieces = np.concatenate([pixels.zero_line(lead.reshape(CELLS, CELLS)) for lead in leads.T[1:]])
+    pieces = np.concatenate(list(outlines))
     return {
-        "plane": pixels.tinted(pixels.CLASS_COLOURS, winner, SHADE * (first - second)),
+        "plane": pixels.tinted(pixels.CLASS_COLOURS, logits.argmax(1), SHADE * (first - second)),
         "boundary": ((pieces + 0.5) / CELLS).reshape(-1, 4).round(4).tolist(),
     }
+
+
+def _lead_of(k: int, logits: Array) -> Array:
+    """How far class k is ahead of its best rival. That is 0 just on its border."""
+    return logits[:, k] - np.delete(logits, k, axis=1).max(1)
 
 
 def _bar(length: float) -> tuple[float, str]:

@@ -1,6 +1,6 @@
 """The chain rule for one weight of a run, with the numbers of the engine's own backward pass."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,10 +8,25 @@ from tinygrad_edu.autograd import grad
 from tinygrad_edu.playgrounds.run import Run
 from tinygrad_edu.support.errors import whole_number
 from tinygrad_edu.training.twins import twin_of
-from tinygrad_edu.viz.graphs.explanation import NUDGE, Derivative, Line
+from tinygrad_edu.viz.graphs.explanation import Derivative, Line
 from tinygrad_edu.viz.graphs.notation import factor, figure
 
 Row = tuple[Line, str]  # some arithmetic, and what it means
+NUDGE = 0.0001
+TIMES = "\N{NO-BREAK SPACE}×\N{NO-BREAK SPACE}"  # so that a long sum breaks only between its terms
+
+
+class Link(NamedTuple):
+    """One slope in the chain."""
+
+    name: Derivative
+    slope: float
+    why: str
+    working: str = ""
+
+    @property
+    def row(self) -> Row:
+        return [self.name, f" = {self.working}{figure(self.slope)}"], self.why
 
 
 class OneWeight:
@@ -21,10 +36,12 @@ class OneWeight:
     """
 
     def __init__(self, run: Run, layer: int, source: int | None, target: int, example: int | None) -> None:
-        self.run, self.layer, self.m = run, _place("layer", layer, len(run.dense)), len(run.train[0])
-        self.dense, self.is_output = run.dense[layer], layer == len(run.dense) - 1
-        self.target = _place("unit", target, self.dense.units)
-        self.outputs, self.stages, self.gradients = run.forward_and_backward()
+        self.run, self.m = run, len(run.train_set[0])
+        self.layer = _checked("layer", layer, len(run.dense))
+        self.dense = run.dense[layer]
+        self.is_output = self.dense is run.dense[-1]
+        self.target = _checked("unit", target, self.dense.units)
+        self.outputs, self.stages, self.gradients = run.whole_pass()
         self.stage = self.stages[layer]
         self.weight: Any
         self.index: tuple[int, ...]
@@ -33,13 +50,13 @@ class OneWeight:
             self.arriving = np.ones(self.m)
         else:
             self.name, self.weight = "w", self.dense.kernel
-            self.index = (_place("unit", source, len(self.weight)), target)
+            self.index = (_checked("unit", source, len(self.weight)), target)
             self.arriving = self.stage.inputs[:, source]
         self.value = self.weight.numpy()[self.index]
         # The cost is a mean, so each example's own gradient is m times its share of the cost's.
         self.pulls = self.m * self.gradients[self.stage.z][:, target] * self.arriving
         self.example = (
-            int(np.abs(self.pulls).argmax()) if example is None else _place("example", example, self.m)
+            int(np.abs(self.pulls).argmax()) if example is None else _checked("example", example, self.m)
         )
 
     def explanation(self) -> dict[str, Any]:
@@ -53,7 +70,7 @@ class OneWeight:
     def _forward(self) -> list[Row]:
         i, name, u = self.example, self.name, self.arriving[self.example]
         z, a = self.stage.z.value[i, self.target], self.stage.a.value[i, self.target]
-        rest, y = z - self.value * u, self.run.train[1]
+        rest, y = z - self.value * u, self.run.train_set[1]
         loss = self.run.model.loss(y[i : i + 1], self.outputs.numpy()[i : i + 1]).item()
         if name == "b":
             rows: list[Row] = [([f"b = {figure(self.value)}"], "The bias, which the unit adds to its sum.")]
@@ -75,16 +92,22 @@ class OneWeight:
         return [*rows, ([f"L = {figure(loss)}"], f"This point's loss. The right answer is {truth}.")]
 
     def _backward(self) -> list[Row]:
-        u, name = self.arriving[self.example], self.name
         links = [self._from_the_loss()] if self.is_output else [self._from_the_next_layer(), self._slope()]
-        why = "The bias is simply added to z." if name == "b" else "That is u, because z is w × u + rest."
-        links.append((u, ([Derivative("z", name), f" = {figure(u)}"], why)))
-        names = [part for _, (line, _) in links for part in (" × ", line[0])][1:]
-        numbers = " × ".join(factor(number) for number, _ in links)
-        product = [Derivative("L", name), " = ", *names, f" = {numbers} = {figure(self.pulls[self.example])}"]
-        return [*(row for _, row in links), (product, "The chain rule: multiply the slopes along the way.")]
+        why = (
+            "The bias is simply added to z." if self.name == "b" else "That is u, because z is w × u + rest."
+        )
+        links.append(Link(Derivative("z", self.name), self.arriving[self.example], why))
+        product: list[str | Derivative] = [Derivative("L", self.name), " = ", links[0].name]
+        for link in links[1:]:
+            product += [" × ", link.name]
+        numbers = " × ".join(factor(link.slope) for link in links)
+        product.append(f" = {numbers} = {figure(self.pulls[self.example])}")
+        return [
+            *(link.row for link in links),
+            (product, "The chain rule: multiply the slopes along the way."),
+        ]
 
-    def _from_the_loss(self) -> tuple[float, Row]:
+    def _from_the_loss(self) -> Link:
         g = self.m * self.gradients[self.stage.z][self.example, self.target]
         why = (
             "The slope of the loss: the probability that the network gives this output's class, less 1 if "
@@ -92,24 +115,27 @@ class OneWeight:
             if self.run.points.classes
             else "The slope of the squared error: twice the amount by which z is too high."
         )
-        return g, ([Derivative("L", "z"), f" = {figure(g)}"], why)
+        return Link(Derivative("L", "z"), g, why)
 
-    def _from_the_next_layer(self) -> tuple[float, Row]:
+    def _from_the_next_layer(self) -> Link:
         weights = self.run.dense[self.layer + 1].kernel.numpy()[self.target]
         theirs = self.m * self.gradients[self.stages[self.layer + 1].z][self.example]
         g = self.m * self.gradients[self.stage.a][self.example, self.target]
-        terms = " + ".join(f"{factor(w)} × {factor(each)}" for w, each in zip(weights, theirs, strict=True))
+        terms = " + ".join(
+            f"{factor(w)}{TIMES}{factor(each)}" for w, each in zip(weights, theirs, strict=True)
+        )
         why = (
             "a reaches the loss through each unit of the next layer, so there is a term for each: the weight "
             "to that unit, times the gradient that has come back to that unit's sum."
         )
-        return g, ([Derivative("L", "a"), f" = {terms} = {figure(g)}"], why)
+        return Link(Derivative("L", "a"), g, why, f"{terms} = ")
 
-    def _slope(self) -> tuple[float, Row]:
+    def _slope(self) -> Link:
         slope = float(grad(self.dense.activation)(self.stage.z.value[self.example, self.target]))
         why = "The slope of the activation at z."
-        why += " It is flat here, so next to no gradient gets through." * (slope < 0.01)
-        return slope, ([Derivative("a", "z"), f" = {figure(slope)}"], why)
+        if abs(slope) < 0.01:
+            why += " It is flat here, so next to no gradient gets through."
+        return Link(Derivative("a", "z"), slope, why)
 
     def _overall(self) -> list[Row]:
         name, g, l2 = self.name, self.gradients[self.weight._node][self.index], self.run.settings.l2
@@ -118,32 +144,32 @@ class OneWeight:
         if l2 and name == "w":
             line.append(f" + 2λw = {figure(self.pulls.mean())} + {factor(2 * l2 * self.value)}")
             why += " The penalty adds λw² to J, whose slope is 2λw."
-        way = "falls" if g < 0 else "rises"
-        check = (
-            f"So if {name} is raised by {NUDGE}, J {way} by about {figure(abs(g) * NUDGE)}, and gradient "
-            f"descent will {'raise' if g < 0 else 'lower'} {name}."
-            if g
-            else f"So a small change of {name} does nothing to J, and gradient descent has no way to go."
-        )
-        return [
-            ([*line, f" = {figure(g)}"], why),
-            (
-                [f"J({name} + {NUDGE}) − J({name}) = {figure(self._nudged())}"],
-                f"{check} This line tries it out.",
-            ),
-        ]
+        if g:
+            effect, step = ("falls", "raise") if g < 0 else ("rises", "lower")
+            why += f" J {effect} as {name} rises, so gradient descent will {step} {name}."
+        else:
+            why += f" A small change of {name} does nothing to J, so gradient descent has no way to go."
+        return [([*line, f" = {figure(g)}"], why), self._check(g)]
 
-    def _nudged(self) -> float:
-        """How far the cost really moves, measured on a copy."""
+    def _check(self, g: float) -> Row:
+        name, measured = self.name, (self._cost_with(NUDGE) - self._cost_with(-NUDGE)) / (2 * NUDGE)
+        why = f"A check with no calculus: move {name} a little each way, and measure how steeply J changes."
+        if abs(measured - g) > 0.02 * abs(g):
+            why += (
+                " Here the two differ, as they can where J has a corner, or is so flat that rounding shows."
+            )
+        return [f"(J({name} + {NUDGE}) − J({name} − {NUDGE})) / {2 * NUDGE} = {figure(measured)}"], why
+
+    def _cost_with(self, nudge: float) -> float:
+        """Measured on a copy."""
         twin, weights = twin_of(self.run.model), self.run.model.get_weights()
-        before = twin.evaluate(*self.run.train)
         position = next(i for i, each in enumerate(self.run.model.weights) if each is self.weight)
-        weights[position][self.index] += NUDGE
+        weights[position][self.index] += nudge
         twin.set_weights(weights)
-        return float(twin.evaluate(*self.run.train) - before)
+        return float(twin.evaluate(*self.run.train_set, return_dict=True)["loss"])
 
 
-def _place(what: str, place: int, count: int) -> int:
+def _checked(what: str, place: int, count: int) -> int:
     if whole_number(f"The {what}", place, minimum=0) >= count:
         raise ValueError(f"There is no {what} {place + 1}: this run has {count}.")
     return place

@@ -77,12 +77,11 @@ def _numbered(y: Array) -> list[str]:
 
 def _from_table(table: OwnTable, across: int, up: int) -> Points:
     X, axes = table.X[:, [across, up]], (table.names[across], table.names[up])
-    is_whole = ~np.isnan(X).any(1)
-    gaps = len(X) - int(is_whole.sum())
-    points = Points(X[is_whole], table.y[is_whole], table.classes, axes, reach=None if is_whole.any() else 1)
-    points.notes = table.notes + [
-        f"Rows with a gap in these two columns are left out: {gaps} of {len(X)}."
-    ] * (gaps > 0)
+    is_filled = ~np.isnan(X).any(1)
+    reach = None if is_filled.any() else 1
+    points = Points(X[is_filled], table.y[is_filled], table.classes, axes, reach=reach, notes=[*table.notes])
+    if gaps := len(X) - len(points.X):
+        points.notes.append(f"Rows with a gap in these two columns are left out: {gaps} of {len(X)}.")
     if not points.are_enough:
         points.notes.append(
             f"Training needs {FEWEST} rows, with two different targets. Choose other columns."

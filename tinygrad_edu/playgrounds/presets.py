@@ -1,5 +1,6 @@
 """Settings that show a classic way for training to go wrong, each with what to look for and what to try."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from tinygrad_edu.playgrounds.settings import Settings
@@ -11,6 +12,10 @@ class Preset(NamedTuple):
     story: str
 
 
+WELCOME = (
+    "Press Play. From nothing but where each point lies, the network must learn to tell its colour. The "
+    "shading behind the points is its answer, which starts as a guess."
+)
 PRESETS = [
     Preset(
         "Underfitting",
@@ -21,7 +26,7 @@ PRESETS = [
     Preset(
         "Overfitting",
         Settings(
-            data="ring", points=150, noise=0.6, layers=(8, 8, 8), activation="relu", rate=0.01, batch=32
+            data="ring", points=120, noise=0.35, layers=(8, 8, 8), activation="relu", rate=0.01, batch=32
         ),
         "There are few points, and they are noisy. The boundary twists round single training points, so the "
         "training loss falls while the cross-validation loss climbs. Set λ to 0.01, or give it more points.",
@@ -39,3 +44,10 @@ PRESETS = [
         "bars under the network show how little reaches layer 1. Change the activation to tanh.",
     ),
 ]
+
+
+def stories_for(settings: Settings) -> list[str]:
+    """Going by the settings, so that a preset's words come with its link, and go once they no longer hold."""
+    stories = {Settings(): WELCOME} | {each.settings: f"{each.title}. {each.story}" for each in PRESETS}
+    plain = replace(settings, painted=(), across=0, up=1)  # made-up data does not use these
+    return [stories[plain]] if plain in stories else []

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,14 +50,6 @@ class Score(NamedTuple):
     metric: float
 
 
-class Best(NamedTuple):
-    """The epoch with the lowest cross-validation loss so far."""
-
-    cv_loss: float
-    epoch: int
-    train_loss: float
-
-
 class Pass(NamedTuple):
     """The whole training set, sent forward and backward."""
 
@@ -74,27 +67,34 @@ class Run:
         self._generator = np.random.default_rng(settings.seed)
         with self._on_its_own():
             y = points.y if points.classes else (points.y - points.y.mean()) / points.y.std()
-            self.train, self.cv, _ = evaluation.split(points.X, y, SHARES, stratify=bool(points.classes))
+            self.train_set, self.cv_set, _ = evaluation.split(
+                points.X, y, SHARES, stratify=bool(points.classes)
+            )
             self.model = self._new_model()
             # No training yet, but `fit` makes the weights, and looks for mistakes.
-            guess = self.model.fit(*self.train, epochs=0, verbose=0)._guess
-        self.guessing: float = guess.loss if guess else math.nan
-        self.train_score, self.cv_score = self._score(self.train), self._score(self.cv)
-        self.best = Best(self.cv_score.loss, 0, self.train_score.loss)
+            history = self.model.fit(*self.train_set, epochs=0, verbose=0)
+        self.guessing: float = history.guessing["loss"]
+        # At the start, and then after each epoch.
+        self.train_scores, self.cv_scores = [self._score(self.train_set)], [self._score(self.cv_set)]
+
+    @property
+    def epoch(self) -> int:
+        return len(self.rates)
 
     def _new_model(self) -> Sequential:
         settings, task = self.settings, self.task
         penalty = nn.L2(settings.l2) if settings.l2 else None
+        options: Any = {"kernel_regularizer": penalty, "dtype": DTYPE}
         self.dense = [
             *(
-                nn.Dense(n, settings.activation, kernel_regularizer=penalty, dtype=DTYPE)
-                for n in settings.layers
+                nn.Dense(n, settings.activation, name=f"layer_{i}", **options)
+                for i, n in enumerate(settings.layers, 1)
             ),
-            nn.Dense(task.outputs, kernel_regularizer=penalty, dtype=DTYPE),
+            nn.Dense(task.outputs, name="output", **options),
         ]
         self.scaler = nn.Normalization(dtype=DTYPE) if settings.standardize else None
         if self.scaler:
-            self.scaler.adapt(self.train[0])
+            self.scaler.adapt(self.train_set[0])
         model = Sequential([self.scaler, *self.dense] if self.scaler else self.dense)
         optimizer, options = OPTIMIZER_CALLS[settings.optimizer]
         model.compile(
@@ -105,37 +105,43 @@ class Run:
         )
         return model
 
+    def set_rate(self, rate: float) -> None:
+        self.settings = replace(self.settings, rate=rate)
+        self.model.optimizer.learning_rate = rate
+
     def train_one_epoch(self) -> None:
         """One that blows up is undone, so that what is on show stays a network that can be looked into."""
         if self.ending:
             return
-        before, self.model.optimizer.learning_rate = self.model.get_weights(), self.settings.rate
+        before = self.model.get_weights()
         try:
             with self._on_its_own():  # `fit` itself would check the data all over again, at every frame
-                loop.train(self.model, Batch(*self.train), None, 1, self.settings.batch, True, [], verbose=0)
-            score = self._score(self.train)
+                loop.train(
+                    self.model, Batch(*self.train_set), None, 1, self.settings.batch, True, [], verbose=0
+                )
+            score = self._score(self.train_set)
         except FloatingPointError:
             score = Score(math.inf, math.nan)
         if not score.loss < DIVERGED:
             self.model.set_weights(before)
             self.ending = (
-                f"Training diverged in epoch {len(self.rates) + 1}: each step overshot further than the "
-                "last, until the loss was astronomical. What you see is the network just before. Lower the "
-                "learning rate, or λ, or standardize the inputs if they are large."
+                f"Training diverged in epoch {self.epoch + 1}: the loss was astronomical. What you see is "
+                "the network just before. If the inputs are large, standardize them. Otherwise each step "
+                "overshot further than the last, so lower the learning rate, or λ."
             )
             return
-        self.train_score, self.cv_score = score, self._score(self.cv)
         self.rates.append(self.settings.rate)
-        self.best = min(self.best, Best(self.cv_score.loss, len(self.rates), score.loss))
-        if len(self.rates) == MOST_EPOCHS:
+        self.train_scores.append(score)
+        self.cv_scores.append(self._score(self.cv_set))
+        if self.epoch == MOST_EPOCHS:
             self.ending = f"That is {MOST_EPOCHS:,} epochs, the most for one run. Press Reset to start again."
 
     def _score(self, examples: tuple[Array, Array]) -> Score:
         figures = loop.score(self.model, Batch(*examples))
         return Score(figures["data_loss"], figures[self.task.metric])
 
-    def forward_and_backward(self) -> Pass:
-        X, y = self.train
+    def whole_pass(self) -> Pass:
+        X, y = self.train_set
         with set_recording(True):
             outputs = self.model(X)
             cost = self.model.loss(y, outputs) + self.model.penalty()

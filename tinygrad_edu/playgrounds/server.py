@@ -92,7 +92,7 @@ class Playground:
         self._engine, self._busy = engine, threading.Lock()
         self._server = _listen(self, port)
         port = self._server.server_address[1]
-        self._hosts = [name + f":{port}" * (port != 80) for name in (HOST, "localhost")]
+        self._hosts = [name if port == 80 else f"{name}:{port}" for name in (HOST, "localhost")]
         self.url = f"http://{self._hosts[0]}/"
         self._thread = threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True)
         self._thread.start()

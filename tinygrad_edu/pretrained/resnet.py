@@ -10,9 +10,8 @@ from tinygrad_edu import nn
 from tinygrad_edu.autograd import Tensor
 from tinygrad_edu.data.images import upright_rgb
 from tinygrad_edu.support.arrays import Array
-from tinygrad_edu.support.errors import import_extra
 from tinygrad_edu.support.files import PathLike
-from tinygrad_edu.support.packages import require
+from tinygrad_edu.support.packages import import_extra, require
 from tinygrad_edu.support.random import seeded
 from tinygrad_edu.training import Sequential
 from tinygrad_edu.training.file_names import built_in

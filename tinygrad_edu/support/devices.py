@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tinygrad_edu.support.errors import import_extra, look_up
+from tinygrad_edu.support.errors import look_up
+from tinygrad_edu.support.packages import import_extra
 
 
 def is_on_gpu(value: object) -> bool:

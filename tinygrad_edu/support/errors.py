@@ -2,7 +2,6 @@
 
 import difflib
 import functools
-import importlib
 import inspect
 import math
 import numbers
@@ -108,17 +107,6 @@ def look_up(kind: str, name: object, table: Mapping[str, T]) -> T:
         if isinstance(name, str) and key.lower() == name.strip().lower():
             return entry
     raise ValueError(f"Unknown {kind} {name!r}. {suggestion(name, table)}")
-
-
-def import_extra(module: str, extra: str) -> Any:
-    """An optional package, or an error that says how to get it."""
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"This needs {module}, which comes with the extra {extra!r}. In the project's folder, run: "
-            f'pip install ".[{extra}]". If you were given a wheel file, write its name in place of the dot.'
-        ) from error
 
 
 def whole_number(name: str, value: Any, minimum: int = 1) -> int:

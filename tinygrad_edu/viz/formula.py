@@ -62,6 +62,11 @@ def _as_python(text: str) -> str:
     return re.sub(r"\w+", lambda word: word[0] + "_" * keyword.iskeyword(word[0]), text)
 
 
+def as_typed(name: str) -> str:
+    """Without the underscore that a keyword was given."""
+    return name.removesuffix("_") if keyword.iskeyword(name[:-1]) else name
+
+
 def read_values(assignments: Sequence[str]) -> dict[str, Tensor]:
     """A tensor for each `name=value`."""
     inputs: dict[str, Tensor] = {}
@@ -84,8 +89,8 @@ def read_values(assignments: Sequence[str]) -> dict[str, Tensor]:
     return inputs
 
 
-def _parse(formula: str) -> tuple[str, ast.expr]:
-    """The result's name, if it has one, and the tree of what follows."""
+def _parse(formula: str) -> tuple[str, str, ast.expr]:
+    """The result's name, if it has one, and what follows, as Python's text and as its tree."""
     if len(formula) > LONGEST:
         raise ValueError(f"The formula has {len(formula):,} characters, over the limit of {LONGEST}.")
     name, _, expression = _as_python(formula).rpartition("=")
@@ -101,12 +106,12 @@ def _parse(formula: str) -> tuple[str, ast.expr]:
         raise ValueError(
             "Only the result's name may stand before an =, as in J = w*x. Values are given apart from it."
         )
-    return name.strip(), tree
+    return name.strip(), expression.strip(), tree
 
 
 def names_in(formula: str) -> list[str]:
     """The names that need a value, from left to right."""
-    terms = list(ast.walk(_parse(formula)[1]))
+    terms = list(ast.walk(_parse(formula)[2]))
     called = [term.func for term in terms if isinstance(term, ast.Call)]
     names = [term for term in terms if isinstance(term, ast.Name) and term not in called]
     words = dict.fromkeys(term.id for term in sorted(names, key=lambda term: term.col_offset))
@@ -115,7 +120,7 @@ def names_in(formula: str) -> list[str]:
 
 def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
     """The formula's result. It may begin with the result's name, as in `J = w * x`."""
-    name, tree = _parse(formula)
+    name, text, tree = _parse(formula)
 
     def walk(term: ast.expr, depth: int) -> Any:
         if depth > DEEPEST:
@@ -142,8 +147,8 @@ def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
                     )
                 return FUNCTIONS[word](*(walk(argument, depth + 1) for argument in arguments))
         raise ValueError(
-            f"{ast.unparse(term)!r:.60} is not arithmetic. Use + - * / ^, with a * in each product, "
-            "and functions such as exp."
+            f"{ast.get_source_segment(text, term)!r:.60} is not arithmetic. Use + - * / ^, with a * in each "
+            "product, and functions such as exp."
         )
 
     result = walk(tree, 0)
@@ -151,5 +156,9 @@ def evaluate(formula: str, inputs: Mapping[str, Tensor]) -> Tensor:
     if unused := [word for word in inputs if word not in used]:
         raise ValueError(f"The formula does not use {unused[0]}. Check its spelling, or leave it out.")
     if not isinstance(result, Tensor):
-        raise ValueError('The formula has nothing to differentiate by. Use a name, as in "x^2" x=3.')
-    return (result if result._node.op else result * 1).named(name or ("f" if "J" in inputs else "J"))
+        raise ValueError(
+            "The formula has nothing to differentiate by. Use a name other than e or pi, as in x^2."
+        )
+    return (result if result._node.op else result * 1).named(
+        as_typed(name) or ("f" if "J" in inputs else "J")
+    )

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from tinygrad_edu.support.arrays import Array
+from tinygrad_edu.support.packages import require
 from tinygrad_edu.viz.markup import new_graph
 
 
@@ -65,7 +66,8 @@ def _load_fonts() -> None:
 
     import pygraphviz
 
-    matplotlib = importlib.util.find_spec("matplotlib")
+    if not (matplotlib := importlib.util.find_spec("matplotlib")):  # to import it would be slow
+        require("matplotlib")
     assert matplotlib and matplotlib.origin
     settings = ElementTree.fromstring((Path(__file__).parent / "files/fonts.conf").read_bytes())
     ElementTree.SubElement(settings, "dir").text = str(Path(matplotlib.origin).parent / "mpl-data/fonts/ttf")

@@ -11,13 +11,15 @@ export function address() {
 
 // Browsers refuse to change the address very often, as a drag would have them do.
 export function remember(view, settings) {
-  pending = { view, hash: `#${view}?${new URLSearchParams(settings)}` };
+  pending = { view, over: location.hash, hash: `#${view}?${new URLSearchParams(settings)}` };
   clearTimeout(timer);
   timer = setTimeout(flushAddress, 150);
 }
 
 export function flushAddress() {
-  if (pending && !document.getElementById(pending.view).hidden) history.replaceState(null, "", pending.hash);
+  // The visitor may have gone to another address meanwhile, and that must not be written over.
+  const isWanted = pending?.over === location.hash && !document.getElementById(pending.view).hidden;
+  if (isWanted) history.replaceState(null, "", pending.hash);
   pending = null;
 }
 

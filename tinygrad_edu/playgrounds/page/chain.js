@@ -1,6 +1,6 @@
 // The panel with one weight's chain rule. Its menus reach every weight and bias without a mouse.
 
-import { byId, element, fillSelect, range, showProblem, typeset } from "./elements.js";
+import { byId, clamp, element, fillSelect, range, showProblem, typeset } from "./elements.js";
 import { ask, coalesced } from "./engine.js";
 import { followPointer } from "./pen.js";
 
@@ -74,10 +74,9 @@ export function chainPanel(plane, network) {
         const source = sourceMenu.value === "bias" ? null : Number(sourceMenu.value);
         choose({ layer: Number(layerMenu.value), source, target: Number(targetMenu.value) });
       };
-  exampleBox.onchange = () =>
-    exampleBox.value && exampleBox.reportValidity() && chooseExample(exampleBox.value - 1);
+  exampleBox.onchange = () => chooseExample(clamp(Math.round(exampleBox.value), 1, exampleBox.max) - 1);
   followPointer(byId("plane"), (place) => weight && chooseExample(plane.trainingPointNearest(place)));
-  panel.onkeydown = ({ key }) => key === "Escape" && byId("chain-close").click();
+  panel.addEventListener("keydown", ({ key }) => key === "Escape" && byId("chain-close").click());
   byId("chain-close").onclick = () => {
     close();
     byId("explain").focus();

@@ -19,6 +19,7 @@ export class Curves {
     ["train", "cv"].forEach((set, i) => {
       [byId(`${set}-loss`).textContent, byId(`${set}-metric`).textContent] = frame?.scores[i] ?? ["", ""];
     });
+    byId("scores").hidden = !frame;
     if (frame) this.#losses[frame.epoch] = frame.losses;
     byId("curves").replaceChildren(...(frame ? this.#parts(frame.epoch) : []));
   }
@@ -29,7 +30,7 @@ export class Curves {
     const x = (epoch) => LEFT + ((RIGHT - LEFT) * epoch) / span;
     const y = (loss) => BOTTOM - ((BOTTOM - TOP) * loss) / highest;
     const stride = Math.ceil((latest + 1) / (2 * WIDTH)); // more points than pixels would only be slow
-    const epochs = [...range(Math.ceil(latest / stride)).map((i) => i * stride), latest, latest];
+    const epochs = [...range(Math.ceil(latest / stride)).map((i) => i * stride), latest, latest]; // twice, so that one alone makes a dot
     const curve = (i) =>
       pathThrough(epochs.map((epoch) => this.#losses[epoch] && [x(epoch), y(this.#losses[epoch][i])]));
     const label = (text, x, y, anchor) => svgElement("text", { x, y, "text-anchor": anchor }, text);

@@ -15,14 +15,17 @@ export function digitView() {
   const update = coalesced(async () => {
     byId("ink").setAttribute("d", inkOf(strokes));
     try {
-      const answer = real
-        ? await ask("real_digit", { ...real, asked })
-        : strokes.length && (await ask("drawn_digit", { strokes, asked }));
-      show(real || strokes.length ? answer : null);
+      const answer = await question();
+      show(real || strokes.length ? answer : null); // the pad may have been cleared meanwhile
     } catch (error) {
       showProblem(error.message);
     }
   });
+
+  function question() {
+    if (real) return ask("real_digit", { ...real, asked });
+    return strokes.length ? ask("drawn_digit", { strokes, asked }) : null;
+  }
 
   function show(answer) {
     byId("digit").classList.toggle("empty", !answer);

@@ -37,7 +37,7 @@ async function withWorker(showProgress) {
     new Promise((resolve, reject) => (failure ? reject(failure) : (waiting = { resolve, reject })));
   const fail = (why) => {
     failure = new Error(
-      `Python could not run in this browser (${why}). Reload the page, or try a newer browser.`,
+      `Python could not run in this browser (${why}). Reload the page. If that does not help, one of the site's files may be missing, or the browser too old.`,
     );
     waiting.reject(failure);
   };

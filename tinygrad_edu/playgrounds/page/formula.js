@@ -16,16 +16,19 @@ export function formulaView(hello) {
   const update = coalesced(async () => {
     const question = { formula: box.value, values: Object.fromEntries(values), by };
     let problem = "";
+    let isStale = true;
     try {
       const answer = await ask("formula", { ...question, width: byId("graph").clientWidth || innerWidth });
       show(answer);
+      problem = answer.problems.join("\n");
+      isStale = false;
       const at = answer.inputs.map(({ key, value }) => [`at.${key}`, value]);
       remember("formula", [["formula", question.formula], ["by", answer.by], ...at]);
     } catch (error) {
       problem = error.message;
     }
     Object.assign(byId("formula-problem"), { textContent: problem, hidden: !problem });
-    byId("formula-results").classList.toggle("stale", Boolean(problem));
+    byId("formula-results").classList.toggle("stale", isStale);
   });
 
   function set(key, value) {
@@ -54,7 +57,7 @@ export function formulaView(hello) {
     showCode(byId("numpy"), answer.program);
   }
 
-  function use(formula, given) {
+  function load(formula, given) {
     [box.value, values, by] = [formula, new Map(given), ""];
   }
 
@@ -65,7 +68,7 @@ export function formulaView(hello) {
   };
   for (const [title, [formula, given]] of Object.entries(hello.formulas)) {
     const onclick = () => {
-      use(formula, Object.entries(given));
+      load(formula, Object.entries(given));
       update();
     };
     byId("formula-examples").append(element("button", { onclick }, title));
@@ -75,14 +78,14 @@ export function formulaView(hello) {
     enter(settings) {
       if (settings?.formula) {
         const given = Object.entries(settings).filter(([name]) => name.startsWith("at."));
-        use(
+        load(
           settings.formula,
           given.map(([name, value]) => [name.slice("at.".length), value]),
         );
         by = settings.by ?? "";
       } else if (!values) {
         const [formula, given] = Object.values(hello.formulas)[0];
-        use(formula, Object.entries(given));
+        load(formula, Object.entries(given));
       }
       update();
     },

@@ -2,14 +2,14 @@
 
 import { paintSigned } from "./cells.js";
 import { byId, clamp, element, fillSelect, range } from "./elements.js";
+import { ARROWS } from "./pen.js";
 import { Weights } from "./weights.js";
-
-const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class Network {
   #units = []; // how many in each column
   #tiles = []; // by column and row
   #bars = [];
+  #classes = []; // [name, colour], if there is an output for each
   #pinned = null; // the unit that stays on the plane when the pointer has left
   #mostUnits;
   #listeners;
@@ -19,7 +19,7 @@ export class Network {
     this.weights = new Weights(() => this.#tiles, listeners.onWeight);
   }
 
-  setScene({ units, axes }) {
+  setScene({ units, axes, key }) {
     byId("network").hidden = !units;
     this.#pin(null);
     const hadFocus = document.activeElement.id; // a layer's menu is made anew, and must not lose the keyboard
@@ -35,6 +35,11 @@ export class Network {
     }
     this.inputNames = axes.map(([name]) => name);
     this.#tiles[0]?.forEach((tile, row) => (tile.dataset.name = this.inputNames[row]));
+    // With several outputs, each is the score of one class, and is marked with that class's colour.
+    this.#classes = units?.at(-1) > 1 ? key : [];
+    this.#classes.forEach(
+      ([, colour], row) => (this.#tiles.at(-1)[row].style.borderRight = `7px solid ${colour}`),
+    );
     this.weights.layOut();
   }
 
@@ -63,9 +68,8 @@ export class Network {
 
   #title(column, row) {
     if (column === 0) return `input ${this.inputNames[row]}`;
-    return this.#units[column] === 1 && column === this.#units.length - 1
-      ? "the output"
-      : `unit ${row + 1} of ${this.layerTitle(column)}`;
+    if (column < this.#units.length - 1) return `unit ${row + 1} of layer ${column}`;
+    return this.#classes.length ? `the output for ${this.#classes[row][0]}` : "the output";
   }
 
   #column(column) {
@@ -108,10 +112,10 @@ export class Network {
     tile.onpointerleave = tile.onblur = () => this.#listeners.onLook(this.#pinned);
     tile.onclick = () => this.#pin(this.#pinned?.tile === tile ? null : unit());
     tile.onkeydown = (event) => {
-      if (!(event.key in MOVES) || event.altKey) return;
+      if (!(event.key in ARROWS) || event.altKey) return;
       event.preventDefault();
-      const tiles = this.#tiles[clamp(column + MOVES[event.key][0], 0, this.#tiles.length - 1)];
-      tiles[clamp(row + MOVES[event.key][1], 0, tiles.length - 1)].focus();
+      const tiles = this.#tiles[clamp(column + ARROWS[event.key][0], 0, this.#tiles.length - 1)];
+      tiles[clamp(row + ARROWS[event.key][1], 0, tiles.length - 1)].focus();
     };
     return tile;
   }

@@ -15,6 +15,7 @@ export function paintTools(hello, currentSettings, change) {
   let last = null;
 
   function draw(place, isFirst) {
+    if (!byId("chain").hidden) return; // a click then chooses the point to explain
     if (tools.hidden || !(isFirst || distance(place, last) > SPACING)) return;
     last = place;
     const spot = [(2 * place[0] - 1) * reach, (1 - 2 * place[1]) * reach];

@@ -2,7 +2,7 @@
 
 import { clamp, element } from "./elements.js";
 
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const KEY_STEP = 0.05;
 
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);

@@ -3,35 +3,35 @@
 import { byId, copyFrom, element, showCode, showProblem } from "./elements.js";
 import { ask } from "./engine.js";
 
-let awaited = null; // stands for the check-up that is under way, if any
+let underWay = null; // the promise of a check-up
 
 export function forgetReport() {
-  [awaited, byId("report").hidden] = [null, true];
+  underWay = null;
+  byId("report").hidden = true;
 }
 
 async function runCheckup() {
-  if (awaited) return;
-  const [panel, thisOne] = [byId("report"), (awaited = {})];
+  if (underWay) return;
+  const panel = byId("report");
   panel.hidden = false;
   panel.replaceChildren(
     element("progress"),
-    " Training some copies of the network, to try out each possible cure…",
+    " Training some copies of the network, to try out each possible cure. A deep one can take half a minute.",
   );
   panel.scrollIntoView({ block: "nearest" });
-  const report = await ask("checkup").catch((error) => {
+  const thisOne = ask("checkup");
+  underWay = thisOne;
+  const report = await thisOne.catch((error) => {
     forgetReport();
     throw error;
   });
-  if (awaited !== thisOne) return;
-  awaited = null;
-  const part = (label, text) => (text ? [element("dt", {}, label), element("dd", {}, text)] : []);
-  const finding = ([title, evidence, cure, trial]) => [
-    element("h3", {}, title),
-    element("dl", {}, ...part("Evidence", evidence), ...part("Cure", cure), ...part("Trial", trial)),
-  ];
+  if (underWay !== thisOne) return; // a new run has begun meanwhile
+  underWay = null;
+  const part = ([label, text]) => [element("dt", {}, label), element("dd", {}, text)];
+  const finding = ([title, parts]) => [element("h3", {}, title), element("dl", {}, ...parts.flatMap(part))];
   panel.replaceChildren(
-    element("h2", {}, `At epoch ${report.epoch}: ${report.verdict}`),
-    ...report.findings.flatMap(finding),
+    element("h2", {}, `The check-up at epoch ${report.epoch}`),
+    ...(report.findings.length ? report.findings.flatMap(finding) : [element("h3", {}, report.verdict)]),
     element("p", { className: "hint" }, report.summary),
   );
   panel.scrollIntoView({ block: "nearest" });

@@ -4,6 +4,15 @@ import { byId, fillSelect, range } from "./elements.js";
 
 const sizesIn = (layers) => layers.split("-").filter(Boolean);
 
+// What the chosen data does not use is hidden in the form, and left out of the address.
+function isUsed(name, data) {
+  const users = name === "painted" ? "painted" : byId("settings").elements[name]?.labels[0].dataset.for;
+  return !users || users.split(" ").includes(data);
+}
+
+export const relevantOf = (settings) =>
+  Object.entries(settings).filter(([name]) => isUsed(name, settings.data));
+
 // Gives a function that shows some settings in the form.
 export function settingsForm(hello, change) {
   const form = byId("settings");
@@ -46,12 +55,10 @@ export function settingsForm(hello, change) {
         );
       }
       control.value = value;
+      control.labels[0].hidden = !isUsed(control.name, settings.data);
       control.labels[0].querySelector("b")?.replaceChildren(value);
     }
     sizes = sizesIn(settings.layers);
     byId("depth").value = sizes.length;
-    for (const label of form.querySelectorAll("[data-for]")) {
-      label.hidden = !label.dataset.for.split(" ").includes(settings.data);
-    }
   };
 }

@@ -9,13 +9,14 @@ import { Network } from "./network.js";
 import { paintTools } from "./paint.js";
 import { Plane } from "./plane.js";
 import { connectReports, forgetReport } from "./reports.js";
-import { settingsForm } from "./settings.js";
+import { relevantOf, settingsForm } from "./settings.js";
 
 export function trainView(hello) {
   let settings = null; // as text, by name
   let frame = null; // the latest, or null while there is no network
-  let story = ""; // of a preset
-  let [isPlaying, stepsOwed, needsStart] = [false, 0, false];
+  let isPlaying = false;
+  let stepsOwed = 0; // presses of Step that are still to be carried out
+  let needsStart = false;
 
   const plane = new Plane();
   const curves = new Curves();
@@ -50,8 +51,8 @@ export function trainView(hello) {
     const sent = settings;
     const answer = await ask("start", { settings: sent });
     if (answer.problems.length) showProblem(answer.problems.join("\n"));
-    if (settings === sent) use(answer.settings); // unless they have changed again meanwhile
-    showParagraphs(byId("notes"), [story, ...answer.notes].filter(Boolean), "note");
+    if (settings === sent) adopt(answer.settings); // unless they have changed again meanwhile
+    showParagraphs(byId("notes"), answer.notes, "note");
     for (const part of [plane, curves, network, chain]) part.setScene(answer.scene);
     forgetReport();
     show(answer.frame);
@@ -59,7 +60,7 @@ export function trainView(hello) {
 
   async function trainOneEpoch() {
     stepsOwed = Math.max(stepsOwed - 1, 0);
-    const latest = await ask("train", { rate: settings.rate });
+    const latest = await ask("train");
     if (needsStart) return; // drawing it would only hold up the new run
     show(latest);
     if (!isPlaying) announce(`Epoch ${frame.epoch}. The training loss is ${frame.scores[0][0]}.`);
@@ -80,21 +81,18 @@ export function trainView(hello) {
     for (const id of ["play", "step"]) byId(id).ariaDisabled = !frame || Boolean(frame.ending);
   }
 
-  function use(chosen) {
+  function adopt(chosen) {
     settings = chosen;
     showSettings(settings);
     showPaints(settings);
-    remember(
-      "train",
-      Object.entries(settings).filter(([name]) => isRelevant(name, settings.data)),
-    );
+    remember("train", relevantOf(settings));
   }
 
   function change(changes) {
-    const carriesOn = Object.keys(changes).join() === "rate" && frame?.epoch > 0 && !frame.ending;
-    if ("data" in changes) story = "";
-    use({ ...settings, ...changes });
-    if (!carriesOn) restart();
+    adopt({ ...settings, ...changes });
+    const carriesOn = Object.keys(changes).join() === "rate" && frame && !frame.ending && !needsStart;
+    if (carriesOn) ask("set_rate", changes).catch((error) => showProblem(error.message));
+    else restart();
   }
 
   function restart() {
@@ -121,6 +119,9 @@ export function trainView(hello) {
     stepsOwed = isPlaying ? 0 : stepsOwed + 1;
     play(false);
   };
+  for (const { dataset, title } of document.querySelectorAll("[data-term]")) {
+    byId("terms").append(element("dt", {}, dataset.term), element("dd", {}, title)); // a phone shows no tooltip
+  }
   byId("reset").onclick = restart;
   byId("explain").onclick = () => explain({ layer: 0, source: 0, target: 0 });
   connectReports(() => {
@@ -129,8 +130,8 @@ export function trainView(hello) {
   });
   for (const preset of hello.presets) {
     const onclick = () => {
-      change({ ...preset.settings, painted: settings.painted });
-      story = `${preset.title}. ${preset.story}`;
+      const { painted, across, up } = settings; // which a preset does not use, and must not lose
+      change({ ...preset.settings, painted, across, up });
       play(true);
     };
     byId("presets").append(element("button", { onclick }, preset.title));
@@ -138,17 +139,14 @@ export function trainView(hello) {
 
   return {
     enter(fromAddress) {
-      if (settings && !fromAddress) return use(settings);
-      [settings, story, needsStart] = [{ ...hello.usual, ...fromAddress }, "", true];
+      // The browser's Back button leads to the address of the run that is already here.
+      const isThisRun =
+        settings && String(relevantOf(settings)) === String(Object.entries(fromAddress ?? {}));
+      if (isThisRun || (settings && !fromAddress)) return adopt(settings);
+      settings = { ...hello.usual, ...fromAddress };
+      needsStart = true;
       work();
     },
     leave: () => play(false),
   };
-}
-
-// The address leaves out what the chosen data does not use.
-function isRelevant(name, data) {
-  if (name === "painted") return data === "painted";
-  if (name === "across" || name === "up") return data === "own";
-  return !(["points", "noise"].includes(name) && ["painted", "own"].includes(data));
 }

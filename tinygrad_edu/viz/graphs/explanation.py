@@ -198,6 +198,11 @@ class ChainRule:
         sentence = (
             f"Raise {what} by {NUDGE} and {names[self.trace.root]} {effect} (measured: {figure(measured)})."
         )
+        if not np.isfinite(measured):
+            return (
+                f"{names[self.trace.root]} is not a finite number here, so it has no slope to follow.",
+                measured,
+            )
         if not abs(measured - expected) <= 0.1 * abs(expected) + 10 * NUDGE**2:
             sentence += " They disagree: there is a corner or a sharp bend here, or a rule is wrong."
         return sentence, measured
