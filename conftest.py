@@ -30,6 +30,8 @@ def pytest_addoption(parser):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("download") and not item.config.getoption("--download"):
         pytest.skip("needs --download")
+    if item.get_closest_marker("native") and sys.platform == "emscripten":
+        pytest.skip("cannot run under Pyodide")
 
 
 @pytest.fixture(autouse=True)

@@ -258,6 +258,7 @@ def test_a_column_against_a_vector_warns():
     assert (x[:, None] - y[None]).shape == (x[:, None] - x).shape == (3, 3)
 
 
+@pytest.mark.native
 def test_no_grad_in_another_thread_has_no_effect_here():
     inside, done = threading.Event(), threading.Event()
 

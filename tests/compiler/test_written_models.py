@@ -202,6 +202,7 @@ def test_what_a_program_cannot_follow_is_refused_with_its_cause(function, cause)
         tg.to_python(own(function), X, LABELS)
 
 
+@pytest.mark.native
 def test_the_digits_network_reads_as_its_picture_does_and_fits_on_a_screen():
     digits, y = tg.data.load_digits()
     first = type("A\nexit()", (nn.Dense,), {})(25, "relu", kernel_regularizer="l2")

@@ -95,6 +95,7 @@ def test_random_broadcasts_products_reductions_and_indices(data):
     assert_written(lambda a, b: reduce(function(a, b)[index], axis=axis, keepdims=keepdims), *inputs)
 
 
+@pytest.mark.native
 def test_the_readmes_graph_from_a_file_with_python_numbers(tmp_path):
     w, b = tg.Tensor(2.0, requires_grad=True), tg.Tensor(8.0, requires_grad=True)
     x, y = tg.Tensor(-2.0), tg.Tensor(2.0)

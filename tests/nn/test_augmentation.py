@@ -16,6 +16,7 @@ LAYERS = [
 
 
 @pytest.mark.parametrize("layer", LAYERS, ids=str)
+@pytest.mark.native
 def test_each_example_differs_but_only_in_training(layer, rng, tmp_path):
     X = rng.random((1, 6, 7, 3), dtype=np.float32).repeat(40, 0)
     model = tg.Sequential([layer])

@@ -62,7 +62,7 @@ def test_a_bad_setting_is_named_and_the_others_hold(page, name, text, cure):
         ("", "A message is JSON"),
         (b"\xff", "A message is JSON"),
         ("[1]", "A message is JSON"),
-        ('{"ask": ' + "[" * 30_000, "A message is JSON"),
+        pytest.param('{"ask": ' + "[" * 30_000, "A message is JSON", marks=pytest.mark.native),
         ('{"ask": "hello"}' + " " * 100_000, "over the limit"),
         ('{"ask": "__init__", "table": 1}', "Unknown message"),
         ('{"ask": "_run"}', "Unknown message"),

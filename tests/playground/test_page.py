@@ -20,7 +20,7 @@ import tinygrad_edu as tg
 from tests.browsers import LAPTOP, PHONE, PROJECTOR
 from tinygrad_edu.playgrounds.static_site import build_site
 
-pytestmark = pytest.mark.skipif(sys.platform == "emscripten", reason="a browser starts no browser")
+pytestmark = pytest.mark.native
 EPOCH = "Number($('#epoch').textContent.replace(',', ''))"
 FORM = "Object.fromEntries($$('#settings [name], #columns select').map((e) => [e.name || e.id, e.value]))"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -305,8 +305,7 @@ def test_all_of_it_works_by_keyboard(visitor):
     visitor.tab_to(".tile")
     visitor.press("Right", "Down")
     assert visitor.text("#plane-title") == "The value of unit 2 of layer 1"
-    visitor.tab_to("#units-1")
-    visitor.press("Down")
+    visitor.press("Shift Tab", "Down")
     visitor.rest()
     assert visitor.run("[$$('.tile').length, document.activeElement.id]") == [6, "units-1"]
     visitor.tab_to("#explain")

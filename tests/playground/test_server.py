@@ -15,7 +15,7 @@ import pytest
 import tinygrad_edu as tg
 from tinygrad_edu.playgrounds import server
 
-pytestmark = pytest.mark.skipif(sys.platform == "emscripten", reason="a browser has no sockets")
+pytestmark = pytest.mark.native
 HELLO = json.dumps({"ask": "hello"})
 
 

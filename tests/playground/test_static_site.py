@@ -7,7 +7,7 @@ import pytest
 from tinygrad_edu.playgrounds import static_site
 from tinygrad_edu.playgrounds.static_site import Pin, build_site
 
-pytestmark = pytest.mark.skipif(sys.platform == "emscripten", reason="a browser starts no programs")
+pytestmark = pytest.mark.native
 SHA_256_OF_ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"  # from the standard
 
 

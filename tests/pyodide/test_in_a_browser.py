@@ -23,7 +23,7 @@ def cost():
     w = tg.Tensor(2.0, requires_grad=True, name="w")
     J = 0.5 * (w * -2 + 8 - 2) ** 2
     J.backward()
-    return J
+    return J.named("J")
 
 
 def test_every_kind_of_picture_is_drawn(tmp_path):
@@ -62,7 +62,7 @@ def test_freeing_one_result_leaves_whole_the_graph_that_another_shares():
     assert x.grad == 12
 
 
-def test_a_deep_graph_is_differentiated_twice_drawn_and_written_out():
+def test_a_deep_graph_is_differentiated_twice_drawn_and_written_out(tmp_path):
     def f(x):
         for _ in range(5000):
             x = x + 1
@@ -70,7 +70,7 @@ def test_a_deep_graph_is_differentiated_twice_drawn_and_written_out():
 
     assert tg.grad(tg.grad(f))(0.0) == 30_000
     x = tg.Tensor(0.0, requires_grad=True, name="x")
-    assert "5,000" in tg.draw(f(x))._svg or "4,9" in tg.draw(f(x))._svg
+    assert "1.25e11" in words_of(tg.draw(f(x)), tmp_path)
     assert tg.to_python(f(x)).source.count("\n") > 10_000
 
 

@@ -94,6 +94,7 @@ def test_of_equal_values_in_a_window_the_first_wins():
         assert replay_of(make, x=IMAGES > 0, y=CLASSES, batch_size=24, epochs=1).replayed == 1
 
 
+@pytest.mark.native
 def test_the_number_of_threads_makes_no_difference_at_all(monkeypatch):
     runs = []
     for count in (1, 3):
@@ -102,6 +103,7 @@ def test_the_number_of_threads_makes_no_difference_at_all(monkeypatch):
     assert_alike(*runs, tolerance=0)
 
 
+@pytest.mark.native
 def test_shards_use_every_core_where_no_blas_can_be_seen(monkeypatch):
     monkeypatch.setattr(shards, "blas", lambda: blas().select(user_api="as on a Mac"))
     monkeypatch.setattr(shards, "os", SimpleNamespace(cpu_count=lambda: 3))
@@ -123,6 +125,7 @@ def test_blas_gets_its_threads_back_and_a_limit_on_it_holds_for_us():
         assert shards.thread_count() == 1 or not before
 
 
+@pytest.mark.native
 def test_a_large_product_is_shared_out_whole(monkeypatch):
     monkeypatch.setattr(shards, "thread_count", lambda: 3)
     a, b, out = rng.integers(9, size=(70, 5)), rng.integers(9, size=(5, 4)), np.zeros((70, 4), int)

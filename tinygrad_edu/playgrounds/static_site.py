@@ -56,8 +56,8 @@ PYODIDE_FILES = [
 ]
 
 LIBRARY = Path(__file__).parents[1]
-# A visitor downloads nothing that the page cannot use.
-UNUSED_OF_OURS = re.compile(r"(cli|compat|exercises|tutorials|playgrounds/page)/|.*__pycache__")
+# A visitor is spared what cannot be of use in a browser.
+UNUSED_OF_OURS = re.compile(r"(cli|exercises|tutorials|playgrounds/page)/|.*__pycache__")
 UNUSED_OF_THEIRS = re.compile(r".*/(tests|f2py|include|_examples)/|.*\.(pyi|pxd|a)$")
 SIZES = "engine/sizes.json"  # from which the page knows how far its loading has come
 
