@@ -23,6 +23,14 @@ from tinygrad_edu.playgrounds.static_site import build_site
 pytestmark = pytest.mark.native
 EPOCH = "Number($('#epoch').textContent.replace(',', ''))"
 FORM = "Object.fromEntries($$('#settings [name], #columns select').map((e) => [e.name || e.id, e.value]))"
+SHARE_ON_THEIR_COLOUR = """(canvas) => {
+ const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+ return $$("#dots .train").filter((dot) => {
+  const [x, y] = [dot.cx, dot.cy].map((share) => Math.floor(share.baseVal.value * canvas.width));
+  const [red, , blue, opacity] = pixels.slice(4 * (y * canvas.width + x));
+  return opacity === 255 && blue > red === (dot.getAttribute("fill") === "#08519c");
+ }).length / $$("#dots .train").length;
+}"""
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -125,6 +133,8 @@ def test_a_spiral_is_learnt_and_its_python_gives_the_pages_loss(visitor):
     visitor.choose("[name=rate]", "0.003")
     visitor.train(visitor.run(EPOCH) + 20)
     assert visitor.text("#train-metric") == "100%" and int(visitor.text("#cv-metric")[:-1]) >= 95
+    for canvas in "#shading", ".tile[title='the output'] canvas":  # each point lies on its own colour
+        assert visitor.run(f"({SHARE_ON_THEIR_COLOUR})($({canvas!r}))") > 0.9
     assert visitor.run("$('#boundary').getTotalLength()") > 2.5  # it winds across a plane of width 1
 
     visitor.use("#export")
@@ -376,6 +386,7 @@ def test_the_static_site_shows_its_progress_and_names_a_missing_file(browser, bu
         visitor.wait("$('#loading').hidden")
         shares = [share for share in visitor.run("seen") if share]
         assert len(set(shares)) > 3 and shares == sorted(shares) and shares[-1] > 0.8
+        assert f"{url}engine/packages.zip" in browser.requests  # so the worker's requests are watched too
 
     shutil.copytree(built_site, tmp_path / "broken", ignore=shutil.ignore_patterns("packages.zip"))
     with hosted(tmp_path / "broken") as url:

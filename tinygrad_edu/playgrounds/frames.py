@@ -107,7 +107,7 @@ def _as_shares(responses: list[Array], run: Run) -> list[Array]:
 def _plane(outputs: Array, is_quantity: bool) -> dict[str, Any]:
     """The answer in each cell, in more colour the surer it is, and the lines where the answer changes."""
     if is_quantity:
-        strength = np.minimum(np.abs(outputs[:, 0]) / QUANTITY_REACH, 1)
+        strength = 1.5 * SHADE * np.minimum(np.abs(outputs[:, 0]) / QUANTITY_REACH, 1)
         return {
             "plane": pixels.tinted(pixels.CLASS_COLOURS, 1 * (outputs[:, 0] > 0), strength),
             "boundary": [],

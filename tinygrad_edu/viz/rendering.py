@@ -12,6 +12,7 @@ import numpy as np
 
 from tinygrad_edu.support.arrays import Array
 from tinygrad_edu.support.packages import require
+from tinygrad_edu.viz import style
 from tinygrad_edu.viz.markup import new_graph
 
 
@@ -53,6 +54,7 @@ def _render_with_viz_js(source: str, file_format: str) -> bytes:
             "In a browser, drawing needs Viz.js, the npm package @viz-js/viz, and it is missing. In the "
             'JavaScript that starts Pyodide, add: pyodide.registerJsModule("viz_js", await Viz.instance())'
         ) from None
+    source = source.replace(f'fontname="{style.FONT}"', "fontname=Helvetica")  # or it measures text as Times
     return str(viz_js.renderString(source, format=file_format)).encode()
 
 
