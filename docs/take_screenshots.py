@@ -41,7 +41,7 @@ def main() -> None:
         take(tab, "train.png")
         tab.click("#explain")
         tab.select_option("#chain-target", "3")
-        tab.locator("#chain").evaluate("(panel) => panel.scrollTo(0, 360)")
+        tab.locator("#chain").evaluate("(panel) => panel.scrollTo(0, 372)")
         take(tab, "chain.png")
 
         tab.click("nav >> text=Formula")

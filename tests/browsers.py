@@ -75,7 +75,8 @@ class Browser:
     def __init__(self, socket, capabilities):
         self.socket, self.serials, self.trouble = socket, itertools.count(), []
         self.sites, self.requests = [], []  # the addresses that we have served, and all that was asked for
-        self.send("session.new", capabilities={"alwaysMatch": capabilities})
+        session = self.send("session.new", capabilities={"alwaysMatch": capabilities})
+        self.sees_workers = session["capabilities"]["browserName"] == "firefox"  # their requests, that is
         self.tab = self.send("browsingContext.create", type="tab")["context"]
         events = ["log.entryAdded", "network.beforeRequestSent", "browsingContext.userPromptOpened"]
         self.send("session.subscribe", events=events, contexts=[self.tab])

@@ -10,6 +10,7 @@ import pytest
 import tinygrad_edu as tg
 from tinygrad_edu import nn
 from tinygrad_edu.support.packages import PACKAGES
+from tinygrad_edu.viz import rendering
 
 X, y = tg.data.make_ring(20)
 
@@ -55,6 +56,13 @@ def test_it_names_the_package_and_how_to_get_it(module, use, tmp_path, monkeypat
     name = PACKAGES[module][0]
     with pytest.raises(ModuleNotFoundError, match=f"needs the package {name}, which .* install.*{name}"):
         use(tmp_path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there do pictures borrow Matplotlib's fonts")
+def test_a_first_picture_names_the_package_that_has_its_fonts(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(ModuleNotFoundError, match="needs the package matplotlib"):
+        rendering._load_fonts.__wrapped__()
 
 
 def test_each_of_those_packages_is_asked_for_somewhere_before_it_is_imported():

@@ -13,8 +13,8 @@ class Preset(NamedTuple):
 
 
 WELCOME = (
-    "Press Play. From nothing but where each point lies, the network must learn to tell its colour. The "
-    "shading behind the points is its answer, which starts as a guess."
+    "From nothing but where each point lies, the network must learn to tell its colour. The shading behind "
+    "the points is its answer. Play trains it."
 )
 PRESETS = [
     Preset(
