@@ -111,6 +111,9 @@ def test_columns_that_cannot_be_used_get_a_message(page_of):
         ((X, np.nan * y), "y is empty"),
         ((X, [f"name {i}" for i in range(40)]), "40 classes"),
         ((X * 1e200, y), "beyond"),
+        ((X, y * 1e200), "beyond"),
+        ((X * 1e-200, y), "X has 0 such"),
+        ((X, y * 1e-200), "nothing to learn"),
     ],
 )
 def test_data_that_cannot_be_shown_is_refused_before_any_server_starts(page_of, data, error):

@@ -14,7 +14,8 @@ from tinygrad_edu.support.columns import TEXT, Columns
 from tinygrad_edu.support.text import shorten
 from tinygrad_edu.viz import style
 
-MOST_COLUMNS, MOST_CLASSES, LARGEST = 1000, len(style.CLASSES), 1e100
+MOST_COLUMNS, MOST_CLASSES = 1000, len(style.CLASSES)
+LARGEST, LEAST_SPREAD = 1e100, 1e-100  # so that squares can be held
 
 
 @dataclass
@@ -51,7 +52,7 @@ def read_table(X: Any, y: Any) -> OwnTable:
         notes.append(f"To stay quick, this uses {MOST_POINTS:,} of your {len(y):,} rows, picked at random.")
         rows = _sample_of(y)
         numbers, y = numbers[rows], y[rows]
-    varies = np.fmax.reduce(numbers) > np.fmin.reduce(numbers)  # which, unlike max and min, pass over gaps
+    varies = np.fmax.reduce(numbers) > np.fmin.reduce(numbers) + LEAST_SPREAD  # these pass over gaps
     kept = np.flatnonzero(varies)
     if not 2 <= len(kept) <= MOST_COLUMNS:
         raise ValueError(
@@ -113,9 +114,9 @@ def _targets(y: Any) -> tuple[Array, list[str] | None]:
             f"y must hold one target for each row, but its shape is {values.shape}. Pick a column."
         )
     different, numbers = np.unique(values, return_inverse=True)
-    if len(different) < 2:
+    if len(different) < 2 or (not is_text and different[-1] < different[0] + LEAST_SPREAD):
         raise ValueError(f"Every target in y is {values[0].item()!r:.40}, so there is nothing to learn.")
-    if not is_text and (len(different) > MOST_CLASSES or (values % 1).any()):
+    if not is_text and (len(different) > MOST_CLASSES or (values % 1).any() or np.abs(values).max() > 2**53):
         return values.astype(np.float64), None
     if len(different) > MOST_CLASSES:
         raise ValueError(
