@@ -45,6 +45,14 @@ def test_labels_in_any_form_give_one_run(page_of, labels, names):
     assert answer["frame"] == page_of(X, y).start()["frame"]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int32", "float16", "float32"])
+def test_narrow_types_give_what_float64_does(page_of, dtype):
+    narrow = (10 * np.abs(X)).round().astype(dtype), y.astype(dtype)
+    wide = [array.astype(np.float64) for array in narrow]
+    assert page_of(*narrow).start()["frame"] == page_of(*wide).start()["frame"]
+
+
 @pytest.mark.parametrize("day", [datetime.date(2020, 1, 1), np.datetime64("2020-01-01")])
 def test_a_column_of_dates_is_left_out(page_of, day):
     answer = page_of({"day": np.array([day] * 40), "a": X[:, 0], "b": X[:, 1]}, y).start()

@@ -114,10 +114,12 @@ def _targets(y: Any) -> tuple[Array, list[str] | None]:
             f"y must hold one target for each row, but its shape is {values.shape}. Pick a column."
         )
     different, numbers = np.unique(values, return_inverse=True)
-    if len(different) < 2 or (not is_text and different[-1] < different[0] + LEAST_SPREAD):
+    quantity = (numbers if is_text else values).astype(np.float64)  # in which the limits below can be held
+    if quantity.max() <= quantity.min() + LEAST_SPREAD:
         raise ValueError(f"Every target in y is {values[0].item()!r:.40}, so there is nothing to learn.")
-    if not is_text and (len(different) > MOST_CLASSES or (values % 1).any() or np.abs(values).max() > 2**53):
-        return values.astype(np.float64), None
+    is_whole = not (quantity % 1).any() and np.abs(quantity).max() <= 2**53
+    if not (is_text or (is_whole and len(different) <= MOST_CLASSES)):
+        return quantity, None
     if len(different) > MOST_CLASSES:
         raise ValueError(
             f"y has {len(different):,} classes, and the playground has colours for {MOST_CLASSES}. Keep the "
