@@ -77,6 +77,14 @@ def test_a_rare_class_survives_the_sampling(page_of, rng):
     assert page_of(rng.normal(size=(50_000, 2)), np.arange(50_000) == 77).start()["frame"]
 
 
+@pytest.mark.parametrize(
+    ("targets", "metric"),
+    [(np.arange(40) % 10, "accuracy"), (np.arange(40) % 11, "mean error"), (y + 0.5, "mean error")],
+)
+def test_only_a_few_whole_numbers_are_classes(page_of, targets, metric):
+    assert page_of(X, targets).start()["scene"]["metric"] == metric
+
+
 def test_a_quantity_is_learnt(page_of):
     page = page_of(X, 1000 + 50 * X[:, 0] * X[:, 1])
     answer = page.start()

@@ -10,7 +10,7 @@ import pytest
 import tinygrad_edu as tg
 from tinygrad_edu.checkups.report import TITLES
 from tinygrad_edu.playgrounds import frames, pixels, run
-from tinygrad_edu.playgrounds.advice import CURES
+from tinygrad_edu.playgrounds.advice import CURES, warnings_about
 from tinygrad_edu.playgrounds.presets import PRESETS
 from tinygrad_edu.playgrounds.settings import ACTIVATIONS, OPTIMIZERS
 
@@ -255,6 +255,22 @@ def test_a_finding_speaks_of_the_pages_controls(page):
 def test_a_bumpy_curve_is_not_called_overfitting(page):
     page.start(rate=0.3)
     assert not any("overfitting" in str(page.train(1)["warnings"]) for _ in range(100))
+
+
+@pytest.mark.parametrize(("training_loss", "is_overfitting"), [(0.01, True), (0.5, False)])
+def test_a_climb_is_overfitting_only_if_the_training_loss_fell(page, training_loss, is_overfitting):
+    page.start()
+    page.run.rates = [0.03] * 60
+    page.run.train_scores = [run.Score(0.1, 1)] + [run.Score(training_loss, 1)] * 60
+    page.run.cv_scores = [run.Score(0.1, 1)] + [run.Score(0.5, 1)] * 60
+    assert ("That is overfitting" in str(warnings_about(page.run))) == is_overfitting
+
+
+def test_the_checkup_counts_a_short_last_batch_as_a_step(page):
+    page.start(data="ring", points=100, batch=32)  # 70 points are for training
+    page.train(2)
+    summary = page.ask("checkup")["summary"]
+    assert "after step 6" in summary and "an epoch has 3." in summary
 
 
 def test_a_run_has_a_last_epoch(page, monkeypatch):

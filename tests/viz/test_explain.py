@@ -65,6 +65,21 @@ def test_a_notebook_gets_fractions_and_names_stay_text():
     assert "∂<i>&lt;script&gt;</i>" in page
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        (2.0, "J is not a finite number here"),
+        (0.9995, "Raise x by 0.001 and J is no longer a finite number"),
+        (0.0, "Raise x by 0.001 and J falls by about 0.0005"),
+    ],
+)
+def test_a_result_with_no_value_is_told_from_a_nudge_that_goes_too_far(value, words):
+    x = tg.Tensor(value, True)
+    J = np.sqrt(1 - x)
+    assert str(tg.explain(J, x)).splitlines()[-1].startswith(words)
+
+
 def test_a_corner_is_pointed_out_and_every_name_is_defined():
     w, X = tg.Tensor(0.0, True), np.ones(3)
     assert "They disagree" in str(tg.explain(tg.relu(w), w))

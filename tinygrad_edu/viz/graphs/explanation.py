@@ -186,8 +186,11 @@ class ChainRule:
         nudged = start.astype(np.float64)
         nudged[place] += NUDGE
         with np.errstate(all="ignore"):
-            measured = self._run_from(nudged) - self._run_from(start.astype(np.float64))
-        expected = float(g[place]) * NUDGE
+            before = self._run_from(start.astype(np.float64))
+            measured = self._run_from(nudged) - before
+        result, expected = names[self.trace.root], float(g[place]) * NUDGE
+        if not np.isfinite(before):
+            return f"{result} is not a finite number here, so it has no slope to follow.", measured
         what = names[self.wrt] + (str([int(i) for i in place]) if g.size > 1 else "")
         effect = (
             f"{'falls' if expected < 0 else 'rises'} by about {figure(abs(expected))}"
@@ -195,14 +198,12 @@ class ChainRule:
             else "hardly moves"
         )
         effect = effect if np.isfinite(expected) else "has no finite slope to follow"
-        sentence = (
-            f"Raise {what} by {NUDGE} and {names[self.trace.root]} {effect} (measured: {figure(measured)})."
-        )
         if not np.isfinite(measured):
             return (
-                f"{names[self.trace.root]} is not a finite number here, so it has no slope to follow.",
-                measured,
-            )
+                f"Raise {what} by {NUDGE} and {result} is no longer a finite number, so a nudge cannot check "
+                "the gradient here."
+            ), measured
+        sentence = f"Raise {what} by {NUDGE} and {result} {effect} (measured: {figure(measured)})."
         if not abs(measured - expected) <= 0.1 * abs(expected) + 10 * NUDGE**2:
             sentence += " They disagree: there is a corner or a sharp bend here, or a rule is wrong."
         return sentence, measured
